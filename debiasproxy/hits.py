@@ -1,0 +1,130 @@
+"""A response as the stages see it, whichever provider sent it: hits, each with editable fields."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+from debiasproxy.domains import Site
+
+JsonPath = tuple[str | int, ...]
+
+
+class Role(Enum):
+    LINK = auto()
+    TITLE = auto()
+    TEXT = auto()
+    SOURCE = auto()
+    """Says nothing but where the hit is from: a favicon, a logo, a site's name."""
+
+
+class Change(NamedTuple):
+    rule: str
+    before: str
+    after: str
+
+
+@dataclass(slots=True, eq=False)
+class Field:
+    """One string of a response. Every edit names its rule, which is what `explain` shows."""
+
+    role: Role
+    text: str
+    path: JsonPath = ()
+    parent: Any = None
+    is_key: bool = False
+    changes: list[Change] = field(default_factory=list)
+
+    def set(self, text: str, rule: str) -> None:
+        self.splice(0, len(self.text), text, rule)
+
+    def splice(self, start: int, end: int, text: str, rule: str) -> None:
+        self.splice_all([(start, end, text, rule)])
+
+    def splice_all(self, edits: list[tuple[int, int, str, str]]) -> None:
+        """Apply (start, end, text, rule) edits, given from left to right, in one pass."""
+        pieces: list[str] = []
+        position = 0
+        for start, end, text, rule in edits:
+            start, end = max(start, position), max(end, position)
+            if (before := self.text[start:end]) != text:
+                self.changes.append(Change(rule, before, text))
+            pieces += self.text[position:start], text
+            position = end
+        self.text = "".join(pieces) + self.text[position:]
+
+    def sub(self, pattern: re.Pattern[str], replacement: str | Callable[[re.Match[str]], str], rule: str) -> None:
+        """Replace each match. A string replacement is taken literally."""
+
+        def recorded(found: re.Match[str]) -> str:
+            after = replacement if isinstance(replacement, str) else replacement(found)
+            if after != found[0]:
+                self.changes.append(Change(rule, found[0], after))
+            return after
+
+        self.text = pattern.sub(recorded, self.text)
+
+    def write_back(self) -> None:
+        key = self.path[-1]
+        if self.is_key:
+            items = [(self.text if name == key else name, value) for name, value in self.parent.items()]
+            self.parent.clear()
+            self.parent.update(items)
+        else:
+            self.parent[key] = self.text
+
+
+@dataclass(slots=True, eq=False)
+class Hit:
+    """A result, or anything else with an address of its own, such as an image or a sitelink."""
+
+    url: str
+    site: Site
+    path: JsonPath
+    parent: Any
+    is_result: bool
+    within: "Hit | None" = None
+    fields: list[Field] = field(default_factory=list)
+    body: Field | None = None
+    """The text that every client passes on to the model."""
+    removed_by: str | None = None
+
+    def lineage(self) -> Iterator["Hit"]:
+        """This hit, and those that it is a part of."""
+        hit: Hit | None = self
+        while hit:
+            yield hit
+            hit = hit.within
+
+    @property
+    def is_removed(self) -> bool:
+        return any(hit.removed_by for hit in self.lineage())
+
+
+@dataclass(slots=True)
+class Results:
+    query: str
+    """What the caller asked, in the caller's own words."""
+    hits: list[Hit] = field(default_factory=list)
+    shared: list[Field] = field(default_factory=list)
+    """Text that belongs to no one hit, such as an answer."""
+
+    def remaining(self) -> list[Hit]:
+        return [hit for hit in self.hits if not hit.is_removed]
+
+    def fields(self) -> Iterator[Field]:
+        yield from self.shared
+        for hit in self.remaining():
+            yield from hit.fields
+
+    def write_back(self) -> None:
+        """Put the edits into the document that the hits were read from."""
+        edited = [item for item in self.fields() if item.changes]
+        for item in sorted(edited, key=lambda item: item.is_key):  # values first, while their keys still hold
+            item.write_back()
+        for hit in reversed(self.hits):  # from the end, so that indexes stay valid
+            if hit.removed_by and isinstance(hit.parent, list):
+                del hit.parent[int(hit.path[-1])]
+            elif hit.removed_by:
+                hit.parent[hit.path[-1]] = type(hit.parent[hit.path[-1]])()

@@ -1,0 +1,86 @@
+"""Reading the files that people write, as their editors save them."""
+
+import codecs
+import difflib
+import re
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic_core import ErrorDetails
+
+from debiasproxy.errors import InputError
+
+MAX_TOML_BYTES = 4 * 2**20
+
+
+def read_text(path: Path, max_bytes: int) -> str:
+    """A UTF-8 or UTF-16 file's text, without its byte order mark and with plain line ends."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(max_bytes + 1)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+    if len(data) > max_bytes:
+        raise InputError(f"{path}: is over the limit of {max_bytes // 2**20} MiB")
+    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+    try:
+        return re.sub(r"\r\n?", "\n", data.decode(encoding))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}: line {line} is not UTF-8; save the file as UTF-8") from None
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path, MAX_TOML_BYTES))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path}: is not valid TOML: {error}") from None
+
+
+def plain_keys(table: dict[str, Any]) -> dict[str, Any]:
+    """Let `Public-URL` mean `public_url`, as people copy keys from flags and variables."""
+    plain: dict[str, Any] = {}
+    for key, value in table.items():
+        name = key.strip().lower().replace("-", "_")
+        if name in plain:
+            raise ValueError(f"{name!r} is given twice, in different spellings")
+        plain[name] = value
+    return plain
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> str:
+    """A message for a name that is not one of `known`, with the likeliest fix."""
+    choices = sorted(known)
+    close = difflib.get_close_matches(name, choices, n=1)
+    return f"unknown {what} {name!r}; " + (f"did you mean {close[0]!r}?" if close else f"use {', '.join(choices)}")
+
+
+def describe(problem: ErrorDetails) -> str:
+    """One validation problem as `where: what`. It never quotes the value, which may be a key."""
+    place = ""
+    for part in problem["loc"]:
+        if isinstance(part, int):
+            place += f"[{part + 1}]"
+        elif part != "[key]":
+            place += "." + (part if re.fullmatch(r"[\w-]+", part) else f'"{part}"')
+    message = problem["msg"].removeprefix("Value error, ").replace("valid tuple", "list")
+    return f"{place.removeprefix('.')}: {message}" if place else message
+
+
+class Table(BaseModel):
+    """A TOML table. An unknown key is a mistake, since a misspelt rule would silently do nothing."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, table: Any) -> Any:
+        if not isinstance(table, dict):
+            raise ValueError("must be a table of keys and values")
+        table = plain_keys(table)
+        if strangers := [key for key in table if key not in cls.model_fields]:
+            raise ValueError("; ".join(unknown("key", key, cls.model_fields) for key in strangers))
+        return table

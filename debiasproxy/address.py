@@ -1,0 +1,42 @@
+"""The choices that a base URL carries: [/k/KEY][/s/SESSION][/p/PROFILE][/PROVIDER]/<the provider's own path>."""
+
+import re
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+# Reserved as path segments whether or not an adapter exists, so that a new one changes no URL's meaning.
+PROVIDER_NAMES = ("tavily", "brave", "serper", "exa", "serpapi", "searxng", "perplexity", "firecrawl", "linkup")
+
+_OPTIONS = {"k": "key", "s": "session", "p": "profile"}
+_SEARCH_CHOICES = re.compile(rf"(?:/[sp]/[^/]+)*(?:/(?:{'|'.join(PROVIDER_NAMES)}))?/*$")
+
+
+@dataclass(frozen=True, slots=True)
+class Address:
+    path: str
+    """What remains after the choices, with its percent-escapes as they came."""
+    key: str | None = None
+    session: str | None = None
+    profile: str | None = None
+    provider: str | None = None
+
+    @property
+    def has_search_choices(self) -> bool:
+        return bool(self.session or self.profile or self.provider)
+
+
+def parse_address(raw_path: str) -> Address:
+    # Empty segments are dropped: a base URL with a trailing slash makes some clients send "//search".
+    segments = [segment for segment in raw_path.split("/") if segment]
+    choices: dict[str, str] = {}
+    while len(segments) > 1 and (option := _OPTIONS.get(segments[0])) and option not in choices:
+        choices[option] = unquote(segments[1])
+        del segments[:2]
+    if segments and segments[0] in PROVIDER_NAMES:
+        choices["provider"] = segments.pop(0)
+    return Address("/" + "/".join(segments), **choices)
+
+
+def proxy_root(base_path: str) -> str:
+    """A search client's base path without its session, profile and provider: where the proxy's own routes are."""
+    return _SEARCH_CHOICES.sub("", base_path, count=1)

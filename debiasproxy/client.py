@@ -1,0 +1,99 @@
+"""A small client for the application's side of the proxy."""
+
+import asyncio
+import http.client
+import json
+import urllib.error
+import urllib.request
+from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable, Iterator
+from urllib.parse import urlsplit
+
+from debiasproxy.address import proxy_root
+from debiasproxy.domains import host_of, is_loopback
+from debiasproxy.errors import ClientError
+from debiasproxy.links import may_hold_link
+from debiasproxy.reveal import Revealed, StreamBuffer, reveal_text
+
+
+class Client:
+    """Reveals masked links through a running proxy.
+
+    `base_url` is the proxy's address; the base URL given to the search client will do.
+    `key` is the proxy's own key, if it has one.
+    """
+
+    def __init__(self, base_url: str = "http://127.0.0.1:8787", *, key: str | None = None, timeout: float = 10) -> None:
+        if not base_url.lower().startswith(("http://", "https://")) or not host_of(base_url):
+            raise ClientError("the proxy's address must start with http:// or https:// and name a host")
+        parts = urlsplit(base_url)
+        self._origin = f"{parts.scheme}://{parts.netloc}"
+        self._root = self._origin + proxy_root(parts.path)
+        self._headers = {"Content-Type": "application/json"} | ({"X-Debiasproxy-Key": key} if key else {})
+        self._timeout = timeout
+        # A forward proxy from the environment cannot reach this machine's loopback.
+        forward_proxies = urllib.request.ProxyHandler({} if is_loopback(host_of(base_url)) else None)
+        self._opener = urllib.request.build_opener(forward_proxies)
+
+    def reveal(self, text: str) -> Revealed:
+        """The text with real addresses in place of masked links, and an account of those links."""
+        request = urllib.request.Request(f"{self._root}/v1/reveal", json.dumps({"text": text}).encode(), self._headers)
+        try:
+            with self._opener.open(request, timeout=self._timeout) as response:
+                return Revealed.model_validate_json(response.read())
+        except urllib.error.HTTPError as error:
+            raise ClientError(f"the proxy answered {error.code}: {_reason(error)}", error.code) from None
+        except (OSError, http.client.HTTPException) as error:
+            raise ClientError(f"no answer from the proxy at {self._origin}: {error}") from error
+        except ValueError:
+            raise ClientError(f"{self._origin} does not answer as a debiasproxy does") from None
+
+    async def areveal(self, text: str) -> Revealed:
+        """`reveal`, without blocking the event loop."""
+        return await asyncio.to_thread(self.reveal, text)
+
+    def reveal_stream(
+        self, chunks: Iterable[str], *, on_unresolved: Callable[[str], None] | None = None
+    ) -> Iterator[str]:
+        """Reveal an answer as it streams. Only the last, unfinished word is held back.
+
+        `on_unresolved` is called with each token that stays masked.
+        """
+        buffer = StreamBuffer()
+        for chunk in chunks:
+            if text := self._reveal_piece(*buffer.push(chunk), on_unresolved):
+                yield text
+        if text := self._reveal_piece(*buffer.finish(), on_unresolved):
+            yield text
+
+    async def areveal_stream(
+        self, chunks: AsyncIterable[str], *, on_unresolved: Callable[[str], None] | None = None
+    ) -> AsyncIterator[str]:
+        """`reveal_stream` for an asynchronous stream."""
+        buffer = StreamBuffer()
+        async for chunk in chunks:
+            if text := await self._areveal_piece(*buffer.push(chunk), on_unresolved):
+                yield text
+        if text := await self._areveal_piece(*buffer.finish(), on_unresolved):
+            yield text
+
+    def _reveal_piece(self, before: str, piece: str, on_unresolved: Callable[[str], None] | None) -> str:
+        return _spliced(before, piece, self.reveal(piece), on_unresolved) if may_hold_link(piece) else piece
+
+    async def _areveal_piece(self, before: str, piece: str, on_unresolved: Callable[[str], None] | None) -> str:
+        return _spliced(before, piece, await self.areveal(piece), on_unresolved) if may_hold_link(piece) else piece
+
+
+def _spliced(before: str, piece: str, answer: Revealed, on_unresolved: Callable[[str], None] | None) -> str:
+    if on_unresolved:
+        for token in answer.unresolved:
+            on_unresolved(token)
+    # The proxy saw the piece alone. Only this side knows whether it stands in a JSON string or a Markdown link.
+    return reveal_text(piece, {link.token: link.url for link in answer.links}, before=before).text
+
+
+def _reason(error: urllib.error.HTTPError) -> str:
+    try:
+        with error:
+            return str(json.load(error)["detail"]["error"])
+    except (ValueError, LookupError, TypeError, OSError):
+        return error.reason

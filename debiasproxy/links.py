@@ -1,0 +1,69 @@
+"""Masked links: making them, and finding them in text."""
+
+import base64
+import hashlib
+import re
+
+from debiasproxy.domains import host_of, is_loopback
+
+TOKEN_LENGTH = 16
+TOKEN = re.compile(f"[a-z2-7]{{{TOKEN_LENGTH}}}")
+
+# Some JSON writers escape every slash. Each part is bounded, so that a scan takes linear time and a
+# stream can tell how much to hold back.
+_SLASH = r"\\?/"
+_HOST_AFTER_SCHEME = r"[\w.-]{1,253}+|\[[0-9a-f:.]{2,45}\]"
+_WORD_START = r"(?:(?<![a-z0-9\\])|(?<=\\[nrt]))"
+_HOST_ALONE = r"(?:[a-z0-9][a-z0-9-]{0,62}+\.){1,6}[a-z0-9-]{1,63}+|localhost|[a-z][a-z0-9-]{0,62}+(?=:\d)"
+LINK = re.compile(
+    rf"""
+    (?P<origin>
+        (?: https?:{_SLASH}{_SLASH}(?:{_HOST_AFTER_SCHEME}) | {_WORD_START}(?:{_HOST_ALONE}) )
+        (?::\d{{1,5}})?
+        (?:{_SLASH}[\w.~%-]{{1,64}}+){{0,6}}?
+    )?
+    {_SLASH}r{_SLASH}(?P<token>[a-z0-9]{{1,40}}+)(?![a-z0-9])
+    (?:{_SLASH}(?![\w/\\%~-]))?
+    """,
+    re.ASCII | re.IGNORECASE | re.VERBOSE,
+)
+MAX_LINK_LENGTH = 1024
+
+
+class LinkMinter:
+    """Masks URLs for one response, and remembers them in `minted`, which must be saved before it is sent."""
+
+    def __init__(self, secret: bytes, public_url: str) -> None:
+        self._keyed = hashlib.blake2b(key=hashlib.sha256(secret).digest(), digest_size=TOKEN_LENGTH * 5 // 8)
+        self._prefix = f"{public_url}/r/"
+        self.minted: dict[str, str] = {}
+
+    def mask(self, url: str) -> str:
+        digest = self._keyed.copy()
+        digest.update(url.encode())
+        token = base64.b32encode(digest.digest()).decode().lower()
+        self.minted[token] = url
+        return self._prefix + token
+
+
+def may_hold_link(text: str) -> bool:
+    """A test that is far quicker than a scan with LINK."""
+    return any(mark in text for mark in ("/r/", "/R/", "/r\\/", "/R\\/"))
+
+
+def token_of(link: re.Match[str]) -> str:
+    return link["token"].lower()
+
+
+def tokens_in(text: str) -> set[str]:
+    """The well-formed tokens in a text: those worth asking the store about."""
+    tokens = map(token_of, LINK.finditer(text)) if may_hold_link(text) else ()
+    return {token for token in tokens if TOKEN.fullmatch(token)}
+
+
+def link_host(link: re.Match[str]) -> str:
+    return host_of("//" + (link["origin"] or "").replace("\\", "").rpartition("//")[2])
+
+
+def is_proxy_host(host: str, public_url: str) -> bool:
+    return bool(host) and (host == host_of(public_url) or is_loopback(host))

@@ -1,0 +1,106 @@
+"""All the rules in force, arranged for look-up by host."""
+
+import fnmatch
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from debiasproxy.domains import Site
+from debiasproxy.rules.schema import RulesFile, SiteEntry, Style
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Entry:
+    """A site's entry, and where it was written."""
+
+    file: str
+    domain: str
+    rules: SiteEntry
+
+    def cite(self, key: str) -> str:
+        return f'{self.file}: sites."{self.domain}".{key}'
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class SiteRules:
+    """Every entry that covers a host, from the most general to the most particular."""
+
+    entries: tuple[Entry, ...]
+
+    def decider(self, key: str) -> Entry | None:
+        """The entry that has the last word on a single-valued key."""
+        return next((entry for entry in reversed(self.entries) if key in entry.rules.model_fields_set), None)
+
+    def value(self, key: str) -> Any:
+        entry = self.decider(key)
+        return getattr(entry.rules, key) if entry else SiteEntry.model_fields[key].default
+
+    def each(self, key: str) -> list[tuple[Any, str]]:
+        """The items of a list-valued key from all entries, each with its citation."""
+        return [(item, entry.cite(key)) for entry in self.entries for item in getattr(entry.rules, key)]
+
+
+@dataclass(frozen=True, slots=True)
+class HouseStyle:
+    when: tuple[str, ...]
+    pattern: re.Pattern[str]
+    to: str
+    rule: str
+
+
+class RuleBook:
+    """Later files add to earlier ones, and override their single values."""
+
+    def __init__(self, files: Mapping[str, RulesFile], ordinary_words: frozenset[str]) -> None:
+        self.ordinary_words = ordinary_words
+        self.site_words = frozenset(word.lower() for file in files.values() for word in file.words.site)
+        self.places = frozenset(
+            place.lower().replace(" ", "") for file in files.values() for place in file.words.places
+        )
+        self.tracking = parameter_pattern(name for file in files.values() for name in file.tracking)
+        styles = {name: (label, style) for label, file in files.items() for name, style in file.styles.items()}
+        self.title_styles = [_compiled(name, *found) for name, found in styles.items() if found[1].titles]
+        self.text_styles = [_compiled(name, *found) for name, found in styles.items() if not found[1].titles]
+
+        self._entries: dict[str, list[Entry]] = defaultdict(list)
+        for label, file in files.items():
+            for domain, rules in file.sites.items():
+                if file.kind and not rules.kind:
+                    rules = rules.model_copy(update={"kind": file.kind})
+                self._entries[domain].append(Entry(label, domain, rules))
+        self._sisters: dict[str, list[str]] = defaultdict(list)
+        for domain, entries in self._entries.items():
+            for sister in {sister for entry in _inherited(entries) for sister in entry.rules.also}:
+                self._sisters[sister].append(domain)
+        self.for_site = lru_cache(maxsize=8192)(self._for_site)
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def _for_site(self, site: Site) -> SiteRules:
+        labels = site.host.split(".")
+        keys = [".".join(labels[start:]) for start in reversed(range(len(labels)))]
+        if site.suffix and not site.platform:
+            keys.insert(0, site.domain.partition(".")[0] + ".*")
+        domains = [domain for key in keys for domain in (*self._sisters.get(key, ()), key)]
+        # An entry may be reached twice ("shop.*" and "shop.com"). It ranks where it is the more particular.
+        ranked = reversed(dict.fromkeys(reversed(domains)))
+        return SiteRules(_inherited([entry for domain in ranked for entry in self._entries.get(domain, ())]))
+
+
+def parameter_pattern(names: Iterable[str]) -> re.Pattern[str]:
+    """Matches a query parameter's whole name. `*` in a name stands for anything."""
+    return re.compile("|".join(map(fnmatch.translate, names)) or "(?!)", re.IGNORECASE)
+
+
+def _inherited(entries: list[Entry]) -> tuple[Entry, ...]:
+    start = max((index for index, entry in enumerate(entries) if not entry.rules.inherit), default=0)
+    return tuple(entries[start:])
+
+
+def _compiled(name: str, file: str, style: Style) -> HouseStyle:
+    when = tuple(phrase.lower() for phrase in style.when)
+    return HouseStyle(when, re.compile(style.pattern, re.MULTILINE), style.to, f"{file}: styles.{name}")

@@ -1,0 +1,56 @@
+"""Reading the built-in rules and a user's folder of rules."""
+
+import gzip
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from debiasproxy.errors import InputError
+from debiasproxy.rules.book import RuleBook
+from debiasproxy.rules.schema import RulesFile
+from debiasproxy.userfiles import describe, read_toml
+
+_PACKAGED = Path(__file__).parent / "builtin"
+BUILT_IN_FOLDER = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[2] / "rules"
+
+
+def load_rules(user_rules: Path | None = None) -> RuleBook:
+    """The built-in rules, with the user's on top. Raises InputError with every mistake, one a line."""
+    files = {
+        f"built-in {path.relative_to(BUILT_IN_FOLDER).as_posix()}": rules
+        for path, rules in read_rules(BUILT_IN_FOLDER).items()
+    }
+    if user_rules:
+        files |= {str(path): rules for path, rules in read_rules(user_rules.expanduser()).items()}
+    words = gzip.decompress((BUILT_IN_FOLDER / "english-words.txt.gz").read_bytes()).decode().split()
+    return RuleBook(files, frozenset(words))
+
+
+def read_rules(location: Path) -> dict[Path, RulesFile]:
+    """One file, or the .toml files in and below a folder in order of name."""
+    files: dict[Path, RulesFile] = {}
+    mistakes: list[str] = []
+    for path in _toml_files(location):
+        try:
+            files[path] = RulesFile.model_validate(read_toml(path))
+        except InputError as error:
+            mistakes.append(str(error))
+        except ValidationError as error:
+            mistakes += [f"{path}: {describe(problem)}" for problem in error.errors()]
+    if mistakes:
+        raise InputError("\n".join(mistakes))
+    return files
+
+
+def _toml_files(location: Path) -> list[Path]:
+    if not location.is_dir():
+        return [location]
+    paths = sorted(
+        path
+        for path in location.rglob("*")
+        # Hidden names are editors' droppings, or the second copy that a Kubernetes ConfigMap keeps in "..data".
+        if path.suffix.lower() == ".toml" and not any(part[0] == "." for part in path.relative_to(location).parts)
+    )
+    if not paths:
+        raise InputError(f"{location}: holds no .toml file")
+    return paths

@@ -1,0 +1,124 @@
+"""The format of a rules file. docs/rules.md describes it for users."""
+
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
+
+from debiasproxy.userfiles import Table
+
+
+def _domain(text: str) -> str:
+    """People paste `https://www.Shop.com/` where `shop.com` is meant."""
+    domain = re.sub(r"^(https?://)?(www\.(?=.*\.)|\*?\.)?", "", text.strip().lower()).rstrip("/.")
+    if not re.fullmatch(r"[\w-]+(\.[\w-]+)+|[\w-]+\.\*", domain):
+        raise ValueError(f"{text!r} is not a domain; write it as shop.com or shop.*, with no path or port")
+    try:
+        return domain if domain.isascii() else domain.encode("idna").decode()
+    except UnicodeError:
+        raise ValueError(f"{text!r} is not a valid international domain") from None
+
+
+def _pattern(text: str) -> str:
+    try:
+        compiled = re.compile(text, re.MULTILINE)
+    except (re.error, OverflowError) as error:
+        raise ValueError(f"{text!r} is not a regular expression: {error}") from None
+    if compiled.match(""):
+        raise ValueError(f"{text!r} matches the empty text, and so would match everywhere")
+    return text
+
+
+def _name(text: str) -> str:
+    if not any(character.isalnum() for character in text):
+        raise ValueError(f"{text!r} has no letter or digit")
+    return text
+
+
+def _lower(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+_one_or_many = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+Phrase = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
+Domain = Annotated[str, AfterValidator(_domain)]
+Pattern = Annotated[str, AfterValidator(_pattern)]
+Phrases = Annotated[tuple[Phrase, ...], _one_or_many]
+Names = Annotated[tuple[Annotated[Phrase, AfterValidator(_name)], ...], _one_or_many]
+Patterns = Annotated[tuple[Pattern, ...], _one_or_many]
+Action = Annotated[Literal["mask", "keep", "block"], BeforeValidator(_lower)]
+
+
+class Rewrite(Table):
+    pattern: Pattern
+    to: str = ""
+
+    @model_validator(mode="after")
+    def _groups_exist(self) -> Self:
+        try:
+            re.sub(self.pattern, self.to, "")
+        except (re.error, IndexError) as error:
+            raise ValueError(f"to = {self.to!r} does not fit the pattern: {error}") from None
+        return self
+
+
+class Style(Rewrite):
+    """A house style that many sites share."""
+
+    when: Phrases = ()
+    """The pattern is tried only on text that holds one of these, in any letter case. It saves time."""
+    titles: bool = False
+    """Whether it is title furniture rather than running text."""
+
+
+class SiteEntry(Table):
+    also: Annotated[tuple[Domain, ...], _one_or_many] = ()
+    action: Action = "mask"
+    kind: Phrase | None = None
+    show_kind: bool = False
+    names: Names = ()
+    common_names: Names = ()
+    brands: Names = ()
+    own_products: bool = False
+    infer: bool = True
+    inherit: bool = True
+    title_patterns: Patterns = ()
+    remove: Phrases = ()
+    patterns: Patterns = ()
+    replace: dict[Phrase, str] = Field(default_factory=dict)
+    tracking: Phrases = ()
+    canonical: tuple[Rewrite, ...] = ()
+
+
+class Words(Table):
+    site: Phrases = ()
+    """Words that describe a site rather than an item: "blog", "official", "store"."""
+    places: Phrases = ()
+    """A site may be named after a place, and a text still means the place."""
+
+
+class RulesFile(Table):
+    version: Literal[1] = 1
+    kind: Phrase | None = None
+    """The kind of each site in this file that names none."""
+    sites: dict[Domain, SiteEntry] = Field(default_factory=dict)
+    styles: dict[str, Style] = Field(default_factory=dict)
+    tracking: Phrases = ()
+    words: Words = Field(default_factory=Words)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _site_keys_are_sound(cls, table: Any) -> Any:
+        sites = next((value for key, value in table.items() if key.lower() == "sites"), None)
+        seen: dict[str, str] = {}
+        for key, entry in sites.items() if isinstance(sites, dict) else ():
+            if "." not in key and isinstance(entry, dict) and any(isinstance(part, dict) for part in entry.values()):
+                domain = f"{key}.{next(iter(entry))}"
+                raise ValueError(f'sites.{domain}: a domain needs quotes, as in [sites."{domain}"]')
+            try:
+                earlier = seen.setdefault(_domain(key), key)
+            except ValueError:
+                continue  # reported with the other mistakes, under its own entry
+            if earlier != key:
+                raise ValueError(f'sites."{key}": is the same site as sites."{earlier}"')
+        return table

@@ -1,0 +1,20 @@
+"""What a stage may use besides the hits."""
+
+from dataclasses import dataclass
+
+from debiasproxy.hits import Hit
+from debiasproxy.links import LinkMinter
+from debiasproxy.profiles import Profile
+from debiasproxy.rules import RuleBook
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    profile: Profile
+    rules: RuleBook
+    minter: LinkMinter
+
+    def is_kept(self, hit: Hit) -> bool:
+        """Whether the user wants this hit's source to stay visible."""
+        result = next((part for part in hit.lineage() if part.is_result), hit)
+        return bool(self.rules.for_site(result.site).value("action") == "keep")

@@ -1,0 +1,127 @@
+"""Addresses in running text become masked links, or go if they are decoration."""
+
+import re
+from urllib.parse import unquote, urljoin
+
+from debiasproxy.domains import has_public_suffix, host_of, is_loopback
+from debiasproxy.hits import Change, Field
+from debiasproxy.links import LinkMinter
+
+# Unicode sets these two code points aside for a program's internal use.
+_OPEN, _CLOSE = "\ufdd0", "\ufdd1"
+_MARKS = re.compile(f"[{_OPEN}{_CLOSE}]")
+_PLACEHOLDER = re.compile(rf"{_OPEN}(\d+){_CLOSE}")
+
+_STOP = rf"\s<>\"`|\\(){{}}\[\]“”«»，。、；！？（）【】「」{_OPEN}{_CLOSE}"
+_REST = rf"(?:[^{_STOP}]++|\\[_*&#~/.-]|\([^{_STOP}]*+\)|\[[^{_STOP}]*+\](?!\())"
+_ADDRESS = re.compile(
+    rf"""
+      (?P<url>(?i:https?|ftp):\\?/\\?/(?:\[[0-9a-fA-F:]++\])?{_REST}++)
+    | (?P<encoded>(?i:https?%3A%2F%2F){_REST}++)
+    | (?<![\w.])(?:(?i:doi):[ ]?)?(?P<doi>10\.\d{{4,5}}/{_REST}++)
+    | (?<![A-Za-z0-9@-])(?<![A-Za-z0-9]\.)(?://)?
+      (?P<bare>(?P<host>(?:[A-Za-z0-9-]{{1,63}}+\.){{1,8}}[a-z]{{2,24}}+)(?::\d{{2,5}})?(?:[/?]{_REST}++|/)?)
+    """,
+    re.VERBOSE,
+)
+_ADDRESS_HINT = re.compile(r"\.(?:[a-z]{2,24}+[/?:]|\d{4,5}/|(?<=www\.))|:\\?/|%3[Aa]")
+_TARGET = (
+    r"""\(\s?(?P<target><[^<>\n]{0,2000}+>|(?:[^\s()]++|\([^\s()]*+\))*+)(?:\s+"[^"\n]{0,300}+")?\s?(?P<end>\))?"""
+)
+_IMAGE = re.compile(rf"!\[(?P<text>[^\[\]]{{0,1000}}+)\]{_TARGET}")
+# The opening bracket is optional, since a snippet may start in the middle of a link.
+_LINK = re.compile(rf"(?:\[(?P<text>[^\[\]]{{0,1000}}+))?\]{_TARGET}")
+_LEADS_NOWHERE = re.compile(r"#|(?:javascript|mailto|tel|data|blob|about):|$", re.IGNORECASE)
+_IS_PATH = re.compile(r"https?:|\.{0,2}/|\?|[\w%-]+(?:/[\w%.-]|\.(?:html?|php|aspx?|md|pdf)\b)", re.IGNORECASE)
+_DECORATIVE_ALT = re.compile(r"\b(?:logos?|icons?|avatar|banner|badge|spinner|pixel)\b|^\S+\.\w{3,4}$", re.IGNORECASE)
+# Suffixes that are far more often the end of a file's name than of a domain.
+_FILE_ENDINGS = frozenset({"py", "md", "sh", "rs", "so", "pl", "cc", "ml", "ps", "tf", "zip", "mov", "java", "new"})
+
+
+class AddressShelf:
+    """Holds a field's addresses while its words are edited, so that no word rule can damage a link.
+
+    Only those that are still there at the end are minted. With no minter, they return as they were.
+    """
+
+    def __init__(self, item: Field, page_url: str, minter: LinkMinter | None) -> None:
+        self._item = item
+        self._page_url = page_url
+        self._minter = minter
+        self._addresses: list[tuple[str, str]] = []
+
+    def take_addresses(self) -> None:
+        item = self._item
+        if _OPEN in item.text or _CLOSE in item.text:
+            item.sub(_MARKS, "", "reserved character")
+        if "](" in item.text and self._minter:
+            item.sub(_IMAGE, _caption, "image in text")
+            item.sub(_LINK, self._markdown_link, "link in text")
+        if _ADDRESS_HINT.search(item.text):
+            item.sub(_ADDRESS, self._plain_address, "address in text")
+
+    def hold(self, written: str, url: str) -> str:
+        """Returns the placeholder that stands for the address until `put_back`."""
+        self._addresses.append((written, url))
+        return f"{_OPEN}{len(self._addresses) - 1}{_CLOSE}"
+
+    def put_back(self) -> None:
+        if not self._addresses:
+            return
+        shown = [written for written, _ in self._addresses]
+        if self._minter:
+            for index in map(int, _PLACEHOLDER.findall(self._item.text)):
+                shown[index] = self._minter.mask(self._addresses[index][1])
+
+        def filled(text: str) -> str:
+            return _PLACEHOLDER.sub(lambda found: shown[int(found[1])], text) if _OPEN in text else text
+
+        self._item.text = _MARKS.sub("", filled(self._item.text))
+        changes = (Change(rule, filled(before), filled(after)) for rule, before, after in self._item.changes)
+        self._item.changes = [change for change in changes if change.before != change.after]
+
+    def _markdown_link(self, link: re.Match[str]) -> str:
+        text, target = link["text"], link["target"].strip("<>")
+        if _LEADS_NOWHERE.match(target):
+            return link[0] if not target and text else text or ""  # `handlers[name]()` is code
+        if not _IS_PATH.match(target) or is_loopback(host_of(target)):
+            return link[0]
+        if text is not None and not text.strip():
+            return ""
+        try:
+            url = _unescaped(target if "://" in target[:8] else urljoin(self._page_url, target))
+        except ValueError:
+            url = target
+        return f"{'' if text is None else '[' + text}]({self.hold(target, url)}{link['end'] or ''}"
+
+    def _plain_address(self, found: re.Match[str]) -> str:
+        written = found[0].rstrip(".,;:!?'’*_…")
+        if found["url"]:
+            url = _unescaped(written)
+            if is_loopback(host_of(url)):  # a tutorial's http://localhost:8000 is no source
+                return found[0]
+        elif found["encoded"]:
+            url = unquote(written)
+        elif found["doi"]:  # its prefix names the publisher
+            url = "https://doi.org/" + _unescaped(written[found.start("doi") - found.start() :])
+        elif _is_bare_address(found["host"], written):
+            url = "https://" + _unescaped(written.removeprefix("//"))
+        else:
+            return found[0]
+        return self.hold(written, url) + found[0][len(written) :]
+
+
+def _is_bare_address(host: str, written: str) -> bool:
+    """A domain alone is a name, and a third party's name stays. With `www.` or a path it is an address."""
+    has_path = len(written.removeprefix("//").rstrip("/")) > len(host)
+    is_address = host.lower().startswith("www.") or (has_path and host.rpartition(".")[2] not in _FILE_ENDINGS)
+    return is_address and has_public_suffix(host.lower())
+
+
+def _caption(image: re.Match[str]) -> str:
+    caption = re.sub(r"^Image(?: \d+)?(?::\s*|$)", "", image["text"].strip())
+    return "" if _DECORATIVE_ALT.search(caption) else caption
+
+
+def _unescaped(url: str) -> str:
+    return re.sub(r"\\(.)", r"\1", url) if "\\" in url else url

@@ -1,0 +1,112 @@
+"""Whether a name, where it stands, means the site: not "size Medium", "Amazon Echo" or "import numpy"."""
+
+import bisect
+import re
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+
+from debiasproxy.hits import Role
+from debiasproxy.rules import SiteRules
+from debiasproxy.stages.naming.identity import Identity
+from debiasproxy.stages.naming.name import Name
+from debiasproxy.stages.naming.words import FUNCTION_WORDS, key_of
+
+_CONTEXT = 40
+_CUE_BEFORE = re.compile(
+    r"(?:\b(?:at|on|from|by|via|told|tells|join|visit|shop|about|contact|follow|why|bei|sur|chez"
+    r"|(?:according|welcome|subscribe|subscription|new|in|exclusive|back) to|published in|sources?:) (?:the )?"
+    r"|[©@(] ?)$",
+    re.IGNORECASE,
+)
+_CUE_AFTER = re.compile(
+    r"[®™]|['’]s\b|,? (?:Inc|LLC|Ltd|Corp)"
+    r"| (?:offers|sells|carries|reports|reported|said|says|has reached|may earn|earns|is not responsible|reserves)\b"
+    r"| (?i:staff|editors?|editorial|team|members?|membership|app|account|stores?|customers?|readers?|newsletters?"
+    r"|magazine|website|exclusive|gift ?cards?|subscribers?)\b"
+)
+_CODE_BEFORE = re.compile(r"(?:[`/\\_$<=]|\w[.-]|\b(?:import|install|add|require|pull|run)(?: -+\w+)* [\"']?|\([\"'])$")
+_CODE_AFTER = re.compile(r"[`/\\_(=]|[.-][a-z_]|::|\[\w| import\b")
+_NEXT_WORD = re.compile(r"[®™]? ([a-z]?[A-Z0-9][\w+-]*)")
+_PREVIOUS_CAPITALISED = re.compile(r"(?<![\w'’])(?!(?:The|At|On|From|By|In|With|To|And)\b)[A-Z][\w'’]* $")
+_MODEL_LIKE = re.compile(r"(?!(?:19|20)\d\d$)\w*(?:\d|[a-z][A-Z])")
+_SELLING = re.compile(
+    r"(?i:add to (?:cart|bag|basket)|in stock|free shipping|buy now|shop now|warranty)|[$€£]\d+[.,]\d\d\b"
+)
+_NEARBY = 2000
+
+
+def means_the_site(found: re.Match[str], name: Name, identity: Identity, role: Role) -> bool:
+    written, text, book = found[0], found.string, identity.book
+    before, after = text[max(found.start() - _CONTEXT, 0) : found.start()], text[found.end() : found.end() + _CONTEXT]
+    if name.key in book.places:
+        return False
+    if written.lower() == written.upper():  # a script without capitals gives no clue but the cue
+        return not name.is_common or _has_cue(before, after)
+    words = re.findall(r"[^\W_]+", written)
+    is_plain_phrase = len(words) > 1 and all(_is_ordinary(word, identity) for word in words)
+    is_handle = before[-1:] == "@" or (before[-1:] == "#" and not name.is_common)
+
+    if written.islower() and not is_handle:
+        is_ordinary = name.is_common or is_plain_phrase or name.key in book.ordinary_words or len(name.key) <= 3
+        return not (is_ordinary or _CODE_BEFORE.search(before) or _CODE_AFTER.match(after))
+    if is_plain_phrase and any(word.islower() and word not in FUNCTION_WORDS for word in words):
+        return False  # "Best buy for the money"
+    if _starts_product(found, after, identity, role):
+        return False
+    if name.is_common and len(words) == 1:
+        return is_handle or _is_cued_word(before, after, identity)
+    if name.is_common or (is_plain_phrase and not name.is_listed):
+        # In a heading every word has a capital: "NVIDIA Stock Analysis Today" is not about stockanalysis.com.
+        return _has_cue(before, after) or not (_PREVIOUS_CAPITALISED.search(before) or _NEXT_WORD.match(after))
+    return True
+
+
+def protected_spans(text: str, identities: Iterable[Identity]) -> Callable[[int], bool]:
+    """A test for whether a position lies in a phrase that the rules list as a brand."""
+    patterns = filter(None, (_brand_pattern(identity.rules) for identity in identities))
+    spans = sorted(found.span() for pattern in patterns for found in pattern.finditer(text))
+
+    def is_protected(position: int) -> bool:
+        index = bisect.bisect(spans, (position, len(text) + 1))
+        return index > 0 and position < spans[index - 1][1]
+
+    return is_protected
+
+
+@lru_cache(maxsize=2048)
+def _brand_pattern(rules: SiteRules) -> re.Pattern[str] | None:
+    brands = sorted((brand for brand, _ in rules.each("brands")), key=len, reverse=True)
+    options = "|".join(r"[®™]?\s?".join(map(re.escape, brand.split())) for brand in brands)
+    return re.compile(f"(?:{options})(?![a-z]{{2}})", re.IGNORECASE) if brands else None
+
+
+def _has_cue(before: str, after: str) -> bool:
+    return bool(_CUE_BEFORE.search(before) or _CUE_AFTER.match(after))
+
+
+def _is_cued_word(before: str, after: str, identity: Identity) -> bool:
+    following = _NEXT_WORD.match(after)
+    if following and following[1].lower() not in identity.book.site_words and not _CUE_AFTER.match(after):
+        return False  # "on Medium Heat"
+    if before.endswith("(") and not after.startswith(")"):
+        return False
+    is_signature = re.search(r"(?:\A|\n|\s[-–—|] )[# ]*\Z", before) and re.match(r"[ \t]*(?:\n|\Z)", after)
+    return bool(is_signature) or _has_cue(before, after)
+
+
+def _is_ordinary(word: str, identity: Identity) -> bool:
+    key, book = key_of(word), identity.book
+    return key in book.ordinary_words or key in book.places or key in FUNCTION_WORDS or key.isdigit() or key == "ai"
+
+
+def _starts_product(found: re.Match[str], after: str, identity: Identity, role: Role) -> bool:
+    following = _NEXT_WORD.match(after)
+    if not following or (word := following[1].lower()) in FUNCTION_WORDS:
+        return False
+    if word in identity.book.site_words or word in identity.book.places:
+        return False
+    if identity.rules.decider("own_products") or identity.rules.each("names") or identity.rules.each("common_names"):
+        return bool(identity.rules.value("own_products"))
+    # Nobody has said whether this site makes things. A title, a model's name or a shop's words suggest that it does.
+    nearby = max(found.start() - _NEARBY, 0), found.end() + _NEARBY
+    return role is Role.TITLE or bool(_MODEL_LIKE.match(following[1]) or _SELLING.search(found.string, *nearby))

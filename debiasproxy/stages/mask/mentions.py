@@ -1,0 +1,120 @@
+"""In running text, a site's own domain and names become plain words."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from debiasproxy.hits import Field
+from debiasproxy.stages.mask.addresses import AddressShelf
+from debiasproxy.stages.mask.meaning import means_the_site, protected_spans
+from debiasproxy.stages.naming.identity import Identity
+from debiasproxy.stages.naming.name import Name
+from debiasproxy.stages.naming.query import Query
+from debiasproxy.stages.naming.words import ascii_key, key_of
+
+
+@dataclass(frozen=True, slots=True)
+class Wording:
+    alone: str
+    after_a: str
+    """For "an Amazon customer"."""
+
+
+OWN_SITE = Wording("this site", "a site")
+SOME_SOURCE = Wording("a source", "a source")
+
+_ARTICLE = re.compile(r"(?<![\w-])(?:(?P<the>[Tt]he|THE)|[Aa]n?) $|[@#]$")
+_COMPANY_ENDING = re.compile(
+    r"[®™]?(?:!(?= [A-Z][a-z]))?"
+    r"(?:,? (?:Inc|LLC|LLP|Ltd|Limited|GmbH|AG|PLC|plc|Corp|Corporation|Group|Media|Global|International|Online"
+    r"|Magazine|News|B\.V|S\.A|L\.P)(?!\w)(?:\.(?=,| [a-z]))?)*+"
+)
+_SENTENCE_START = re.compile(r"(?:\A|\n|[.!?]\s)[\s#*>\"“\[-]*\Z")
+_FURNITURE_BEFORE = re.compile(r"(?<=\S) [-–—|·] $")
+_LINE_END = re.compile(r"[ \t]*(?:\n|\Z)")
+_CONTEXT = 24
+
+
+def mask_domains(item: Field, identities: list[Identity], wording: Wording, query: Query, shelf: AddressShelf) -> None:
+    lower = item.text.lower()
+    domains = {domain for identity in identities for domain in identity.domains if domain.rstrip("*") in lower}
+    if not domains:
+        return
+    edits = []
+    for found in _domain_pattern(tuple(sorted(domains, key=len, reverse=True))).finditer(item.text):
+        if found["mailbox"]:  # as a link, it can still be revealed to the person
+            edits.append((found.start(), found.end(), shelf.hold(found[0], found[0]), "the site's e-mail address"))
+        elif not query.spells_out(found[0]):
+            edits.append((*_reworded(item.text, found.start(), found.end(), wording), "the site's domain"))
+    item.splice_all(edits)
+
+
+def mask_names(item: Field, identities: list[Identity], wording: Wording, query: Query) -> None:
+    text = item.text
+    letters, lower = ascii_key(text), "" if text.isascii() else key_of(text) if _has_other_script(identities) else ""
+    present = {
+        name: identity
+        for identity in identities
+        for name in identity.names
+        if name.key in (letters if name.key.isascii() else lower)
+    }
+    if not present:
+        return
+    names = sorted(present, key=lambda name: (-len(name.key), name.is_common))
+    is_protected = protected_spans(text, set(present.values()))
+    edits = []
+    for found in _name_pattern(tuple(names)).finditer(text):
+        name = names[(found.lastindex or 1) - 1]
+        if query.asks_about(name.key) or is_protected(found.start()):
+            continue
+        if means_the_site(found, name, present[name], item.role):
+            edits.append((*_reworded(text, *_whole_handle(text, *found.span()), wording), name.rule))
+    item.splice_all(edits)
+
+
+def _has_other_script(identities: list[Identity]) -> bool:
+    return any(not name.key.isascii() for identity in identities for name in identity.names)
+
+
+@lru_cache(maxsize=2048)
+def _domain_pattern(domains: tuple[str, ...]) -> re.Pattern[str]:
+    any_suffix = r"(?-i:(?:com?\.)?[a-z]{2}|com|net|org)"
+    options = "|".join(re.escape(domain).replace(r"\*", any_suffix) for domain in domains)
+    return re.compile(
+        r"(?<![A-Za-z0-9])(?P<mailbox>[A-Za-z0-9._+-]{1,64}+@)?(?:[a-z0-9-]{1,63}+\.){0,5}?"
+        rf"(?i:{options})(?:\.[a-z]{{2}}(?![a-z]))?(?![a-z0-9])/?"
+    )
+
+
+@lru_cache(maxsize=4096)
+def _name_pattern(names: tuple[Name, ...]) -> re.Pattern[str]:
+    # The second form is a social handle, which runs the name together with other words: @AcmeSupport.
+    return re.compile(
+        "|".join(
+            f"({name.pattern}|(?<=[@#])(?i:{name.key})\\w*)" if len(name.key) > 4 else f"({name.pattern})"
+            for name in names
+        )
+    )
+
+
+def _whole_handle(text: str, start: int, end: int) -> tuple[int, int]:
+    rest = re.match(r"\w*", text[end : end + _CONTEXT]) if text[start - 1 : start] == "@" else None
+    return start, end + (rest.end() if rest else 0)
+
+
+def _reworded(text: str, start: int, end: int, wording: Wording) -> tuple[int, int, str]:
+    """The span to replace and its words, so that the sentence still reads."""
+    words = wording.alone
+    if article := _ARTICLE.search(text, max(start - 4, 0), start):
+        start = article.start()
+        words = wording.after_a if article[0][0] in "Aa" else words
+    if ending := _COMPANY_ENDING.match(text, end):
+        end = ending.end()
+    before = text[max(start - _CONTEXT, 0) : start]
+    if (separator := _FURNITURE_BEFORE.search(before)) and _LINE_END.match(text, end):
+        return start - len(separator[0]), end, ""  # the page's title, repeated in its text
+    if _SENTENCE_START.search(before):
+        words = words.capitalize()
+    space_before = " " if before[-1:].isalnum() else ""
+    space_after = " " if text[end : end + 1].isalnum() else ""
+    return start, end, space_before + words + space_after

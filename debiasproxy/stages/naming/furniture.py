@@ -1,0 +1,139 @@
+"""Furniture: what a site adds to every title, such as "Amazon.com: " or " | eBay"."""
+
+import re
+
+from debiasproxy.hits import Field
+from debiasproxy.stages.naming.identity import Identity
+from debiasproxy.stages.naming.name import Name
+from debiasproxy.stages.naming.query import Query
+from debiasproxy.stages.naming.resemblance import (
+    MAX_WORDS,
+    is_domain,
+    is_filler,
+    is_name,
+    suggests_name,
+    words_beside_name,
+)
+from debiasproxy.stages.naming.words import key_of, words_of
+
+MAX_TITLE_LENGTH = 1000
+_MAX_ROUNDS = 6
+_CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_SEPARATOR = re.compile(
+    rf"""
+      (?:\s++[-–—−·•»«›>/~:]{{1,2}}(?=\s))++\s++
+    | \s*+[|｜¦]++\s*+
+    | :\s++ | ： | \s[-–—](?=[^\W\d]) | (?<=\S)[-–—]\s++
+    | (?<=[{_CJK}])[-_–—]++ | [-_–—]++(?=[{_CJK}])
+    """,
+    re.VERBOSE,
+)
+_CUT_SHORT = re.compile(r"(?:\.\.\.|…)\s*$")
+_LOOSE_END = re.compile(r"(?:\s[-–—|·:]|\|)?\s*$")
+_RULE = "title furniture: the site's name"
+
+
+def strip_furniture(title: Field, identity: Identity, query: Query) -> list[Name]:
+    """Returns the names that the furniture taught. At least one part of the title always stays."""
+    if len(title.text) > MAX_TITLE_LENGTH:
+        return []
+    learnt: list[Name] = []
+    original = title.text
+    for _ in range(_MAX_ROUNDS):
+        before = title.text
+        if not _strip_end(title, identity, learnt) and not _strip_start_or_middle(title, identity, query, learnt):
+            _apply_patterns(title, identity)
+        if title.text == before:
+            break
+    if title.text != original:
+        title.sub(_LOOSE_END, "", _RULE)
+    return learnt
+
+
+def _apply_patterns(title: Field, identity: Identity) -> None:
+    patterns = [(re.compile(pattern), "", rule) for pattern, rule in identity.rules.each("title_patterns")]
+    lower = title.text.lower()
+    for style in identity.book.title_styles:
+        if not style.when or any(phrase in lower for phrase in style.when):
+            patterns.append((style.pattern, style.to, style.rule))
+    for pattern, to, rule in patterns:
+        if (found := pattern.search(title.text)) and found[0].strip() != title.text.strip():
+            title.splice(found.start(), found.end(), found.expand(to), rule)
+
+
+def _parts(title: str) -> list[tuple[int, int]]:
+    edges = [0, *(edge for separator in _SEPARATOR.finditer(title) for edge in separator.span()), len(title)]
+    return [(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if start < end]
+
+
+def _strip_end(title: Field, identity: Identity, learnt: list[Name]) -> bool:
+    parts = _parts(title.text)
+    # A name may itself hold a separator, so the last two parts are tried as one as well.
+    for index in range(len(parts) - 1, max(len(parts) - 3, 0), -1):
+        part = title.text[parts[index][0] :]
+        words = words_of(part)
+        if not 0 < len(words) <= MAX_WORDS:
+            continue
+        is_last = index == len(parts) - 1
+        if is_name(words, identity) or (is_last and suggests_name(words, identity)):
+            _learn(part, identity, learnt)
+        elif not (is_last and (_is_cut_name(part, identity) or _is_section(words, identity))):
+            continue
+        title.splice(parts[index - 1][1], len(title.text), "", _cite(words, identity))
+        return True
+    return False
+
+
+def _strip_start_or_middle(title: Field, identity: Identity, query: Query, learnt: list[Name]) -> bool:
+    parts = _parts(title.text)
+    for (start, end), (following, _) in zip(parts, parts[1:], strict=False):  # noqa: RUF007
+        words = words_of(title.text[start:end])
+        if not 0 < len(words) <= MAX_WORDS:
+            continue
+        if not is_domain(words, identity):
+            # Away from the end, a name may be the subject: "NVIDIA: third-quarter results", "Paris: where to stay".
+            subjects = [name.key for name in identity.names if name.key in "".join(words)] + ["".join(words)]
+            is_subject = any(query.asks_about(key) or key in identity.book.places for key in subjects)
+            if is_subject or not is_name(words, identity) or (start and _is_common_word(words, identity)):
+                continue
+            _learn(title.text[start:end], identity, learnt)
+        title.splice(start, following, "", _cite(words, identity))
+        return True
+    return False
+
+
+def _is_common_word(words: list[str], identity: Identity) -> bool:
+    return any(name.is_common and [name.key] == words for name in identity.names)
+
+
+def _is_cut_name(part: str, identity: Identity) -> bool:
+    """The search engine cut the title inside the name: "Fried rice - The Recipe ..."."""
+    key = key_of(part)
+    beginnings = {key, key.removeprefix("the")}
+    return bool(_CUT_SHORT.search(part)) and any(
+        len(start) >= 3 and name.key.startswith(start) for name in identity.names for start in beginnings
+    )
+
+
+def _is_section(words: list[str], identity: Identity) -> bool:
+    """The name with a little more: "Apple Developer", "Stratechery by Ben Thompson". Not a product: "Nike Pegasus"."""
+    if (beside := words_beside_name(words, identity)) is None:
+        return False
+    before, after = beside
+    strangers_before = [word for word in before if not is_filler(word, identity)]
+    if after[:1] == ["by"]:
+        return not strangers_before
+    name_words = len(words) - len(before) - len(after)
+    is_plain_after = all(is_filler(word, identity) for word in after)
+    return is_plain_after and len(strangers_before) <= (1 if name_words > 1 else 0)
+
+
+def _learn(part: str, identity: Identity, learnt: list[Name]) -> None:
+    words = words_of(part)
+    if identity.infers and not is_domain(words, identity) and words_beside_name(words, identity) is None:
+        learnt.append(identity.name_from(re.sub(r"^\W*(?:The )?|\W+$", "", part), "name in the site's title"))
+
+
+def _cite(words: list[str], identity: Identity) -> str:
+    key = "".join(words)
+    return next((name.rule for name in identity.names if name.is_listed and name.key in key), _RULE)

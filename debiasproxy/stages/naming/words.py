@@ -1,0 +1,40 @@
+"""Comparing words regardless of case, accents, spacing and script."""
+
+import re
+import unicodedata
+
+from anyascii import anyascii
+
+_FUNCTION_WORDS = """
+    a an and are as at be but by can de del der des di die do does du el for from has have how if in into is it its
+    la le not of on or our s than that the this to und vs was we what when where which who why will with you your
+"""
+FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
+_MARKS = re.compile("[\u0300-\u036f\u064b-\u0655]")
+_WORD = re.compile(r"[a-z0-9]+|[^\W_a-z0-9]+")
+_NOT_ALPHANUMERIC = bytes(code for code in range(128) if not chr(code).isalnum())
+# Consonants that transliteration confuses share a class. Vowels and glides are dropped.
+_SOUNDS = str.maketrans("cqgzjxdbfvl", "kkkssstpppr", "aeiouhwy'`")
+
+
+def words_of(text: str) -> list[str]:
+    """Lower-case words without accents. Latin is split from other scripts, which often join it with no space."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", _MARKS.sub("", unicodedata.normalize("NFKD", text)))
+    return _WORD.findall(text.lower())
+
+
+def key_of(text: str) -> str:
+    """What "B&H Photo" and "bhphoto" have in common."""
+    return "".join(words_of(text))
+
+
+def ascii_key(text: str) -> str:
+    """The ASCII part of `key_of`, quickly enough for whole pages."""
+    plain = text if text.isascii() else unicodedata.normalize("NFKD", text)
+    return plain.encode("ascii", "ignore").lower().translate(None, _NOT_ALPHANUMERIC).decode()
+
+
+def sound_of(text: str) -> str:
+    """A consonant skeleton that a name keeps in another script: `msn` for both "Amazon" and "アマゾン"."""
+    return re.sub(r"(.)\1+", r"\1", key_of(anyascii(text)).translate(_SOUNDS))

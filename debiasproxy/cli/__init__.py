@@ -1,0 +1,44 @@
+"""The command line."""
+
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from debiasproxy.cli.demo import demo
+from debiasproxy.cli.explain import explain
+from debiasproxy.cli.reveal import reveal
+from debiasproxy.cli.rules import check
+from debiasproxy.cli.serve import serve
+from debiasproxy.errors import DebiasProxyError
+
+# Typer's own tracebacks print local variables, which here hold keys.
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+rules_app = typer.Typer(no_args_is_help=True, help="Work with rules files.")
+rules_app.command()(check)
+for command in serve, demo, reveal, explain:
+    app.command()(command)
+app.add_typer(rules_app, name="rules")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"debiasproxy {version('debiasproxy')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """A proxy between an LLM agent and its search API that hides where each result is from."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="debiasproxy")
+    except DebiasProxyError as error:
+        for line in str(error).splitlines():
+            print(f"error: {line}", file=sys.stderr)
+        sys.exit(2)

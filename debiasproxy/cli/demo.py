@@ -1,0 +1,80 @@
+"""`debiasproxy demo`"""
+
+import asyncio
+import json
+import socket
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+import aiohttp
+from aiohttp import web
+from rich.text import Text
+
+from debiasproxy.cli.display import literal, side_by_side, terminal
+from debiasproxy.client import Client
+from debiasproxy.rules import load_rules
+from debiasproxy.server.listening import listen
+from debiasproxy.server.running import serving
+from debiasproxy.settings import Settings
+
+
+def demo() -> None:
+    """Search through the proxy with no key and no network, and show before and after."""
+    with tempfile.TemporaryDirectory(prefix="debiasproxy-demo-") as folder:
+        asyncio.run(_demo(Path(folder)))
+
+
+async def _demo(folder: Path) -> None:
+    recorded = json.loads(Path(__file__).with_name("demo_responses.json").read_bytes())
+    responses = {response["query"]: response for response in recorded["responses"]}
+    console = terminal()
+    console.print(literal(f"The search API here is a replay. {recorded['note']}\n", "italic"))
+
+    async with _replay(responses) as replay_url, aiohttp.ClientSession() as session:
+        settings = Settings(port=0, upstream={"tavily": replay_url}, store=str(folder / "links.db"), page_fetch=False)
+        listeners = listen(settings)
+
+        async def search(profile: str, query: str) -> Any:
+            url = f"{listeners.url}/p/{profile}/search"
+            async with session.post(url, json={"query": query}, raise_for_status=True) as response:
+                return await response.json()
+
+        async with serving(settings, load_rules(), listeners, use_forward_proxy=False):
+            for query in responses:
+                before, after = await search("off", query), await search("full", query)
+                table = side_by_side(f"Search: {query}", "without the proxy", "what the agent sees")
+                if before["answer"]:
+                    table.add_row(literal(before["answer"]), literal(after["answer"]))
+                for pair in zip(before["results"], after["results"], strict=True):
+                    table.add_row(*map(_hit, pair))
+                console.print(table, "")
+
+            answer = f"Start with [this one]({after['results'][0]['url']})."
+            table = side_by_side("The way back", "an answer as an agent might write it", "revealed for the person")
+            table.add_row(literal(answer), literal((await Client(listeners.url).areveal(answer)).text))
+            console.print(table)
+    console.print("\nNext: run `debiasproxy serve`, and set your search client's base URL to http://127.0.0.1:8787")
+
+
+@asynccontextmanager
+async def _replay(responses: dict[str, Any]) -> AsyncIterator[str]:
+    async def search(request: web.Request) -> web.Response:
+        return web.json_response(responses[(await request.json())["query"]])
+
+    app = web.Application()
+    app.router.add_post("/search", search)
+    runner = web.AppRunner(app, access_log=None)
+    await runner.setup()
+    listener = socket.create_server(("127.0.0.1", 0))
+    try:
+        await web.SockSite(runner, listener).start()
+        yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+    finally:
+        await runner.cleanup()
+
+
+def _hit(hit: dict[str, Any]) -> Text:
+    return Text("\n").join([literal(hit["title"], "bold"), literal(hit["url"], "cyan"), literal(hit["content"])])

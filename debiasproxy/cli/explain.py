@@ -1,0 +1,132 @@
+"""`debiasproxy explain`"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+from rich.text import Text
+
+from debiasproxy import jsonio
+from debiasproxy.cli.display import literal, side_by_side, terminal
+from debiasproxy.cli.options import Config, Rules
+from debiasproxy.errors import InputError
+from debiasproxy.hits import Field, JsonPath, Results
+from debiasproxy.links import LinkMinter
+from debiasproxy.pipeline import run_pipeline
+from debiasproxy.profiles import resolve_profiles
+from debiasproxy.providers import PROVIDERS, Endpoint, no_adapter
+from debiasproxy.providers.reading import read_results
+from debiasproxy.rules import load_rules
+from debiasproxy.settings import load_settings
+from debiasproxy.stages.context import Context
+from debiasproxy.userfiles import read_text, unknown
+
+MAX_FILE_BYTES = 64 * 2**20
+_SHOWN_CHARACTERS = 600
+_SHOWN_CHANGES = 20
+
+
+def explain(
+    file: Annotated[Path, typer.Argument(help="A saved response as JSON, or several as JSON Lines.")],
+    query: Annotated[str | None, typer.Option(help="What was asked. Default: the query in the file.")] = None,
+    profile: Annotated[str | None, typer.Option(metavar="NAME", help="Default: the proxy's.")] = None,
+    provider: Annotated[str | None, typer.Option(metavar="NAME", help="Default: the proxy's.")] = None,
+    rules: Rules = None,
+    config: Config = None,
+    whole: Annotated[bool, typer.Option("--whole", help="Do not shorten long texts and lists.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print each result and its changes as JSON.")] = False,
+) -> None:
+    """Show a saved response before and after, with the rule behind each change. Nothing is fetched or stored."""
+    settings = load_settings(config, rules=rules, profile=profile, default_provider=provider)
+    minter = LinkMinter(b"explain", settings.public_url or f"http://127.0.0.1:{settings.port}")
+    context = Context(resolve_profiles(settings.profiles)[settings.profile], load_rules(settings.rules), minter)
+    console = terminal()
+    for place, saved in _saved_responses(file):
+        record = saved if isinstance(saved.get("response"), dict) else {"response": saved}
+        document = record["response"]
+        endpoint = _endpoint(place, provider or record.get("provider") or settings.default_provider, record)
+        asked = query or str(document.get("query") or record.get("query") or "")
+        try:
+            results = read_results(document, endpoint, asked, document)
+        except RecursionError:
+            raise InputError(f"{place}: is nested too deeply") from None
+        before = {item: item.text for item in results.fields()}
+        run_pipeline(results, context)
+        if as_json:
+            print(jsonio.dumps({"response": document, "changes": _changes(results)}).decode())
+        else:
+            _show(console, f"{place}: {asked}" if asked else place, results, before, whole)
+
+
+def _saved_responses(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+    text = read_text(path, MAX_FILE_BYTES)
+    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    is_json_lines = len(lines) > 1 and lines[0][1].strip().startswith("{") and lines[0][1].strip().endswith("}")
+    for place, source in [(f"{path}:{n}", line) for n, line in lines] if is_json_lines else [(str(path), text)]:
+        try:
+            saved = jsonio.loads(source.encode())
+        except ValueError as error:
+            raise InputError(f"{place}: is not JSON: {error}" if lines else f"{place}: is empty") from None
+        if not isinstance(saved, dict):
+            raise InputError(f"{place}: must hold a search API's whole response, which is a JSON object")
+        yield place, saved
+
+
+def _endpoint(place: str, provider_name: object, record: dict[str, Any]) -> Endpoint:
+    if not (provider := PROVIDERS.get(str(provider_name).lower())):
+        raise InputError(f"{place}: {no_adapter(str(provider_name))}")
+    if path := record.get("endpoint"):
+        if str(path) not in provider.endpoints:
+            raise InputError(f"{place}: {unknown('endpoint', str(path), provider.endpoints)}")
+        return provider.endpoints[path]
+
+    def fit(endpoint: Endpoint) -> int:
+        return sum(isinstance(record["response"].get(name), list) for name in endpoint.result_lists)
+
+    best = max(provider.endpoints.values(), key=fit)
+    if not fit(best):
+        raise InputError(f"{place}: has no {best.result_lists[0]!r} list, as a response of {provider.name} would")
+    return best
+
+
+def _changes(results: Results) -> list[dict[str, str]]:
+    changes = [{"path": _dotted(item.path), **change._asdict()} for item in results.fields() for change in item.changes]
+    removed = [hit for hit in results.hits if hit.removed_by]
+    return changes + [
+        {"path": _dotted(hit.path), "rule": str(hit.removed_by), "before": hit.url, "after": ""} for hit in removed
+    ]
+
+
+def _show(console: Console, title: str, results: Results, before: dict[Field, str], whole: bool) -> None:
+    limit = None if whole else _SHOWN_CHARACTERS
+    table = side_by_side(title, "before", "after", "changes, each with its rule")
+    for hit in results.hits:
+        if hit.removed_by:
+            table.add_row(_labelled(hit.path, hit.url, limit), "(removed)", literal(hit.removed_by, "cyan"))
+    for item in results.fields():
+        if item.changes:
+            cells = _labelled(item.path, before[item], limit), _labelled(item.path, item.text, limit)
+            table.add_row(*cells, _reasons(item, before[item], whole))
+    console.print(table if table.row_count else literal(f"{title}: nothing changes"))
+
+
+def _labelled(path: JsonPath, text: str, limit: int | None) -> Text:
+    return Text("\n").join([literal(_dotted(path), "dim"), literal(text, limit=limit)])
+
+
+def _reasons(item: Field, original: str, whole: bool) -> Text:
+    changes = list(dict.fromkeys(item.changes))
+    lines = []
+    for rule, old, new in changes if whole else changes[:_SHOWN_CHANGES]:
+        if old != original:
+            lines.append(literal(f"{old!r} → {new!r}", limit=None if whole else 160))
+        lines.append(literal(rule, "cyan"))
+    if not whole and len(changes) > _SHOWN_CHANGES:
+        lines.append(literal(f"and {len(changes) - _SHOWN_CHANGES} more; see --whole", "dim"))
+    return Text("\n").join(lines)
+
+
+def _dotted(path: JsonPath) -> str:
+    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path).removeprefix(".")

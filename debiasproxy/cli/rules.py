@@ -1,0 +1,23 @@
+"""`debiasproxy rules check`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from debiasproxy.cli.options import Config, Rules
+from debiasproxy.rules import load_rules, read_rules
+from debiasproxy.settings import load_settings
+
+
+def check(
+    location: Annotated[Path | None, typer.Argument(metavar="[DIR]", help="A folder of rules, or one file.")] = None,
+    rules: Rules = None,
+    config: Config = None,
+) -> None:
+    """Check the built-in rules and yours. Names the file, the entry and the mistake."""
+    own = load_settings(config, rules=location or rules).rules
+    book = load_rules(own)
+    for path, file in read_rules(own.expanduser()).items() if own else ():
+        print(f"{path}: {len(file.sites)} sites, {len(file.styles)} styles")
+    print(f"No mistakes. Rules cover {len(book)} sites in all.")

@@ -1,0 +1,82 @@
+"""`debiasproxy serve`"""
+
+import asyncio
+import re
+import sys
+from typing import Annotated
+
+import typer
+
+from debiasproxy.cli.options import Config, Rules, Store
+from debiasproxy.errors import InputError
+from debiasproxy.providers import PROVIDERS, no_adapter
+from debiasproxy.rules import load_rules
+from debiasproxy.server.access import refuse_open_proxy
+from debiasproxy.server.listening import listen
+from debiasproxy.server.record import configure_logging
+from debiasproxy.server.running import checked_store, serve_until_stopped
+from debiasproxy.server.workers import supervise
+from debiasproxy.settings import Settings, load_settings
+
+
+def serve(
+    host: Annotated[str | None, typer.Option(help="The address to listen on. Default: 127.0.0.1.")] = None,
+    port: Annotated[int | None, typer.Option(help="Default: 8787.")] = None,
+    upstream: Annotated[
+        list[str] | None, typer.Option(metavar="PROVIDER=URL", help="Another address for a provider. Repeatable.")
+    ] = None,
+    store: Store = None,
+    public_url: Annotated[str | None, typer.Option(metavar="URL", help="The address that masked links carry.")] = None,
+    links_port: Annotated[int | None, typer.Option(help="A second port that serves /r alone.")] = None,
+    profile: Annotated[str | None, typer.Option(metavar="NAME", help="For URLs that name none. Default: full.")] = None,
+    default_provider: Annotated[
+        str | None, typer.Option(metavar="NAME", help="For URLs that name none. Default: tavily.")
+    ] = None,
+    config: Config = None,
+    rules: Rules = None,
+    workers: Annotated[int | None, typer.Option(help="Worker processes. Default: 1.")] = None,
+    page_fetch: Annotated[bool | None, typer.Option(help="Whether the proxy may fetch result pages.")] = None,
+) -> None:
+    """Run the proxy. A flag beats a DEBIASPROXY_* variable, which beats the config file."""
+    settings = load_settings(
+        config,
+        host=host,
+        port=port,
+        upstream=upstream or None,
+        store=store,
+        public_url=public_url,
+        links_port=links_port,
+        profile=profile,
+        default_provider=default_provider,
+        rules=rules,
+        workers=workers,
+        page_fetch=page_fetch,
+    )
+    for name in (settings.default_provider, *settings.upstream, *settings.provider_keys):
+        if name not in PROVIDERS:
+            raise InputError(no_adapter(name))
+    refuse_open_proxy(settings)
+    configure_logging()
+    book = load_rules(settings.rules)
+    listeners = listen(settings)
+
+    def announce() -> None:
+        location = re.sub(r"(?<=://).*@|\?.*", "", settings.store) if "://" in settings.store else settings.store
+        print(
+            f"debiasproxy is serving at {listeners.url} (profile {settings.profile});"
+            f" links go to {listeners.public_url}/r/ and are kept in {location}",
+            file=sys.stderr,
+        )
+
+    if settings.workers == 1:
+        serve_until_stopped(settings, book, listeners, announce)
+    else:
+        asyncio.run(_try_store(settings))
+        announce()
+        supervise(settings, listeners)
+
+
+async def _try_store(settings: Settings) -> None:
+    """So that a bad store is one error, rather than workers that fail for ever."""
+    async with checked_store(settings):
+        pass

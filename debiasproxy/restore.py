@@ -1,0 +1,137 @@
+"""Masked links in a request become real again before it goes to the search API."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from debiasproxy.domains import host_of, site_of
+from debiasproxy.links import LINK, TOKEN_LENGTH, is_proxy_host, link_host, may_hold_link, token_of
+from debiasproxy.providers import Endpoint
+
+_SITE_TERM = re.compile(r"(?<![^\s(])(?P<operator>-?site:)\"?(?P<target>[^\s)\"]+)\"?", re.IGNORECASE)
+_LONELY_OPERATOR = re.compile(r"\(\s*(?:(?:OR|AND)\s*)*\)|^(?:\s*(?:OR|AND)\b)+|(?:\b(?:OR|AND)\s*)+$")
+
+
+@dataclass(slots=True)
+class Restored:
+    document: dict[str, Any] = field(default_factory=dict)
+    links: dict[str, str] = field(default_factory=dict)
+    """From each real URL to the masked link that the caller wrote for it."""
+    unknown_links: list[str] = field(default_factory=list)
+    """Masked links that the store does not know, where the request makes no sense without them."""
+    skipped_links: list[str] = field(default_factory=list)
+    """Those left out of a list of addresses whose other members can still be served."""
+    site_filters: int = 0
+
+    def conceal(self, value: Any) -> Any:
+        """Undo the restoring in an error, which often quotes the request."""
+        urls = sorted(self.links, key=len, reverse=True)
+        hosts = {name for url in urls for name in (host_of(url), site_of(host_of(url)).domain) if name}
+        # A crawl's filter carries the host with its dots escaped.
+        host_patterns = [re.escape(host).replace(r"\.", r"\\*\.") for host in sorted(hosts, key=len, reverse=True)]
+        pattern = re.compile(
+            "|".join([*map(re.escape, urls), *(rf"(?:https?://)?{host}\S*" for host in host_patterns)])
+        )
+        return _map_strings(value, lambda text: pattern.sub(lambda m: self.links.get(m[0], "this site"), text))
+
+
+def restore_request(
+    sent: dict[str, Any], endpoint: Endpoint, urls: Mapping[str, str], public_url: str, *, strip_site_filters: bool
+) -> Restored:
+    """`urls` has what the store knows of the tokens in the request. `sent` is left as it is."""
+    restorer = _Restorer(urls, public_url, strip_site_filters)
+    result = restorer.result
+    for key, value in sent.items():
+        if key in endpoint.query_fields:
+            result.document[key] = _map_strings(value, restorer.query)
+        elif key in endpoint.url_fields and isinstance(value, list) and endpoint.report_failure:
+            result.document[key] = restorer.address_list(value)
+        elif key in endpoint.url_fields:
+            result.document[key] = _map_strings(value, restorer.required_text)
+        elif key in endpoint.domain_fields and value:
+            result.site_filters += 1
+            if not strip_site_filters:
+                result.document[key] = _without_blanks(value, restorer.domain)
+        elif key in endpoint.domain_pattern_fields:
+            result.document[key] = _without_blanks(value, restorer.domain_pattern)
+        else:
+            result.document[key] = _map_strings(value, restorer.text)
+    return result
+
+
+class _Restorer:
+    def __init__(self, urls: Mapping[str, str], public_url: str, strip_site_filters: bool) -> None:
+        self._urls = urls
+        self._public_url = public_url
+        self._strip_site_filters = strip_site_filters
+        self.result = Restored()
+
+    def text(self, text: str) -> str:
+        return LINK.sub(lambda link: self._url(link) or link[0], text) if may_hold_link(text) else text
+
+    def required_text(self, text: str) -> str:
+        self.result.unknown_links += self._dead_links(text)
+        return self.text(text)
+
+    def address_list(self, addresses: list[Any]) -> list[Any]:
+        dead = [address for address in addresses if isinstance(address, str) and self._dead_links(address)]
+        (self.result.unknown_links if len(dead) == len(addresses) else self.result.skipped_links).extend(dead)
+        return [_map_strings(address, self.text) for address in addresses if address not in dead]
+
+    def query(self, query: str) -> str:
+        def site_term(term: re.Match[str]) -> str:
+            self.result.site_filters += 1
+            domain = "" if self._strip_site_filters else self.domain(term["target"])
+            return term[0] if domain == term["target"] else term["operator"] + domain if domain else ""
+
+        restored = _SITE_TERM.sub(site_term, query)
+        if len(_SITE_TERM.findall(restored)) < len(_SITE_TERM.findall(query)):
+            restored = " ".join(_LONELY_OPERATOR.sub("", " ".join(restored.split())).split())
+        return self.required_text(restored)
+
+    def domain(self, target: str) -> str:
+        """The host behind a masked link. The proxy's own host, which a model takes for a site, gives nothing."""
+        link = LINK.search(target) if may_hold_link(target) else None
+        if link and (url := self._url(link)):
+            return host_of(url).removeprefix("www.")
+        self.result.unknown_links += self._dead_links(target)
+        return "" if is_proxy_host(host_of(target) or target.partition(":")[0], self._public_url) else target
+
+    def domain_pattern(self, pattern: str) -> str:
+        literal = pattern.strip("^$").replace("\\", "")
+        if (domain := self.domain(literal)) == literal:
+            return pattern
+        return rf"^(www\.)?{re.escape(domain)}$" if domain else ""
+
+    def _url(self, link: re.Match[str]) -> str | None:
+        if url := self._urls.get(token_of(link)):
+            self.result.links[url] = link[0]
+        return url
+
+    def _dead_links(self, text: str) -> list[str]:
+        links = LINK.finditer(text) if may_hold_link(text) else ()
+        return [link[0] for link in links if token_of(link) not in self._urls and self._is_ours(link)]
+
+    def _is_ours(self, link: re.Match[str]) -> bool:
+        """Stricter than reveal, since a wrong guess here refuses a good request."""
+        if (link["origin"] or "").lower() == self._public_url.lower():
+            return True
+        return len(link["token"]) == TOKEN_LENGTH and is_proxy_host(link_host(link), self._public_url)
+
+
+def _without_blanks(value: Any, restore: Callable[[str], str]) -> Any:
+    restored = _map_strings(value, restore)
+    if isinstance(value, list):
+        return [new for old, new in zip(value, restored, strict=True) if new or not old]
+    return restored
+
+
+def _map_strings(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, str):
+        return change(value)
+    if isinstance(value, list):
+        return [_map_strings(item, change) for item in value]
+    if isinstance(value, dict):
+        return {key: _map_strings(item, change) for key, item in value.items()}
+    return value

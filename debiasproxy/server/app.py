@@ -1,0 +1,165 @@
+"""The routes. Handlers only read the request and choose; the work is done elsewhere."""
+
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from urllib.parse import urlsplit
+
+from aiohttp import web
+from prometheus_client import CONTENT_TYPE_LATEST
+
+from debiasproxy.address import Address, parse_address
+from debiasproxy.errors import RequestError, StoreError
+from debiasproxy.links import tokens_in
+from debiasproxy.profiles import resolve_profiles
+from debiasproxy.providers import PROVIDERS, no_adapter
+from debiasproxy.reveal import reveal_text
+from debiasproxy.server.bodies import json_response, parse_object, read_body
+from debiasproxy.server.metrics import Metrics
+from debiasproxy.server.record import Record, log_request
+from debiasproxy.server.redirect import plain_page, redirect
+from debiasproxy.server.relay import Call, Relay
+from debiasproxy.userfiles import unknown
+
+Handler = Callable[[web.Request, Address, Record], Awaitable[web.Response]]
+_log = logging.getLogger(__name__)
+
+
+class Routes:
+    def __init__(self, relay: Relay) -> None:
+        self._relay = relay
+        self._settings = relay.settings
+        self._profiles = resolve_profiles(relay.settings.profiles)
+        self._metrics = Metrics()
+        # A reverse proxy that publishes the links may or may not strip the public URL's own path.
+        self._link_folders = {"/r", urlsplit(relay.public_url).path + "/r"}
+        self._own_routes: dict[str, tuple[str, Handler]] = {
+            "/healthz": ("GET", self._healthz),
+            "/readyz": ("GET", self._readyz),
+            "/metrics": ("GET", self._show_metrics),
+            "/v1/reveal": ("POST", self._reveal),
+        }
+
+    def main_app(self) -> web.Application:
+        return self._app(self._route)
+
+    def links_app(self) -> web.Application:
+        """Serves /r alone, and so is safe to publish."""
+        return self._app(self._route_links)
+
+    def _app(self, route: Handler) -> web.Application:
+        async def handle(request: web.Request) -> web.Response:
+            started = time.perf_counter()
+            address, record = parse_address(request.rel_url.raw_path), Record(request.method)
+            response = await self._answer(route, request, address, record)
+            record.status, record.seconds = response.status, time.perf_counter() - started
+            self._metrics.count(record)
+            log_request(record)
+            return response
+
+        app = web.Application()
+        app.router.add_route("*", r"/{path:[\s\S]*}", handle)
+        return app
+
+    async def _answer(self, route: Handler, request: web.Request, address: Address, record: Record) -> web.Response:
+        try:
+            return await route(request, address, record)
+        except RequestError as error:
+            failure = error
+        except StoreError as error:
+            failure = RequestError(503, str(error), {"Retry-After": "5"})
+        except Exception:
+            _log.exception("a request failed unexpectedly")
+            failure = RequestError(500, "debiasproxy failed on this request; its log has the cause")
+        if failure.status >= 500:  # the message of a 4xx may quote the caller
+            record.error = str(failure)
+        provider = PROVIDERS[record.provider or "tavily"]
+        return json_response(provider.error_body(str(failure)), failure.status, failure.headers)
+
+    async def _route(self, request: web.Request, address: Address, record: Record) -> web.Response:
+        if self._is_link(address):
+            return await self._route_links(request, address, record)
+        if not address.has_search_choices and address.path in self._own_routes:
+            method, handler = self._own_routes[address.path]
+            record.route = address.path
+            _require_method(request, method)
+            return await handler(request, address, record)
+        return await self._search(request, address, record)
+
+    def _is_link(self, address: Address) -> bool:
+        return not address.has_search_choices and address.path.lower().rpartition("/")[0] in self._link_folders
+
+    async def _route_links(self, request: web.Request, address: Address, record: Record) -> web.Response:
+        if not self._is_link(address):
+            return plain_page(404, "Only links of the form /r/TOKEN are served here.")
+        record.route = "/r"
+        _require_method(request, "GET")
+        return await redirect(address.path.rpartition("/")[2], self._relay.store, record)
+
+    async def _healthz(self, request: web.Request, address: Address, record: Record) -> web.Response:
+        return json_response({"status": "ok"})
+
+    async def _readyz(self, request: web.Request, address: Address, record: Record) -> web.Response:
+        try:
+            await self._relay.store.check()
+        except StoreError as error:  # this route needs no key, so the cause goes to the log alone
+            record.error = str(error)
+            return json_response({"status": "the link store is unreachable"}, 503)
+        return json_response({"status": "ok"})
+
+    async def _show_metrics(self, request: web.Request, address: Address, record: Record) -> web.Response:
+        self._relay.gate.admit(request.headers, address.key)
+        return web.Response(body=self._metrics.render(), headers={"Content-Type": CONTENT_TYPE_LATEST})
+
+    async def _reveal(self, request: web.Request, address: Address, record: Record) -> web.Response:
+        self._relay.gate.admit(request.headers, address.key)
+        text = parse_object(await read_body(request, self._settings.max_request_bytes)).get("text")
+        if not isinstance(text, str):
+            raise RequestError(400, 'the body must be {"text": "..."}, with a string')
+        revealed = reveal_text(text, await self._relay.store.lookup(tokens_in(text)), self._relay.public_url)
+        record.unresolved = len(revealed.unresolved)
+        return json_response(revealed.model_dump())
+
+    async def _search(self, request: web.Request, address: Address, record: Record) -> web.Response:
+        name = address.provider or self._settings.default_provider
+        if not (provider := PROVIDERS.get(name)):
+            self._relay.gate.admit(request.headers, address.key)
+            raise RequestError(404, no_adapter(name))
+        record.provider = name
+        body = await read_body(request, self._settings.max_request_bytes)
+        try:
+            document, unreadable = parse_object(body) if body else {}, None
+        except RequestError as error:
+            document, unreadable = {}, error
+        key_places = request.headers.get(provider.key_header), document.get(provider.key_field)
+        self._relay.gate.admit(request.headers, address.key, request.query.get(provider.key_field), *key_places)
+
+        if not (endpoint := provider.endpoints.get(address.path)):
+            known = ", ".join(provider.endpoints)
+            raise RequestError(404, f"debiasproxy cannot mask {name}'s {address.path[:100]}; it serves {known}")
+        record.route = address.path
+        _require_method(request, endpoint.method)
+        record.profile = self._profile_name(address)
+        profile = self._profiles[record.profile]
+        if unreadable and (profile.edits_responses or profile.strip_site_filters):
+            raise unreadable
+        call = Call(provider, address.path, profile, request.headers, request.rel_url.raw_query_string, body, document)
+        record.session = address.session or request.headers.get("X-Session-Id", "")
+        record.query = call.query if self._settings.log_queries else ""
+        reply = await self._relay.relay(call, record)
+        headers = {**reply.headers, "X-Debiasproxy-Profile": record.profile}
+        return web.Response(status=reply.status, headers=headers, body=reply.body)
+
+    def _profile_name(self, address: Address) -> str:
+        name, allowed = (address.profile or self._settings.profile).lower(), self._settings.allowed_profiles
+        choices = list(self._profiles) if allowed is None else [self._settings.profile, *allowed]
+        if name not in self._profiles:
+            raise RequestError(404, unknown("profile", name[:100], set(choices)))
+        if name not in choices:
+            raise RequestError(403, f"callers may not pick the profile {name!r}; use {', '.join(sorted(set(choices)))}")
+        return name
+
+
+def _require_method(request: web.Request, method: str) -> None:
+    if request.method != method and (request.method, method) != ("HEAD", "GET"):
+        raise RequestError(405, f"this path takes {method}, not {request.method}", {"Allow": method})

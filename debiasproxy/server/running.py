@@ -1,0 +1,76 @@
+"""Starting the proxy's parts, and stopping them in order."""
+
+import asyncio
+import logging
+import signal
+import sys
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+
+from aiohttp import web
+
+from debiasproxy.errors import StoreUnreachableError
+from debiasproxy.rules import RuleBook
+from debiasproxy.server.access import Gate
+from debiasproxy.server.app import Routes
+from debiasproxy.server.listening import BACKLOG, Listeners
+from debiasproxy.server.relay import Relay
+from debiasproxy.settings import Settings
+from debiasproxy.store import LinkStore, open_store
+from debiasproxy.upstream import Upstream
+
+SHUTDOWN_GRACE = 25.0
+"""Seconds for requests in flight, within the 30 that Kubernetes allows by default."""
+_log = logging.getLogger(__name__)
+
+
+@asynccontextmanager
+async def checked_store(settings: Settings) -> AsyncIterator[LinkStore]:
+    store = open_store(settings.store, settings.link_days)
+    try:
+        try:
+            await store.check()
+        except StoreUnreachableError as error:  # exiting would take a sidecar's whole pod down with Redis
+            _log.warning("warning: %s; masked searches get 503 until it is back", error)
+        yield store
+    finally:
+        await store.close()
+
+
+@asynccontextmanager
+async def serving(
+    settings: Settings, rules: RuleBook, listeners: Listeners, *, use_forward_proxy: bool = True
+) -> AsyncIterator[None]:
+    async with AsyncExitStack() as stack:
+        store = await stack.enter_async_context(checked_store(settings))
+        upstream = Upstream(settings.max_response_bytes, use_forward_proxy=use_forward_proxy)
+        stack.push_async_callback(upstream.close)
+        routes = Routes(Relay(settings, listeners.public_url, rules, store, upstream, Gate(settings)))
+        for listener, make_app in (listeners.links, routes.links_app), (listeners.main, routes.main_app):
+            if listener:
+                runner = web.AppRunner(make_app(), access_log=None, shutdown_timeout=SHUTDOWN_GRACE)
+                await runner.setup()
+                stack.push_async_callback(runner.cleanup)
+                await web.SockSite(runner, listener, backlog=BACKLOG).start()
+        yield
+
+
+def serve_until_stopped(
+    settings: Settings, rules: RuleBook, listeners: Listeners, on_ready: Callable[[], None]
+) -> None:
+    async def serve() -> None:
+        stop = asyncio.Event()
+        with suppress(NotImplementedError):  # Windows, where Ctrl-C arrives as KeyboardInterrupt
+            for number in signal.SIGINT, signal.SIGTERM:
+                asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        async with serving(settings, rules, listeners):
+            on_ready()
+            await stop.wait()
+
+    with suppress(KeyboardInterrupt):
+        if sys.platform == "win32":
+            asyncio.run(serve())
+        else:
+            import uvloop
+
+            uvloop.run(serve())

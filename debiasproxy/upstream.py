@@ -1,0 +1,114 @@
+"""The client for the search APIs."""
+
+import asyncio
+import urllib.request
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from urllib.parse import urlsplit
+
+import aiohttp
+from aiohttp.http import HttpProcessingError
+from yarl import URL
+
+from debiasproxy.errors import RequestError
+
+MAX_HEADER_BYTES = 64 * 1024
+_CONNECT_TIMEOUT = 10.0
+
+
+@dataclass(frozen=True, slots=True)
+class Outgoing:
+    method: str
+    url: str
+    headers: Mapping[str, str]
+    body: bytes
+    timeout: float
+    may_repeat: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    status: int
+    headers: Mapping[str, str]
+    body: bytes
+
+
+class Upstream:
+    """Sends a request and returns the whole, decompressed answer. Every failure is a RequestError."""
+
+    def __init__(self, max_response_bytes: int, *, use_forward_proxy: bool = True) -> None:
+        self._max_response_bytes = max_response_bytes
+        self._pooled = _session(aiohttp.TCPConnector(limit=0))
+        # When one kept-alive connection is stale, the others in the pool usually are too.
+        self._fresh = _session(aiohttp.TCPConnector(limit=0, force_close=True))
+        self._forward_proxy = cache(_forward_proxy if use_forward_proxy else lambda origin: None)
+
+    async def send(self, request: Outgoing) -> Reply:
+        try:
+            async with asyncio.timeout(request.timeout):
+                async with await self._start(request) as response:
+                    return Reply(response.status, response.headers, await self._read(response))
+        except TimeoutError:
+            raise RequestError(504, f"the search API did not answer in time (limit: {request.timeout:g} s)") from None
+        except (aiohttp.ClientProxyConnectionError, aiohttp.ClientHttpProxyError):
+            raise RequestError(502, "the forward proxy in HTTPS_PROXY or HTTP_PROXY refused the connection") from None
+        except aiohttp.ClientConnectorError as error:
+            raise RequestError(502, f"cannot connect to the search API at {error.host}: {error.os_error}") from None
+        except (aiohttp.ClientError, HttpProcessingError, OSError) as error:
+            # The error's own text may quote the raw answer.
+            raise RequestError(502, f"the search API's answer was cut or malformed ({type(error).__name__})") from None
+
+    async def close(self) -> None:
+        await self._pooled.close()
+        await self._fresh.close()
+
+    async def _start(self, request: Outgoing) -> aiohttp.ClientResponse:
+        try:
+            return await self._request(self._pooled, request)
+        except (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError, aiohttp.ClientConnectionResetError) as error:
+            if not request.may_repeat or isinstance(error, aiohttp.ClientConnectorError):
+                raise
+            return await self._request(self._fresh, request)
+
+    async def _request(self, session: aiohttp.ClientSession, request: Outgoing) -> aiohttp.ClientResponse:
+        url = URL(request.url, encoded=True)  # or percent-escapes would be rewritten
+        return await session.request(
+            request.method,
+            url,
+            headers=request.headers,
+            data=request.body or None,
+            allow_redirects=False,
+            proxy=self._forward_proxy(f"{url.scheme}://{url.raw_authority}"),
+        )
+
+    async def _read(self, response: aiohttp.ClientResponse) -> bytes:
+        size, chunks = 0, []
+        if (response.content_length or 0) <= self._max_response_bytes:
+            async for chunk in response.content.iter_any():
+                if (size := size + len(chunk)) > self._max_response_bytes:
+                    break
+                chunks.append(chunk)
+            else:
+                return b"".join(chunks)
+        limit = self._max_response_bytes
+        raise RequestError(502, f"the search API's answer is over the limit of {limit} bytes (max_response_bytes)")
+
+
+def _session(connector: aiohttp.TCPConnector) -> aiohttp.ClientSession:
+    return aiohttp.ClientSession(
+        connector=connector,
+        cookie_jar=aiohttp.DummyCookieJar(),
+        timeout=aiohttp.ClientTimeout(total=None, sock_connect=_CONNECT_TIMEOUT),
+        max_line_size=MAX_HEADER_BYTES,
+        max_field_size=MAX_HEADER_BYTES,
+    )
+
+
+def _forward_proxy(origin: str) -> str | None:
+    """aiohttp's own `trust_env` would do this in a thread for every request, and send ~/.netrc passwords too."""
+    parts = urlsplit(origin)
+    proxy = urllib.request.getproxies().get(parts.scheme)
+    if not proxy or urllib.request.proxy_bypass(parts.netloc):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"

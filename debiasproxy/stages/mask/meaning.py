@@ -26,7 +26,8 @@ _CUE_AFTER = re.compile(
 )
 _CODE_BEFORE = re.compile(r"(?:[`/\\_$<=]|\w[.-]|\b(?:import|install|add|require|pull|run)(?: -+\w+)* [\"']?|\([\"'])$")
 _CODE_AFTER = re.compile(r"[`/\\_(=]|[.-][a-z_]|::|\[\w| import\b")
-_NEXT_WORD = re.compile(r"[®™]? ([a-z]?[A-Z0-9][\w+-]*)")
+_NEXT_WORD = re.compile(r"[®™]? (?!\d+[/:]\d)([a-z]?[A-Z0-9][\w+-]*)")
+_TICKER_AFTER = re.compile(r": ?[A-Z]{1,5}\)")
 _PREVIOUS_CAPITALISED = re.compile(r"(?<![\w'’])(?!(?:The|At|On|From|By|In|With|To|And)\b)[A-Z][\w'’]* $")
 _MODEL_LIKE = re.compile(r"(?!(?:19|20)\d\d$)\w*(?:\d|[a-z][A-Z])")
 _SELLING = re.compile(
@@ -38,7 +39,7 @@ _NEARBY = 2000
 def means_the_site(found: re.Match[str], name: Name, identity: Identity, role: Role) -> bool:
     written, text, book = found[0], found.string, identity.book
     before, after = text[max(found.start() - _CONTEXT, 0) : found.start()], text[found.end() : found.end() + _CONTEXT]
-    if name.key in book.places:
+    if name.key in book.places or _TICKER_AFTER.match(after):  # "(NASDAQ: NVDA)" on the exchange's own site
         return False
     if written.lower() == written.upper():  # a script without capitals gives no clue but the cue
         return not name.is_common or _has_cue(before, after)
@@ -57,7 +58,10 @@ def means_the_site(found: re.Match[str], name: Name, identity: Identity, role: R
         return is_handle or _is_cued_word(before, after, identity)
     if name.is_common or (is_plain_phrase and not name.is_listed):
         # In a heading every word has a capital: "NVIDIA Stock Analysis Today" is not about stockanalysis.com.
-        return _has_cue(before, after) or not (_PREVIOUS_CAPITALISED.search(before) or _NEXT_WORD.match(after))
+        is_heading = before.endswith("# ") and len(words) == 2
+        return _has_cue(before, after) or not (
+            is_heading or _PREVIOUS_CAPITALISED.search(before) or _NEXT_WORD.match(after)
+        )
     return True
 
 
@@ -88,6 +92,8 @@ def _is_cued_word(before: str, after: str, identity: Identity) -> bool:
     following = _NEXT_WORD.match(after)
     if following and following[1].lower() not in identity.book.site_words and not _CUE_AFTER.match(after):
         return False  # "on Medium Heat"
+    if _PREVIOUS_CAPITALISED.search(before) and not _CUE_BEFORE.search(before):
+        return False  # "the Scottish Parliament's"
     if before.endswith("(") and not after.startswith(")"):
         return False
     is_signature = re.search(r"(?:\A|\n|\s[-–—|] )[# ]*\Z", before) and re.match(r"[ \t]*(?:\n|\Z)", after)
@@ -103,7 +109,8 @@ def _starts_product(found: re.Match[str], after: str, identity: Identity, role: 
     following = _NEXT_WORD.match(after)
     if not following or (word := following[1].lower()) in FUNCTION_WORDS:
         return False
-    if word in identity.book.site_words or word in identity.book.places:
+    follows_title = found.string.endswith(" | ", 0, found.start())
+    if follows_title or word in identity.book.site_words or word in identity.book.places:
         return False
     if identity.rules.decider("own_products") or identity.rules.each("names") or identity.rules.each("common_names"):
         return bool(identity.rules.value("own_products"))

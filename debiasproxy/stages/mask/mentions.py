@@ -10,7 +10,7 @@ from debiasproxy.stages.mask.meaning import means_the_site, protected_spans
 from debiasproxy.stages.naming.identity import Identity
 from debiasproxy.stages.naming.name import Name
 from debiasproxy.stages.naming.query import Query
-from debiasproxy.stages.naming.words import ascii_key, key_of
+from debiasproxy.stages.naming.words import ascii_key, key_of, starts_sentence
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,9 +29,9 @@ _COMPANY_ENDING = re.compile(
     r"(?:,? (?:Inc|LLC|LLP|Ltd|Limited|GmbH|AG|PLC|plc|Corp|Corporation|Group|Media|Global|International|Online"
     r"|Magazine|News|B\.V|S\.A|L\.P)(?!\w)(?:\.(?=,| [a-z]))?)*+"
 )
-_SENTENCE_START = re.compile(r"(?:\A|\n|[.!?]\s)[\s#*>\"“\[-]*\Z")
-_FURNITURE_BEFORE = re.compile(r"(?<=\S) [-–—|·] $")
-_LINE_END = re.compile(r"[ \t]*(?:\n|\Z)")
+_INITIALS = re.compile(r" ?\( ?[A-Z]{2,8} ?\)")
+_SEPARATOR_BEFORE = re.compile(r"(?<=\S) [-–—|·] $")
+_TITLE_END = re.compile(r"[ \t]*(?:\n|\Z|\. )")
 _CONTEXT = 24
 
 
@@ -51,21 +51,24 @@ def mask_domains(item: Field, identities: list[Identity], wording: Wording, quer
 
 def mask_names(item: Field, identities: list[Identity], wording: Wording, query: Query) -> None:
     text = item.text
-    letters, lower = ascii_key(text), "" if text.isascii() else key_of(text) if _has_other_script(identities) else ""
+    # Most texts hold no name, and these two tell so without a pattern being compiled or run.
+    ascii_letters = ascii_key(text)
+    all_letters = key_of(text) if not text.isascii() and _has_other_script(identities) else ""
     present = {
         name: identity
         for identity in identities
         for name in identity.names
-        if name.key in (letters if name.key.isascii() else lower)
+        if name.key in (ascii_letters if name.key.isascii() else all_letters)
     }
     if not present:
         return
     names = sorted(present, key=lambda name: (-len(name.key), name.is_common))
     is_protected = protected_spans(text, set(present.values()))
-    edits = []
+    edits: list[tuple[int, int, str, str]] = []
     for found in _name_pattern(tuple(names)).finditer(text):
         name = names[(found.lastindex or 1) - 1]
-        if query.asks_about(name.key) or is_protected(found.start()):
+        is_covered = bool(edits) and found.start() < edits[-1][1]
+        if is_covered or query.asks_about(name.key) or is_protected(found.start()):
             continue
         if means_the_site(found, name, present[name], item.role):
             edits.append((*_reworded(text, *_whole_handle(text, *found.span()), wording), name.rule))
@@ -110,10 +113,14 @@ def _reworded(text: str, start: int, end: int, wording: Wording) -> tuple[int, i
         words = wording.after_a if article[0][0] in "Aa" else words
     if ending := _COMPANY_ENDING.match(text, end):
         end = ending.end()
+    if initials := _INITIALS.match(text, end):
+        end = initials.end()
     before = text[max(start - _CONTEXT, 0) : start]
-    if (separator := _FURNITURE_BEFORE.search(before)) and _LINE_END.match(text, end):
-        return start - len(separator[0]), end, ""  # the page's title, repeated in its text
-    if _SENTENCE_START.search(before):
+    if separator := _SEPARATOR_BEFORE.search(before):  # the page's title, repeated in its text
+        is_outside_table = "|" in separator[0] and "|" not in text[end : end + _CONTEXT]
+        if is_outside_table or _TITLE_END.match(text, end):
+            return start - len(separator[0]), end, ""
+    if starts_sentence(text, start):
         words = words.capitalize()
     space_before = " " if before[-1:].isalnum() else ""
     space_after = " " if text[end : end + 1].isalnum() else ""

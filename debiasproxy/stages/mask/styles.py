@@ -10,8 +10,9 @@ from debiasproxy.rules import HouseStyle, RuleBook, SiteRules
 from debiasproxy.stages.naming.identity import Identity
 from debiasproxy.stages.naming.name import LATIN
 from debiasproxy.stages.naming.query import Query
-from debiasproxy.stages.naming.words import key_of
+from debiasproxy.stages.naming.words import key_of, starts_sentence
 
+_EMPTY_LINK = re.compile(r"\[\]\([^\s()]{1,20}\)")
 _BLANK_LINES = re.compile(r"\n(?:[ \t#*>-]*+\n){2,}")
 _LOOSE_EDGES = re.compile(r"\A(?:\s|[.|·](?=\s))++|(?<!\s)\s++\Z")
 
@@ -29,14 +30,20 @@ def remove_house_styles(item: Field, identities: list[Identity], book: RuleBook,
     original, lower = item.text, item.text.lower()
     for style in (*styles, *book.text_styles):
         if not style.when or any(phrase in lower for phrase in style.when):
-            item.sub(style.pattern, _expander(style.to) if "\\" in style.to else style.to, style.rule)
+            item.sub(style.pattern, _expander(style.to) if style.to else "", style.rule)
     if item.text != original:  # the gaps would show where something was taken out
+        item.sub(_EMPTY_LINK, "", "gap left by a house style")
         item.sub(_BLANK_LINES, "\n\n", "gap left by a house style")
         item.sub(_LOOSE_EDGES, "", "gap left by a house style")
 
 
 def _expander(template: str) -> Callable[[re.Match[str]], str]:
-    return lambda found: found.expand(template)
+    def expand(found: re.Match[str]) -> str:
+        words = found.expand(template)
+        is_first_word = found[0][:1].isupper() and starts_sentence(found.string, found.start())
+        return words[:1].upper() + words[1:] if is_first_word else words
+
+    return expand
 
 
 @lru_cache(maxsize=2048)

@@ -10,6 +10,7 @@ from debiasproxy.stages.naming.resemblance import (
     MAX_WORDS,
     is_domain,
     is_filler,
+    is_institution,
     is_name,
     suggests_name,
     words_beside_name,
@@ -30,6 +31,7 @@ _SEPARATOR = re.compile(
 )
 _CUT_SHORT = re.compile(r"(?:\.\.\.|…)\s*$")
 _LOOSE_END = re.compile(r"(?:\s[-–—|·:]|\|)?\s*$")
+_MODEL_NUMBER = re.compile(r"(?!(?:19|20)\d\d$)\w*\d\w*")
 _RULE = "title furniture: the site's name"
 
 
@@ -41,7 +43,9 @@ def strip_furniture(title: Field, identity: Identity, query: Query) -> list[Name
     original = title.text
     for _ in range(_MAX_ROUNDS):
         before = title.text
-        if not _strip_end(title, identity, learnt) and not _strip_start_or_middle(title, identity, query, learnt):
+        if not _strip_end(title, identity, query, learnt) and not _strip_start_or_middle(
+            title, identity, query, learnt
+        ):
             _apply_patterns(title, identity)
         if title.text == before:
             break
@@ -66,9 +70,9 @@ def _parts(title: str) -> list[tuple[int, int]]:
     return [(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if start < end]
 
 
-def _strip_end(title: Field, identity: Identity, learnt: list[Name]) -> bool:
+def _strip_end(title: Field, identity: Identity, query: Query, learnt: list[Name]) -> bool:
     parts = _parts(title.text)
-    # A name may itself hold a separator, so the last two parts are tried as one as well.
+    # The name may hold a separator itself, or be followed by a country, so the last two parts are also tried as one.
     for index in range(len(parts) - 1, max(len(parts) - 3, 0), -1):
         part = title.text[parts[index][0] :]
         words = words_of(part)
@@ -77,7 +81,10 @@ def _strip_end(title: Field, identity: Identity, learnt: list[Name]) -> bool:
         is_last = index == len(parts) - 1
         if is_name(words, identity) or (is_last and suggests_name(words, identity)):
             _learn(part, identity, learnt)
-        elif not (is_last and (_is_cut_name(part, identity) or _is_section(words, identity))):
+        elif is_last:
+            if not _is_nameless_furniture(part, identity, query, is_first=not title.changes):
+                continue
+        elif key_of(title.text[parts[-1][0] :]) not in identity.book.places or not _is_section(part, identity, query):
             continue
         title.splice(parts[index - 1][1], len(title.text), "", _cite(words, identity))
         return True
@@ -106,6 +113,15 @@ def _is_common_word(words: list[str], identity: Identity) -> bool:
     return any(name.is_common and [name.key] == words for name in identity.names)
 
 
+def _is_nameless_furniture(part: str, identity: Identity, query: Query, *, is_first: bool) -> bool:
+    """Furniture that teaches no name to look for in the text."""
+    # A search engine that knows no name for acme.net may write " - NET".
+    is_suffix = part == identity.site.host.rpartition(".")[2].upper() and key_of(part) not in identity.book.places
+    if is_suffix or _is_cut_name(part, identity) or _is_section(part, identity, query):
+        return True
+    return is_first and is_institution(part, identity)
+
+
 def _is_cut_name(part: str, identity: Identity) -> bool:
     """The search engine cut the title inside the name: "Fried rice - The Recipe ..."."""
     key = key_of(part)
@@ -115,17 +131,24 @@ def _is_cut_name(part: str, identity: Identity) -> bool:
     )
 
 
-def _is_section(words: list[str], identity: Identity) -> bool:
-    """The name with a little more: "Apple Developer", "Stratechery by Ben Thompson". Not a product: "Nike Pegasus"."""
+def _is_section(part: str, identity: Identity, query: Query) -> bool:
+    """The name with a little more: "Apple Developer", "Verve Coffee Roasters". Not a product: "Nike Pegasus 40"."""
+    words = words_of(part)
     if (beside := words_beside_name(words, identity)) is None:
         return False
     before, after = beside
-    strangers_before = [word for word in before if not is_filler(word, identity)]
-    if after[:1] == ["by"]:
-        return not strangers_before
-    name_words = len(words) - len(before) - len(after)
-    is_plain_after = all(is_filler(word, identity) for word in after)
-    return is_plain_after and len(strangers_before) <= (1 if name_words > 1 else 0)
+    strangers = [word for word in before + ([] if after[:1] == ["by"] else after) if not is_filler(word, identity)]
+    if not strangers:
+        return True
+    name = words[len(before) : len(words) - len(after)]
+    may_be_item = (
+        identity.rules.value("own_products")
+        or query.asks_about("".join(name))
+        or _is_common_word(name, identity)
+        or any(key_of(brand) in "".join(words) for brand, _ in identity.rules.each("brands"))
+        or any(_MODEL_NUMBER.fullmatch(word) for word in strangers)
+    )
+    return not may_be_item and len(strangers) <= 2
 
 
 def _learn(part: str, identity: Identity, learnt: list[Name]) -> None:

@@ -57,7 +57,9 @@ def identify(site: Site, book: RuleBook) -> Identity:
 
 def _guessed_name(text: str, rule: str, book: RuleBook) -> Name:
     key = key_of(text)
-    return Name(text, key, rule, is_common=_is_ordinary(key, book) or (key.isascii() and len(key) <= 2))
+    # There is no word list for other languages, so a phrase in another script may be an everyday one.
+    is_doubtful = len(key) <= 2 if key.isascii() else " " in text
+    return Name(text, key, rule, is_common=is_doubtful or _is_ordinary(key, book))
 
 
 def _is_ordinary(key: str, book: RuleBook) -> bool:

@@ -7,6 +7,13 @@ from debiasproxy.stages.naming.identity import Identity
 from debiasproxy.stages.naming.words import FUNCTION_WORDS, key_of, sound_of, words_of
 
 MAX_WORDS = 9
+_PUBLIC_SUFFIXES = frozenset({"gov", "go", "gob", "gouv", "govt", "gc", "mil", "int", "edu", "ac", "org"})
+_INSTITUTION = re.compile(
+    r"\b(?:(?:Office|City|County|State|Government|School|Board|House) of|Department|Ministry|Bureau|Universi\w+"
+    r"|College|Agency|Administration|Commission|Council|Institut\w*|Library|Association|Federation|Foundation"
+    r"|Minist[eè]r\w+|وزارة|جامعة)\b"
+    r"|(?:[부청처]|[별역]시|대학교|위원회|[省庁局部]|大[学學])$"
+)
 _CAPITALISED_WORD = r"[A-Z][\w'’]{0,30}+"
 
 
@@ -38,6 +45,12 @@ def suggests_name(words: list[str], identity: Identity) -> bool:
     return False
 
 
+def is_institution(text: str, identity: Identity) -> bool:
+    """A public body's domain seldom resembles its name: "Ministry of Foreign Affairs" at mofa.go.kr."""
+    is_public = not _PUBLIC_SUFFIXES.isdisjoint(identity.site.suffix.split("."))
+    return identity.infers and is_public and _INSTITUTION.search(text) is not None
+
+
 def words_beside_name(words: list[str], identity: Identity) -> tuple[list[str], list[str]] | None:
     """The words before and after the longest name among `words`, if there is one."""
     keys = {name.key for name in identity.names}
@@ -50,7 +63,7 @@ def words_beside_name(words: list[str], identity: Identity) -> tuple[list[str], 
 
 def is_filler(word: str, identity: Identity) -> bool:
     book, site = identity.book, identity.site
-    own_words = (*site.subdomains, *site.suffix.split("."))
+    own_words = (*site.subdomains, *site.suffix.split("."), *(name.key for name in identity.names if name.is_listed))
     return word in FUNCTION_WORDS or word in book.site_words or word in book.places or word in own_words
 
 
@@ -64,7 +77,7 @@ def long_names_in(text: str, identity: Identity) -> list[str]:
         parts = run[0].split(" ")
         for end in range(len(parts), 1, -1):
             phrase = " ".join(parts[:end])
-            if parts[end - 1][0].isupper() and _spells(label, words_of(phrase)):
+            if parts[end - 1].lower() not in (*FUNCTION_WORDS, "&") and _spells(label, words_of(phrase)):
                 # Three initials are too easily met by chance, unless the text itself pairs them with the words.
                 if len(label) > 3 or text.startswith(f" ({label.upper()})", run.start() + len(phrase)):
                     found.append(phrase)

@@ -12,6 +12,7 @@ _FUNCTION_WORDS = """
 FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
 _MARKS = re.compile("[\u0300-\u036f\u064b-\u0655]")
 _WORD = re.compile(r"[a-z0-9]+|[^\W_a-z0-9]+")
+_SENTENCE_START = re.compile(r"(?:\A|\n|[.!?]\s)[\s#*>\"“\[-]*\Z")
 _NOT_ALPHANUMERIC = bytes(code for code in range(128) if not chr(code).isalnum())
 # Consonants that transliteration confuses share a class. Vowels and glides are dropped.
 _SOUNDS = str.maketrans("cqgzjxdbfvl", "kkkssstpppr", "aeiouhwy'`")
@@ -38,3 +39,7 @@ def ascii_key(text: str) -> str:
 def sound_of(text: str) -> str:
     """A consonant skeleton that a name keeps in another script: `msn` for both "Amazon" and "アマゾン"."""
     return re.sub(r"(.)\1+", r"\1", key_of(anyascii(text)).translate(_SOUNDS))
+
+
+def starts_sentence(text: str, position: int) -> bool:
+    return _SENTENCE_START.search(text, max(position - 24, 0), position) is not None

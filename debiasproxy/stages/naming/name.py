@@ -64,7 +64,7 @@ def _other_script(body: str, key: str) -> str:
     if _HANGUL.search(key):
         return rf"(?<!\w){body}"  # particles follow with no space
     if _CYRILLIC.search(key):
-        return rf"(?<!\w)(?i:{body}{'[а-я]{0,2}' if len(key) > 4 else ''})(?!\w)"  # case endings
+        return rf"(?<!\w)(?i:{body}(?:ом|[аеуыи])?)(?!\w)"  # with its case endings
     if unicodedata.bidirectional(key[0]) in ("AL", "R"):
         return rf"(?:(?<!\w)|(?<=(?<!\w)[وبلفבלמו])){body}(?!\w)"  # one-letter prepositions are joined on
     return rf"(?<!\w)(?i:{body})(?!\w)"

@@ -77,6 +77,7 @@ def long_names_in(text: str, identity: Identity) -> list[str]:
         parts = run[0].split(" ")
         for end in range(len(parts), 1, -1):
             phrase = " ".join(parts[:end])
+            phrase = phrase if label.endswith("s") else re.sub(r"['’]s$", "", phrase)
             if parts[end - 1].lower() not in (*FUNCTION_WORDS, "&") and _spells(label, words_of(phrase)):
                 # Three initials are too easily met by chance, unless the text itself pairs them with the words.
                 if len(label) > 3 or text.startswith(f" ({label.upper()})", run.start() + len(phrase)):

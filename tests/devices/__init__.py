@@ -1,0 +1,1 @@
+"""Test devices: a scripted search API, running proxies, and builders."""

@@ -1,0 +1,118 @@
+"""The proxy as an operator meets it: a process that starts, stops and is killed."""
+
+import itertools
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from http.client import HTTPException
+from pathlib import Path
+
+import pytest
+from devices.builders import hit, response
+from devices.proxies import COMMAND, free_port, run_command, wait_until
+from devices.upstream import http_reply
+
+
+def test_every_link_that_was_sent_survives_kill_9(start_process, upstream, store_location):
+    upstream.script = lambda seen, handler: http_reply(response(hit(f"https://a.example/{seen.json['query']}")))
+    proxy, numbers, received = start_process("--store", store_location), itertools.count(), {}
+
+    def search_until_it_dies():
+        with suppress(OSError, HTTPException):
+            for number in numbers:
+                received[f"https://a.example/{number}"] = proxy.search(str(number)).json["results"][0]["url"]
+
+    with ThreadPoolExecutor(6) as pool:
+        callers = [pool.submit(search_until_it_dies) for _ in range(6)]
+        wait_until(lambda: len(received) > 150, "links flow")
+        proxy.process.kill()
+    for caller in callers:
+        caller.result()
+    proxy.process.wait()
+    proxy.start()
+    assert proxy.reveal(" ".join(received.values()))["text"] == " ".join(received)
+
+
+def test_sigterm_lets_a_request_finish(start_process, upstream):
+    proxy, release = start_process(), threading.Event()
+    upstream.script = lambda seen, handler: release.wait(20) and http_reply(response())
+    with ThreadPoolExecutor(1) as pool:
+        pending = pool.submit(proxy.search)
+        wait_until(lambda: upstream.seen, "the search is under way")
+        proxy.process.terminate()
+        wait_until(lambda: not proxy.is_alive(), "it stops listening")
+        release.set()
+        assert pending.result().status == 200
+    assert proxy.process.wait(30) == 0
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="finds the workers in /proc")
+def test_workers_share_links_and_metrics_and_are_replaced(start_process):
+    proxy = start_process("--workers", 2)
+
+    def workers():
+        children = Path(f"/proc/{proxy.process.pid}/task/{proxy.process.pid}/children").read_text().split()
+        with suppress(OSError):
+            return {int(pid) for pid in children if b"spawn_main" in Path(f"/proc/{pid}/cmdline").read_bytes()}
+        return set()
+
+    links = {proxy.first_link() for _ in range(10)}
+    first = workers()
+    assert len(first) == 2
+    for pid in first:
+        os.kill(pid, signal.SIGKILL)
+    wait_until(lambda: len(workers() - first) == 2, "both are replaced")
+    assert links == {proxy.first_link()}
+    assert b'route="/search",status="200"} 11.0' in proxy.call("/metrics").body
+
+    proxy.process.kill()
+    wait_until(lambda: not proxy.is_alive(), "the workers follow their parent")
+
+
+@pytest.mark.parametrize("flag", ["--port", "--links-port"])
+def test_a_port_in_use_is_one_clear_line(flag):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        done = run_command("serve", "--port", 0, flag, port)
+    assert done.returncode == 2
+    assert done.stderr.decode().splitlines() == [
+        f"error: port {port} on 127.0.0.1 is in use. Stop what uses it, or pick another with {flag}."
+    ]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX permissions")
+def test_a_read_only_home_is_a_clear_error_and_no_obstacle_with_a_store(start_process, tmp_path):
+    home = tmp_path / "home"
+    home.mkdir(mode=0o555)
+    env = {name: value for name, value in os.environ.items() if name != "XDG_DATA_HOME"} | {"HOME": str(home)}
+    command = COMMAND
+    if os.geteuid() == 0:  # root ignores permissions, unless it gives that power up
+        if not shutil.which("setpriv"):
+            pytest.skip("needs setpriv when run as root")
+        command = ["setpriv", "--bounding-set=-dac_override", *COMMAND]
+    done = subprocess.run([*command, "serve", "--port", "0"], env=env, capture_output=True, text=True, timeout=60)
+    assert (done.returncode, len(done.stderr.splitlines())) == (2, 1)
+    assert all(words in done.stderr for words in (str(home), "Permission denied", "--store"))
+    assert start_process("--store", tmp_path / "links.db", env=env, command=command).search().status == 200
+
+
+def test_the_default_store_is_private_to_its_user(start_process, tmp_path):
+    start_process().search()
+    (store,) = tmp_path.rglob("debiasproxy/links.db")
+    assert store.stat().st_mode & 0o077 == 0
+
+
+def test_the_probe_tells_alive_from_absent(proxy):
+    def probe(*arguments, **variables):
+        command = [sys.executable, "-m", "debiasproxy.probe", *arguments]
+        return subprocess.run(command, env=os.environ | variables, capture_output=True).returncode
+
+    assert probe(DEBIASPROXY_PORT=str(proxy.port)) == 0
+    assert probe(str(proxy.port), DEBIASPROXY_PORT="tcp://10.0.0.1:8787") == 0
+    assert probe(str(free_port())) == 1

@@ -1,0 +1,93 @@
+import json
+import re
+import string
+
+from devices.builders import PUBLIC_URL, hit, process, response
+from hypothesis import given
+from hypothesis import strategies as st
+
+from debiasproxy import jsonio
+from debiasproxy.links import LinkMinter
+from debiasproxy.reveal import StreamBuffer, reveal_text
+
+labels = st.text(string.ascii_lowercase, min_size=3, max_size=12) | st.sampled_from(
+    ["amazon", "target", "my-shop", "x"]
+)
+domains = st.builds("{}.{}".format, labels, st.sampled_from(["com", "co.uk", "de", "io", "github.io", "com.br"]))
+paths = st.text(st.characters(exclude_categories=["Cs"]), max_size=30)
+urls = st.builds("https://{}{}/{}".format, st.sampled_from(["", "www.", "m.shop."]), domains, paths)
+glue = st.sampled_from(
+    [" ", "\n", ", ", ". ", " (", ") ", "**", " | ", " - ", ": ", '"', "_", "/", "。", "。見る", " [", "]("]
+)
+wrappers = st.sampled_from(["{}", "**{}**", "_{}_", "<{}>", "({}).", "{}, and", "`{}`", "見る{}を", "{}?", "\n{}\n"])
+
+
+@given(st.lists(urls | paths.filter(bool), min_size=1, max_size=5))
+def test_every_link_reveals_to_its_exact_url(addresses):
+    after, links = process(response(*map(hit, addresses)))
+    assert [reveal_text(result["url"], links).text for result in after["results"]] == addresses
+
+
+@given(urls, wrappers, st.booleans())
+def test_a_link_reveals_however_a_model_dresses_it(url, wrapper, shouted):
+    minter = LinkMinter(b"test", PUBLIC_URL)
+    link = minter.mask(url)
+    assert reveal_text(wrapper.format(link.upper() if shouted else link), minter.minted).text == wrapper.format(url)
+
+
+@given(urls, st.booleans())
+def test_json_that_holds_a_link_is_still_json_when_revealed(url, escape_slashes):
+    minter = LinkMinter(b"test", PUBLIC_URL)
+    text = json.dumps({"answer": f'See "this":\n{minter.mask(url)}'})
+    revealed = reveal_text(text.replace("/", "\\/") if escape_slashes else text, minter.minted)
+    assert json.loads(revealed.text) == {"answer": f'See "this":\n{url}'}
+
+
+@given(domains, st.data())
+def test_no_hits_own_domain_survives_masking(domain, data):
+    forms = ["{}", "www.{}", "https://{}/a?b=c", "shop.{}/x", "me@{}", "[go](//{}/y)", "![](http://img.{}/z.png)"]
+    mention = st.builds(str.format, st.sampled_from(forms), st.sampled_from([domain, domain.upper(), domain.title()]))
+    texts = st.lists(st.tuples(mention | st.sampled_from(["Buy", "tea", "42"]), glue), max_size=6).map(
+        lambda pairs: "".join(map("".join, pairs))
+    )
+    title, content, novel, answer = (data.draw(texts) for _ in range(4))
+    after, _ = process(response(hit(f"https://www.{domain}/p", title, content, novel=[novel]), answer=answer))
+    shown = json.dumps(after, ensure_ascii=False).replace("\\n", " ")
+    assert not re.search(rf"(?<![a-z0-9]){re.escape(domain)}(?![a-z0-9])", shown, re.IGNORECASE)
+
+
+@given(
+    st.lists(st.tuples(urls, wrappers | st.just('{{"a": "{}"}}'), st.sampled_from([0, 3, 2500])), max_size=4), st.data()
+)
+def test_a_stream_reveals_as_the_whole_text_does(parts, data):
+    minter = LinkMinter(b"test", PUBLIC_URL)
+    text = "".join("." * padding + wrapper.format(minter.mask(url)) for url, wrapper, padding in parts)
+    cuts = sorted(data.draw(st.lists(st.integers(0, len(text)), max_size=40)))
+    buffer = StreamBuffer()
+    pieces = [buffer.push(text[start:end]) for start, end in zip([0, *cuts], [*cuts, len(text)], strict=True)]
+    streamed = "".join(
+        reveal_text(piece, minter.minted, before=before).text for before, piece in [*pieces, buffer.finish()]
+    )
+    assert streamed == reveal_text(text, minter.minted).text
+
+
+json_values = st.recursive(
+    st.none() | st.booleans() | st.integers(-(10**30), 10**30) | paths | urls,
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(st.sampled_from(["url", "title", "content", "favicon", "images", "other"]), inner)
+    ),
+)
+
+
+def shape(value):
+    if isinstance(value, dict):
+        return {key: shape(item) for key, item in value.items()}
+    return [shape(item) for item in value] if isinstance(value, list) else str if isinstance(value, str) else value
+
+
+@given(json_values, json_values)
+def test_masking_changes_strings_and_nothing_else(results, extra):
+    document = {"query": "tea", "results": results, "extra": extra}
+    assert shape(process(document)[0]) == shape(document)
+    assert json.loads(jsonio.dumps(jsonio.loads(json.dumps(document).encode()))) == document

@@ -1,0 +1,197 @@
+"""One suite for both stores, then what is particular to each."""
+
+import asyncio
+import sqlite3
+from contextlib import asynccontextmanager, closing
+from pathlib import Path
+
+import pytest
+import redis
+from devices.builders import KETTLE_URL
+
+from debiasproxy.errors import StoreError
+from debiasproxy.links import LinkMinter
+from debiasproxy.store import open_store
+from debiasproxy.store.base import DAY
+
+TOKEN = "abcdefgh234567ab"
+
+
+@asynccontextmanager
+async def opened(location, days=90):
+    store = open_store(str(location), days)
+    try:
+        yield store
+    finally:
+        await store.close()
+
+
+class Inside:
+    """Reads and sets what a store holds, so that no test has to wait for days to pass."""
+
+    def __init__(self, location):
+        self._location = location
+
+    def _sql(self, statement, *values):
+        with closing(sqlite3.connect(self._location)) as database, database:
+            return database.execute(statement, values).fetchone()
+
+    def _redis(self, *command):
+        with redis.Redis.from_url(self._location) as client:
+            return client.execute_command(*command)
+
+    def days_left(self):
+        if "://" in self._location:
+            left = self._redis("PTTL", f"debiasproxy:link:{TOKEN}")
+            return None if left == -1 else round(left / 1000 / DAY, 1)
+        return self._sql("SELECT round((expires - strftime('%s')) / ?, 1) FROM links", DAY)[0]
+
+    def leave_days(self, days):
+        if "://" in self._location:
+            self._redis("PEXPIRE", f"debiasproxy:link:{TOKEN}", int(days * DAY * 1000))
+        else:
+            self._sql("UPDATE links SET expires = strftime('%s') + ?", days * DAY)
+
+    def count(self):
+        if "://" in self._location:
+            return len(self._redis("KEYS", "debiasproxy:link:*"))
+        return self._sql("SELECT count(*) FROM links")[0]
+
+    def claim_format(self, version):
+        if "://" in self._location:
+            self._redis("SET", "debiasproxy:format", version)
+        else:
+            self._sql(f"PRAGMA user_version = {version}")
+
+
+async def test_links_and_the_secret_are_there_after_reopening(store_location):
+    links = {TOKEN: "https://a.example/é\x00%41 '\"", TOKEN[:-1] + "c": "https://shares-its-slot.example/"}
+    async with opened(store_location) as store:
+        secret = await store.secret()
+        await store.save(links)
+    async with opened(store_location) as store:
+        assert await store.lookup([*links, TOKEN[:-1] + "d"]) == links
+        assert await store.secret() == secret
+
+
+async def test_many_writers_agree_and_store_each_link_once(store_location):
+    minter = LinkMinter(b"test", "")
+    for number in range(1200):
+        minter.mask(f"https://a.example/{number}")
+    items = list(minter.minted.items())
+    async with opened(store_location) as one, opened(store_location) as two:
+        assert len(set(await asyncio.gather(one.secret(), two.secret()))) == 1
+        batches = [dict(items[start : start + 20]) for start in range(0, 1200, 10)]
+        await asyncio.gather(*(store.save(batch) for batch in batches for store in (one, two)))
+        assert await two.lookup(list(minter.minted)) == minter.minted
+    assert Inside(store_location).count() == 1200
+
+
+@pytest.mark.parametrize("use", ["save", "lookup"])
+async def test_a_use_extends_a_link_at_most_daily(store_location, use):
+    inside, links = Inside(store_location), {TOKEN: KETTLE_URL}
+    async with opened(store_location) as store:
+        await store.save(links)
+        assert inside.days_left() == 91
+        for before, after in (90.5, 90.5), (89.5, 91):
+            inside.leave_days(before)
+            await getattr(store, use)(links)
+            assert inside.days_left() == after
+
+
+async def test_a_link_kept_for_ever_stays_so(store_location):
+    for days, left in (90, 91), (None, None), (90, None):
+        async with opened(store_location, days) as store:
+            await store.save({TOKEN: KETTLE_URL})
+        assert Inside(store_location).days_left() == left
+
+
+async def test_expired_links_are_removed(store_location):
+    async with opened(store_location, 0.1 / DAY) as store, asyncio.timeout(20):
+        await store.save({TOKEN: KETTLE_URL})
+        while Inside(store_location).count():  # noqa: ASYNC110 - nothing signals it
+            await asyncio.sleep(0.05)
+        assert await store.lookup([TOKEN]) == {}
+
+
+async def test_an_expired_link_is_unknown_until_a_search_returns_it_again(store_location):
+    async with opened(store_location) as store:
+        await store.save({TOKEN: KETTLE_URL})
+        Inside(store_location).leave_days(-1)
+        assert await store.lookup([TOKEN]) == {}
+        await store.save({TOKEN: KETTLE_URL})
+        assert await store.lookup([TOKEN]) == {TOKEN: KETTLE_URL}
+
+
+async def test_a_newer_format_is_refused(store_location):
+    async with opened(store_location) as store:
+        await store.check()
+    Inside(store_location).claim_format(2)
+    with pytest.raises(StoreError, match="has format 2"):
+        async with opened(store_location) as store:
+            await store.save({TOKEN: KETTLE_URL})
+
+
+async def test_a_file_of_format_1_opens(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "old.db")) as database:
+        database.executescript((Path(__file__).parent / "formats" / "links-1.sql").read_text())
+    async with opened(tmp_path / "old.db") as store:
+        minter = LinkMinter(await store.secret(), "")
+        minter.mask(KETTLE_URL)
+        assert await store.lookup(list(minter.minted)) == minter.minted
+
+
+@pytest.mark.parametrize("kind", ["text", "database"])
+def test_some_other_file_is_refused_and_left_as_it_was(tmp_path, kind):
+    path = tmp_path / "precious"
+    if kind == "text":
+        path.write_text("my notes " * 50)
+    else:
+        with closing(sqlite3.connect(path)) as database:
+            database.execute("CREATE TABLE notes (text)")
+    before = path.read_bytes()
+    with pytest.raises(StoreError, match="precious"):
+        open_store(str(path), 90)
+    assert path.read_bytes() == before
+
+
+def test_a_new_secret_breaks_no_link(start_proxy):
+    old = start_proxy(secret="first").first_link()
+    proxy = start_proxy(secret="second")
+    assert proxy.first_link()[-16:] != old[-16:]
+    assert proxy.reveal(old)["text"] == KETTLE_URL
+
+
+def test_without_redis_nothing_goes_out_unmasked_and_it_recovers(start_proxy, start_redis):
+    server = start_redis()
+    running = start_proxy(store=server.url)
+    link = running.first_link()
+    server.close()
+    started_meanwhile = start_proxy(store=server.url)
+    for proxy in running, started_meanwhile:
+        answer = proxy.search()
+        assert (answer.status, answer.headers["Retry-After"]) == (503, "5")
+        assert b"kettlery" not in answer.body.lower()
+        assert [proxy.call(path).status for path in ("/healthz", "/readyz", f"/r/{link[-16:]}")] == [200, 503, 503]
+        assert proxy.search(profile="off").status == 200
+    server.start()
+    assert running.call("/readyz").status == 200
+    assert started_meanwhile.first_link()[-16:] == link[-16:]
+
+
+def test_a_full_redis_fails_closed_and_names_no_site(start_proxy, start_redis):
+    server = start_redis()
+    proxy = start_proxy(store=server.url)
+    with redis.Redis.from_url(server.url) as client:
+        client.config_set("maxmemory", 1)
+    answer = proxy.search()
+    assert answer.status == 503
+    assert "maxmemory" in answer.error
+    assert "kettlery" not in answer.error
+
+
+def test_a_wrong_redis_password_stops_the_start(start_proxy, start_redis):
+    url = start_redis("--requirepass", "right").url
+    with pytest.raises(StoreError, match="password"):
+        start_proxy(store=url.replace("//", "//:wrong@"))
+    assert start_proxy(store=url.replace("//", "//:right@")).search().status == 200

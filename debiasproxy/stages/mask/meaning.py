@@ -33,7 +33,7 @@ _MODEL_LIKE = re.compile(r"(?!(?:19|20)\d\d$)\w*(?:\d|[a-z][A-Z])")
 _SELLING = re.compile(
     r"(?i:add to (?:cart|bag|basket)|in stock|free shipping|buy now|shop now|warranty)|[$€£]\d+[.,]\d\d\b"
 )
-_NEARBY = 2000
+_NEARBY = 400
 
 
 def means_the_site(found: re.Match[str], name: Name, identity: Identity, role: Role) -> bool:

@@ -23,7 +23,9 @@ def prepare(*, with_dev_tools: bool) -> str:
         return str(python)
 
     print(f"Setting up {_VENV} ...", file=sys.stderr)
-    _run([sys.executable, "-m", "venv", str(_VENV)], "No virtual environment. On Debian or Ubuntu, install python3-venv.")
+    _run(
+        [sys.executable, "-m", "venv", str(_VENV)], "No virtual environment. On Debian or Ubuntu, install python3-venv."
+    )
     target = ".[dev]" if with_dev_tools else "."
     _run([str(python), "-m", "pip", "install", "-q", "-c", "constraints.txt", "-e", target], "The install failed.")
     for stamp in stamps:

@@ -36,6 +36,8 @@ def test_furniture_of_listed_sites_goes(host, title, expected):
         ("www.brewhaven.net", " - NET"),
         ("www.kmteavideo.com", " | K&M Tea Video"),
         ("www.pdcourier.com", " - Port Dunmore Courier"),
+        ("www.tandcweekly.com", " - T&C Weekly"),
+        ("www.itxdata.com", " - ITX"),
         ("www.wtj.org", " | World Tea Journal"),
         ("www.cafeolivier.fr", " · Café Olivier"),
         ("www.getsteepr.io", " — Steepr"),

@@ -31,6 +31,8 @@ _TARGET = (
 _IMAGE = re.compile(rf"!\[(?P<text>[^\[\]]{{0,1000}}+)\]{_TARGET}")
 # The opening bracket is optional, since a snippet may start in the middle of a link.
 _LINK = re.compile(rf"(?:\[(?P<text>[^\[\]]{{0,1000}}+))?\]{_TARGET}")
+# What is left of a link whose brackets a search engine dropped. A path with no escape or query may well be a file's.
+_LONE_TARGET = re.compile(r"(?<=\()/\w++/(?=[^\s()]{0,500}?(?:%[0-9A-F]{2}|\?\w+=))[^\s()]{1,500}+(?=\))")
 _LEADS_NOWHERE = re.compile(r"#|(?:javascript|mailto|tel|data|blob|about):|$", re.IGNORECASE)
 _IS_PATH = re.compile(r"https?:|\.{0,2}/|\?|[\w%-]+(?:/[\w%.-]|\.(?:html?|php|aspx?|md|pdf)\b)", re.IGNORECASE)
 _DECORATIVE_ALT = re.compile(r"\b(?:logos?|icons?|avatar|banner|badge|spinner|pixel)\b|^\S+\.\w{3,4}$", re.IGNORECASE)
@@ -57,6 +59,8 @@ class AddressShelf:
         if "](" in item.text and self._minter:
             item.sub(_IMAGE, _caption, "image in text")
             item.sub(_LINK, self._markdown_link, "link in text")
+        if "(/" in item.text:
+            item.sub(_LONE_TARGET, lambda target: self._hold_target(target[0]), "link in text")
         if _ADDRESS_HINT.search(item.text):
             item.sub(_ADDRESS, self._plain_address, "address in text")
 
@@ -88,11 +92,13 @@ class AddressShelf:
             return link[0]
         if text is not None and not text.strip():
             return ""
+        return f"{'' if text is None else '[' + text}]({self._hold_target(target)}{link['end'] or ''}"
+
+    def _hold_target(self, target: str) -> str:
         try:
-            url = _unescaped(target if "://" in target[:8] else urljoin(self._page_url, target))
+            return self.hold(target, _unescaped(target if "://" in target[:8] else urljoin(self._page_url, target)))
         except ValueError:
-            url = target
-        return f"{'' if text is None else '[' + text}]({self.hold(target, url)}{link['end'] or ''}"
+            return self.hold(target, target)
 
     def _plain_address(self, found: re.Match[str]) -> str:
         written = found[0].rstrip(".,;:!?'’*_…")

@@ -27,7 +27,6 @@ _CUE_AFTER = re.compile(
 _CODE_BEFORE = re.compile(r"(?:[`/\\_$<=]|\w[.-]|\b(?:import|install|add|require|pull|run)(?: -+\w+)* [\"']?|\([\"'])$")
 _CODE_AFTER = re.compile(r"[`/\\_(=]|[.-][a-z_]|::|\[\w| import\b")
 _NEXT_WORD = re.compile(r"[®™]? (?!\d+[/:]\d)([a-z]?[A-Z0-9][\w+-]*)")
-_TICKER_AFTER = re.compile(r": ?[A-Z]{1,5}\)")
 _PREVIOUS_CAPITALISED = re.compile(r"(?<![\w'’])(?!(?:The|At|On|From|By|In|With|To|And)\b)[A-Z][\w'’]* $")
 _MODEL_LIKE = re.compile(r"(?!(?:19|20)\d\d$)\w*(?:\d|[a-z][A-Z])")
 _SELLING = re.compile(
@@ -39,7 +38,7 @@ _NEARBY = 400
 def means_the_site(found: re.Match[str], name: Name, identity: Identity, role: Role) -> bool:
     written, text, book = found[0], found.string, identity.book
     before, after = text[max(found.start() - _CONTEXT, 0) : found.start()], text[found.end() : found.end() + _CONTEXT]
-    if name.key in book.places or _TICKER_AFTER.match(after):  # "(NASDAQ: NVDA)" on the exchange's own site
+    if name.key in book.places:
         return False
     if written.lower() == written.upper():  # a script without capitals gives no clue but the cue
         return not name.is_common or _has_cue(before, after)

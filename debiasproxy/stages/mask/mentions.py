@@ -29,6 +29,7 @@ _COMPANY_ENDING = re.compile(
     r"(?:,? (?:Inc|LLC|LLP|Ltd|Limited|GmbH|AG|PLC|plc|Corp|Corporation|Group|Media|Global|International|Online"
     r"|Magazine|News|B\.V|S\.A|L\.P)(?!\w)(?:\.(?=,| [a-z]))?)*+"
 )
+_BEFORE_TICKER = re.compile(r": ?(?=[A-Z]{1,5}[)\]])")
 _INITIALS = re.compile(r" ?\( ?[A-Z]{2,8} ?\)")
 _SEPARATOR_BEFORE = re.compile(r"(?<=\S) [-–—|·] $")
 _TITLE_END = re.compile(r"[ \t]*(?:\n|\Z|\. )")
@@ -71,7 +72,10 @@ def mask_names(item: Field, identities: list[Identity], wording: Wording, query:
         if is_covered or query.asks_about(name.key) or is_protected(found.start()):
             continue
         if means_the_site(found, name, present[name], item.role):
-            edits.append((*_reworded(text, *_whole_handle(text, *found.span()), wording), name.rule))
+            start, end, words = _reworded(text, *_whole_handle(text, *found.span()), wording)
+            if edits and text[edits[-1][1] : start] == " ":  # a logo's text, then the name again
+                start, words = edits[-1][1], ""
+            edits.append((start, end, words, name.rule))
     item.splice_all(edits)
 
 
@@ -107,6 +111,8 @@ def _whole_handle(text: str, start: int, end: int) -> tuple[int, int]:
 
 def _reworded(text: str, start: int, end: int, wording: Wording) -> tuple[int, int, str]:
     """The span to replace and its words, so that the sentence still reads."""
+    if ticker := _BEFORE_TICKER.match(text, end):  # "(NASDAQ: NVDA)" on the exchange's own site
+        return start, ticker.end(), ""
     words = wording.alone
     if article := _ARTICLE.search(text, max(start - 4, 0), start):
         start = article.start()

@@ -79,7 +79,8 @@ def _strip_end(title: Field, identity: Identity, query: Query, learnt: list[Name
         if not 0 < len(words) <= MAX_WORDS:
             continue
         is_last = index == len(parts) - 1
-        if is_name(words, identity) or (is_last and suggests_name(words, identity)):
+        spellings = words, words_of(part.replace("&", " and "))
+        if any(is_name(spelling, identity) for spelling in spellings) or (is_last and suggests_name(words, identity)):
             _learn(part, identity, learnt)
         elif is_last:
             if not _is_nameless_furniture(part, identity, query, is_first=not title.changes):

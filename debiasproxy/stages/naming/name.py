@@ -9,6 +9,8 @@ from debiasproxy.stages.naming.words import key_of, words_of
 
 LATIN = "A-Za-z0-9À-ÖØ-öø-ɏ"
 _GAP = r"(?:[ \u00a0.'’:!-]|[.,!] | ?[&+] ?| &amp; )?"
+# UTF-8 read as Windows-1252 starts with what looks like a letter: "Amazonâ€™s".
+_MOJIBAKE = "[Â-ï][\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ\ufffd]"
 _UNSPACED_SCRIPT = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 _HANGUL = re.compile("[\uac00-\ud7af]")
 _CYRILLIC = re.compile("[\u0400-\u04ff]")
@@ -51,7 +53,7 @@ def _pattern(text: str, may_be_glued: bool) -> str:
     body = _GAP.join("".join(_LETTER_FORMS.get(letter, re.escape(letter)) for letter in word) for word in words)
     if not key.isascii():
         body = " ?".join(map(re.escape, text.split()))
-    start, end = f"(?<![{LATIN}])", f"(?![{LATIN}])"
+    start, end = f"(?<![{LATIN}])", f"(?:(?![{LATIN}])|(?={_MOJIBAKE}))"
     if may_be_glued and len(key) > 4:  # text taken from HTML loses spaces: "Sold byAmazonReturns"
         start, end = f"(?:{start}|(?<=[a-z0-9])(?=[A-Z]))", f"(?:{end}|(?<=[a-z])(?=[A-Z0-9]))"
     return f"{start}(?i:{body}){end}"

@@ -7,12 +7,12 @@ from debiasproxy.stages.naming.identity import Identity
 from debiasproxy.stages.naming.words import FUNCTION_WORDS, key_of, sound_of, words_of
 
 MAX_WORDS = 9
-_PUBLIC_SUFFIXES = frozenset({"gov", "go", "gob", "gouv", "govt", "gc", "mil", "int", "edu", "ac", "org"})
+_PUBLIC_SUFFIXES = frozenset({"gov", "go", "gob", "gouv", "govt", "gc", "mil", "int", "edu", "ac", "org", "or"})
 _INSTITUTION = re.compile(
     r"\b(?:(?:Office|City|County|State|Government|School|Board|House) of|Department|Ministry|Bureau|Universi\w+"
     r"|College|Agency|Administration|Commission|Council|Institut\w*|Library|Association|Federation|Foundation"
-    r"|Minist[eè]r\w+|وزارة|جامعة)\b"
-    r"|(?:[부청처]|[별역]시|대학교|위원회|[省庁局部]|大[学學])$"
+    r"|Alliance|Minist[eè]r\w+|وزارة|جامعة)\b"
+    r"|(?:[부청처]|[별역]시|대학교|위원회|협회|재단|연구원|[省庁局部]|大[学學])$"
 )
 _CAPITALISED_WORD = r"[A-Z][\w'’]{0,30}+"
 
@@ -39,6 +39,8 @@ def suggests_name(words: list[str], identity: Identity) -> bool:
         if core in identity.book.places or core in identity.book.site_words:
             continue
         if core in subdomains or (len(core) >= max(4, len(label) * 0.55) and core in label):
+            return True
+        if len(core) >= 3 and label.startswith(core) and is_filler(label.removeprefix(core), identity):
             return True
         if not core.isascii() and len(sound := sound_of(label)) >= 3 and sound_of(core) == sound:
             return True

@@ -40,6 +40,12 @@ def _public_url(url: str) -> str:
     return url
 
 
+def _name(name: str) -> str:
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_.-]*", name := name.strip().lower()):
+        raise ValueError("must be a name of ASCII letters, digits, hyphens and underscores")
+    return name
+
+
 def _key(key: SecretStr) -> SecretStr:
     value = key.get_secret_value().strip()
     if not re.fullmatch(r"[!-~]+", value):
@@ -66,7 +72,7 @@ def _link_days(value: Any) -> Any:
 
 BaseUrl = Annotated[str, AfterValidator(_base_url)]
 Key = Annotated[SecretStr, AfterValidator(_key)]
-Name = Annotated[str, AfterValidator(str.lower), Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")]
+Name = Annotated[str, AfterValidator(_name)]
 Port = Annotated[int, Field(ge=0, le=65535)]
 Positive = Annotated[float, Field(gt=0, le=1e6)]
 

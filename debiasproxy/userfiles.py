@@ -34,10 +34,19 @@ def read_text(path: Path, max_bytes: int) -> str:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path, MAX_TOML_BYTES)
     try:
-        return tomllib.loads(read_text(path, MAX_TOML_BYTES))
+        return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path}: is not valid TOML: {error}") from None
+        raise InputError(f"{path}: is not valid TOML: {error}{_pasting_hint(text, str(error))}") from None
+
+
+def _pasting_hint(text: str, error: str) -> str:
+    """What comes along when a snippet is copied from a web page, and is hard to see."""
+    place = re.search(r"at line (\d+)", error)
+    line = text.split("\n")[int(place[1]) - 1] if place else ""
+    stowaways = {"\u00a0": "a no-break space", "“": "curly quotes", "```": "a Markdown fence"}
+    return next((f"; that line has {name}" for mark, name in stowaways.items() if mark in line), "")
 
 
 def plain_keys(table: dict[str, Any]) -> dict[str, Any]:

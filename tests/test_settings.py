@@ -60,6 +60,7 @@ def test_a_file_reads_however_it_was_saved(config, tmp_path, encoding):
         ("prot = 1", r"proxy.toml: unknown setting 'prot'; did you mean 'port'"),
         ("port = 70000", r"proxy.toml: port: .*65535"),
         ("port = ", r"proxy.toml: is not valid TOML"),
+        ("port =\u00a01", "that line has a no-break space"),
         ("port = 1\nPORT = 2", "given twice"),
         ('public_url = "links.example"', "public_url: must be an http"),
         ('store = "postgres://db"', "store: must be a file's path"),

@@ -1,5 +1,6 @@
 """`debiasproxy explain`"""
 
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
@@ -55,7 +56,7 @@ def explain(
         before = {item: item.text for item in results.fields()}
         run_pipeline(results, context)
         if as_json:
-            print(jsonio.dumps({"response": document, "changes": _changes(results)}).decode())
+            sys.stdout.buffer.write(jsonio.dumps({"response": document, "changes": _changes(results)}) + b"\n")
         else:
             _show(console, f"{place}: {asked}" if asked else place, results, before, whole)
 

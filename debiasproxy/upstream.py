@@ -1,20 +1,16 @@
 """The client for the search APIs."""
 
 import asyncio
-import urllib.request
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
-from urllib.parse import urlsplit
 
 import aiohttp
 from aiohttp.http import HttpProcessingError
 from yarl import URL
 
 from debiasproxy.errors import RequestError
-
-MAX_HEADER_BYTES = 64 * 1024
-_CONNECT_TIMEOUT = 10.0
+from debiasproxy.outbound import forward_proxy, open_session, read_up_to
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,10 +35,10 @@ class Upstream:
 
     def __init__(self, max_response_bytes: int, *, use_forward_proxy: bool = True) -> None:
         self._max_response_bytes = max_response_bytes
-        self._pooled = _session(aiohttp.TCPConnector(limit=0))
+        self._pooled = open_session(aiohttp.TCPConnector(limit=0))
         # When one kept-alive connection is stale, the others in the pool usually are too.
-        self._fresh = _session(aiohttp.TCPConnector(limit=0, force_close=True))
-        self._forward_proxy = cache(_forward_proxy if use_forward_proxy else lambda origin: None)
+        self._fresh = open_session(aiohttp.TCPConnector(limit=0, force_close=True))
+        self._forward_proxy = cache(forward_proxy if use_forward_proxy else lambda origin: None)
 
     async def send(self, request: Outgoing) -> Reply:
         try:
@@ -83,32 +79,9 @@ class Upstream:
         )
 
     async def _read(self, response: aiohttp.ClientResponse) -> bytes:
-        size, chunks = 0, []
-        if (response.content_length or 0) <= self._max_response_bytes:
-            async for chunk in response.content.iter_any():
-                if (size := size + len(chunk)) > self._max_response_bytes:
-                    break
-                chunks.append(chunk)
-            else:
-                return b"".join(chunks)
         limit = self._max_response_bytes
+        if (response.content_length or 0) <= limit:
+            body, is_whole = await read_up_to(response, limit)
+            if is_whole:
+                return body
         raise RequestError(502, f"the search API's answer is over the limit of {limit} bytes (max_response_bytes)")
-
-
-def _session(connector: aiohttp.TCPConnector) -> aiohttp.ClientSession:
-    return aiohttp.ClientSession(
-        connector=connector,
-        cookie_jar=aiohttp.DummyCookieJar(),
-        timeout=aiohttp.ClientTimeout(total=None, sock_connect=_CONNECT_TIMEOUT),
-        max_line_size=MAX_HEADER_BYTES,
-        max_field_size=MAX_HEADER_BYTES,
-    )
-
-
-def _forward_proxy(origin: str) -> str | None:
-    """aiohttp's own `trust_env` would do this in a thread for every request, and send ~/.netrc passwords too."""
-    parts = urlsplit(origin)
-    proxy = urllib.request.getproxies().get(parts.scheme)
-    if not proxy or urllib.request.proxy_bypass(parts.netloc):
-        return None
-    return proxy if "://" in proxy else f"http://{proxy}"

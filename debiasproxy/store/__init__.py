@@ -1,4 +1,4 @@
-"""The link store: from a token back to its URL."""
+"""The link store: from a token back to its URL. It also holds a small cache, for prices."""
 
 from pathlib import Path
 

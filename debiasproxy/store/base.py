@@ -19,6 +19,14 @@ class LinkStore(Protocol):
     async def lookup(self, tokens: Collection[str]) -> dict[str, str]:
         """The URLs of those tokens that are known. A lookup counts as a use."""
 
+    async def recall(self, keys: Collection[str]) -> dict[str, str]:
+        """The cache's values for those keys that have not expired."""
+
+    async def remember(self, key: str, value: str, seconds: float) -> None: ...
+
+    async def add_to_count(self, key: str, amount: int, seconds: float) -> int:
+        """Add to a count that all processes share, and return the new total. It is forgotten after `seconds`."""
+
     async def check(self) -> None:
         """Return only if the store is reachable and in a format that this release reads."""
 

@@ -19,13 +19,14 @@ DEADLINE = 5.0
 _FORMAT_KEY = "debiasproxy:format"
 _SECRET_KEY = "debiasproxy:secret"
 _LINK_PREFIX = "debiasproxy:link:"
+_CACHE_PREFIX = "debiasproxy:cache:"
 _NO_EXPIRY = -1
 
 
 class RedisStore:
     def __init__(self, url: str, lifetime: Lifetime) -> None:
         try:
-            # One retry, for a pooled connection that Redis has dropped. Every command here can be repeated.
+            # One retry, for a pooled connection that Redis has dropped. At worst a count then errs high.
             pool = BlockingConnectionPool.from_url(url, max_connections=64, retry=Retry(NoBackoff(), 1))
         except ValueError:
             raise StoreError("the Redis address is malformed; write redis://[:PASSWORD@]HOST[:PORT][/DB]") from None
@@ -62,6 +63,25 @@ class RedisStore:
                 await self._refresh(urls, dict(zip(tokens, replies[1::2], strict=True)))
         return urls
 
+    async def recall(self, keys: Collection[str]) -> dict[str, str]:
+        async with _deadline():
+            batch = self._redis.pipeline(transaction=False)
+            for key in keys:
+                batch.get(_CACHE_PREFIX + key)
+            values = await batch.execute()
+        return {key: value.decode() for key, value in zip(keys, values, strict=True) if value is not None}
+
+    async def remember(self, key: str, value: str, seconds: float) -> None:
+        async with _deadline():
+            await self._redis.set(_CACHE_PREFIX + key, value, px=_milliseconds(seconds))
+
+    async def add_to_count(self, key: str, amount: int, seconds: float) -> int:
+        async with _deadline():
+            batch = self._redis.pipeline(transaction=False)
+            batch.incrby(_CACHE_PREFIX + key, amount)
+            batch.pexpire(_CACHE_PREFIX + key, _milliseconds(seconds))
+            return int((await batch.execute())[0])
+
     async def check(self) -> None:
         await self._agree_on_secret()
 
@@ -96,7 +116,11 @@ class RedisStore:
 
     def _grant_milliseconds(self) -> int | None:
         grant = self._lifetime.grant()
-        return None if grant is None else max(round(grant * 1000), 1)
+        return None if grant is None else _milliseconds(grant)
+
+
+def _milliseconds(seconds: float) -> int:
+    return max(round(seconds * 1000), 1)
 
 
 @asynccontextmanager

@@ -51,6 +51,15 @@ class SqliteStore:
             await self.save(due)
         return urls
 
+    async def recall(self, keys: Collection[str]) -> dict[str, str]:
+        return await _run(self._read_thread, lambda: self._reader.recall(keys))
+
+    async def remember(self, key: str, value: str, seconds: float) -> None:
+        await _run(self._write_thread, lambda: self._writer.remember(key, value, seconds))
+
+    async def add_to_count(self, key: str, amount: int, seconds: float) -> int:
+        return await _run(self._write_thread, lambda: self._writer.add_to_count(key, amount, seconds))
+
     async def check(self) -> None:
         await _run(self._read_thread, self._reader.secret)
 

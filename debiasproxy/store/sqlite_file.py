@@ -24,6 +24,8 @@ _SCHEMA = (
     " expires REAL)",
     "CREATE INDEX links_by_slot ON links (slot)",
     "CREATE INDEX links_by_expiry ON links (expires) WHERE expires IS NOT NULL",
+    "CREATE TABLE cache (key TEXT PRIMARY KEY, value TEXT NOT NULL, expires REAL NOT NULL)",
+    "CREATE INDEX cache_by_expiry ON cache (expires)",
     f"PRAGMA application_id = {APPLICATION_ID}",
     f"PRAGMA user_version = {FORMAT_VERSION}",
 )
@@ -100,9 +102,24 @@ class LinkFile:
             due = [(expires, row_id) for row_id, _, old in rows.values() if self._is_due(old, now)]
             self._db.executemany("UPDATE links SET expires = ? WHERE id = ?", due)
 
+    def recall(self, keys: Collection[str]) -> dict[str, str]:
+        query = "SELECT key, value FROM cache WHERE key = ? AND expires > ?"
+        return dict(row for key in keys for row in self._db.execute(query, (key, time.time())))
+
+    def remember(self, key: str, value: str, seconds: float) -> None:
+        self._db.execute("INSERT OR REPLACE INTO cache VALUES (?, ?, ?)", (key, value, time.time() + seconds))
+
+    def add_to_count(self, key: str, amount: int, seconds: float) -> int:
+        with self._transaction():
+            total = int(self.recall([key]).get(key, 0)) + amount
+            self.remember(key, str(total), seconds)
+        return total
+
     def remove_expired(self, limit: int) -> int:
-        statement = "DELETE FROM links WHERE id IN (SELECT id FROM links WHERE expires <= ? LIMIT ?)"
-        return self._db.execute(statement, (time.time(), limit)).rowcount
+        """Removes up to `limit` rows from each table, and returns the larger number."""
+        statement = "DELETE FROM {0} WHERE rowid IN (SELECT rowid FROM {0} WHERE expires <= ? LIMIT ?)"
+        tables = "links", "cache"
+        return max(self._db.execute(statement.format(table), (time.time(), limit)).rowcount for table in tables)
 
     def close(self) -> None:
         self._db.close()

@@ -4,6 +4,8 @@ CREATE TABLE links (id INTEGER PRIMARY KEY, slot INTEGER NOT NULL, token TEXT NO
 INSERT INTO "links" VALUES(1,-1047538447,'i6vn5drca5b3wq5f','https://www.kettlery.example/steel%20kettle?size=1.7',NULL);
 CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 INSERT INTO "meta" VALUES('secret','made-up-secret');
+CREATE TABLE cache (key TEXT PRIMARY KEY, value TEXT NOT NULL, expires REAL NOT NULL);
+CREATE INDEX cache_by_expiry ON cache (expires);
 CREATE INDEX links_by_slot ON links (slot);
 CREATE INDEX links_by_expiry ON links (expires) WHERE expires IS NOT NULL;
 COMMIT;

@@ -1,0 +1,1 @@
+"""Fetching result pages, whose addresses and contents are untrusted."""

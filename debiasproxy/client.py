@@ -5,18 +5,25 @@ import http.client
 import json
 import urllib.error
 import urllib.request
-from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable, Iterator
+from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
+
+from pydantic import BaseModel
 
 from debiasproxy.address import proxy_root
 from debiasproxy.domains import host_of, is_loopback
 from debiasproxy.errors import ClientError
 from debiasproxy.links import may_hold_link
 from debiasproxy.reveal import Revealed, StreamBuffer, reveal_text
+from debiasproxy.views import DEFAULT_LIMIT, ShownResult, ViewResult, Views
+from debiasproxy.voting import Ballot, Choice, Vote
+
+_Answer = TypeVar("_Answer", bound=BaseModel)
 
 
 class Client:
-    """Reveals masked links through a running proxy.
+    """Reveals masked links, and gets counterfactual views, through a running proxy.
 
     `base_url` is the proxy's address; the base URL given to the search client will do.
     `key` is the proxy's own key, if it has one.
@@ -36,16 +43,7 @@ class Client:
 
     def reveal(self, text: str) -> Revealed:
         """The text with real addresses in place of masked links, and an account of those links."""
-        request = urllib.request.Request(f"{self._root}/v1/reveal", json.dumps({"text": text}).encode(), self._headers)
-        try:
-            with self._opener.open(request, timeout=self._timeout) as response:
-                return Revealed.model_validate_json(response.read())
-        except urllib.error.HTTPError as error:
-            raise ClientError(f"the proxy answered {error.code}: {_reason(error)}", error.code) from None
-        except (OSError, http.client.HTTPException) as error:
-            raise ClientError(f"no answer from the proxy at {self._origin}: {error}") from error
-        except ValueError:
-            raise ClientError(f"{self._origin} does not answer as a debiasproxy does") from None
+        return self._post("/v1/reveal", {"text": text}, Revealed)
 
     async def areveal(self, text: str) -> Revealed:
         """`reveal`, without blocking the event loop."""
@@ -75,6 +73,76 @@ class Client:
                 yield text
         if text := await self._areveal_piece(*buffer.finish(), on_unresolved):
             yield text
+
+    def views(
+        self,
+        results: Sequence[Mapping[str, Any]],
+        *,
+        seed: int = 0,
+        mirror: bool = False,
+        offset: int = 0,
+        limit: int = DEFAULT_LIMIT,
+    ) -> Views:
+        """The counterfactual views of a search's masked results."""
+        shown = [{key: result.get(key) for key in ShownResult.model_fields} for result in results]
+        body = {"results": shown, "seed": seed, "mirror": mirror, "offset": offset, "limit": limit}
+        return self._post("/v1/views", body, Views)
+
+    def vote(
+        self,
+        results: Sequence[Mapping[str, Any]],
+        choose: Callable[[list[ViewResult]], Choice],
+        *,
+        budget: int = 80,
+        seed: int = 0,
+    ) -> Vote:
+        """Call `choose` on balanced views of the masked results, at most `budget` times, and count its picks."""
+        ballot = self._ballot(results, budget, seed)
+        return ballot.count([choose(list(view)) for view in ballot.views])
+
+    async def avote(
+        self,
+        results: Sequence[Mapping[str, Any]],
+        choose: Callable[[list[ViewResult]], Awaitable[Choice]],
+        *,
+        budget: int = 80,
+        seed: int = 0,
+        concurrency: int = 4,
+    ) -> Vote:
+        """`vote` for an asynchronous chooser, with several calls under way at once."""
+        ballot = await asyncio.to_thread(self._ballot, results, budget, seed)
+        turns = asyncio.Semaphore(max(concurrency, 1))
+
+        async def ask(view: list[ViewResult]) -> Choice:
+            async with turns:
+                return await choose(list(view))
+
+        calls = [asyncio.create_task(ask(view)) for view in ballot.views]
+        try:
+            return ballot.count(await asyncio.gather(*calls))
+        finally:  # after one failure, the other calls would only cost money
+            for call in calls:
+                call.cancel()
+
+    def _ballot(self, results: Sequence[Mapping[str, Any]], budget: int, seed: int) -> Ballot:
+        if not results:
+            raise ValueError("there are no results to vote on")
+        if budget < len(results):
+            raise ValueError(f"a fair vote on {len(results)} results needs a budget of at least {len(results)} calls")
+        sources = self.views([{"url": result.get("url")} for result in results], limit=0).sources
+        return Ballot([ShownResult.model_validate(result) for result in results], sources, budget, seed)
+
+    def _post(self, path: str, body: Mapping[str, Any], answer: type[_Answer]) -> _Answer:
+        request = urllib.request.Request(self._root + path, json.dumps(body).encode(), self._headers)
+        try:
+            with self._opener.open(request, timeout=self._timeout) as response:
+                return answer.model_validate_json(response.read())
+        except urllib.error.HTTPError as error:
+            raise ClientError(f"the proxy answered {error.code}: {_reason(error)}", error.code) from None
+        except (OSError, http.client.HTTPException) as error:
+            raise ClientError(f"no answer from the proxy at {self._origin}: {error}") from error
+        except ValueError:
+            raise ClientError(f"{self._origin} does not answer as a debiasproxy does") from None
 
     def _reveal_piece(self, before: str, piece: str, on_unresolved: Callable[[str], None] | None) -> str:
         return _spliced(before, piece, self.reveal(piece), on_unresolved) if may_hold_link(piece) else piece

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from debiasproxy.domains import Site
 
+EXTRAS_KEY = "debias"
 JsonPath = tuple[str | int, ...]
 
 
@@ -86,9 +87,14 @@ class Hit:
     is_result: bool
     within: "Hit | None" = None
     fields: list[Field] = field(default_factory=list)
+    title: Field | None = None
     body: Field | None = None
     """The text that every client passes on to the model."""
+    page_text: Field | None = None
+    """The whole page, where the search API sent it."""
     removed_by: str | None = None
+    extras: dict[str, Any] = field(default_factory=dict)
+    """What the proxy adds to the hit, under its `debias` key."""
 
     def lineage(self) -> Iterator["Hit"]:
         """This hit, and those that it is a part of."""
@@ -106,9 +112,13 @@ class Hit:
 class Results:
     query: str
     """What the caller asked, in the caller's own words."""
+    document: dict[str, Any]
+    is_search: bool
     hits: list[Hit] = field(default_factory=list)
     shared: list[Field] = field(default_factory=list)
     """Text that belongs to no one hit, such as an answer."""
+    extras: dict[str, Any] = field(default_factory=dict)
+    """What the proxy adds to the response, under its `debias` key."""
 
     def remaining(self) -> list[Hit]:
         return [hit for hit in self.hits if not hit.is_removed]
@@ -123,7 +133,11 @@ class Results:
         edited = [item for item in self.fields() if item.changes]
         for item in sorted(edited, key=lambda item: item.is_key):  # values first, while their keys still hold
             item.write_back()
+        if self.extras:
+            self.document[EXTRAS_KEY] = self.extras
         for hit in reversed(self.hits):  # from the end, so that indexes stay valid
+            if hit.extras:
+                hit.parent[hit.path[-1]][EXTRAS_KEY] = hit.extras
             if hit.removed_by and isinstance(hit.parent, list):
                 del hit.parent[int(hit.path[-1])]
             elif hit.removed_by:

@@ -6,6 +6,7 @@ from debiasproxy.hits import Results
 from debiasproxy.profiles import Profile
 from debiasproxy.stages.block import remove_blocked
 from debiasproxy.stages.context import Context
+from debiasproxy.stages.counterfactual import add_counterfactual
 from debiasproxy.stages.kind import show_kinds
 from debiasproxy.stages.mask import mask
 from debiasproxy.stages.normalise import normalise
@@ -17,6 +18,7 @@ STAGES: list[tuple[Stage, Callable[[Profile], bool]]] = [
     (normalise, lambda profile: profile.normalise),
     (mask, lambda profile: profile.masks),
     (show_kinds, lambda profile: profile.masks or profile.show_kind),
+    (add_counterfactual, lambda profile: bool(profile.counterfactual)),
 ]
 
 

@@ -1,6 +1,7 @@
 """A profile says which stages a response goes through."""
 
 from collections.abc import Mapping
+from typing import Literal
 
 from debiasproxy.userfiles import Table, unknown
 
@@ -13,6 +14,7 @@ class Profile(Table):
     mask_links: bool = False
     mask_text: bool = False
     show_kind: bool = False
+    counterfactual: bool | Literal["inline"] = False
     strip_site_filters: bool = False
 
     @property
@@ -28,7 +30,7 @@ BUILT_IN: Mapping[str, Profile] = {
     "off": Profile(),
     "normalise": Profile(block=True, normalise=True),
     "mask": Profile(block=True, mask_links=True, mask_text=True),
-    "full": Profile(block=True, mask_links=True, mask_text=True),
+    "full": Profile(block=True, mask_links=True, mask_text=True, counterfactual=True),
 }
 
 
@@ -49,5 +51,7 @@ def resolve_profiles(defined: Mapping[str, Profile]) -> dict[str, Profile]:
     for name in defined:
         if name in BUILT_IN:
             raise ValueError(f"{name!r} is built in; give yours another name, with extends = {name!r}")
-        resolve(name, ())
+        profile = resolve(name, ())
+        if profile.counterfactual and not profile.mask_links:
+            raise ValueError(f"{name}: with real links shown, the counterfactual view would be false; turn it off")
     return resolved

@@ -24,8 +24,9 @@ class Endpoint:
 
     result_lists: tuple[str, ...] = ()
     """Response fields that list the hits. An endpoint with none may answer with an empty body."""
-    body_fields: tuple[str, ...] = ()
-    """A hit's main text is the first of these fields that it has."""
+    body_field: str = ""
+    """A hit's main text."""
+    page_text_field: str = ""
     echo_fields: tuple[str, ...] = ()
     """Response fields that repeat the request field of the same name."""
     report_failure: Callable[[dict[str, Any], str, str], None] | None = None

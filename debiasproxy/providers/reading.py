@@ -28,7 +28,7 @@ _KEY_ROLES = (
 
 def read_results(document: dict[str, Any], endpoint: Endpoint, query: str, sent: Mapping[str, Any]) -> Results:
     """`sent` is the caller's own request. Where the response only repeats it, there is nothing to hide."""
-    reader = _Reader(endpoint, Results(query))
+    reader = _Reader(endpoint, Results(query, document, endpoint.is_search))
     for key, value in document.items():
         if key in endpoint.echo_fields and value == sent.get(key):
             continue
@@ -52,7 +52,11 @@ class _Reader:
             hit = self._add_hit(_own_link(node) or "", parent, path, None, is_result=True)
             self._read_members(node, path, Role.TEXT, hit)
             texts = {item.path[-1]: item for item in hit.fields if item.parent is node and not item.is_key}
-            hit.body = next((texts[key] for key in self._endpoint.body_fields if key in texts), None)
+            if (name := self._endpoint.body_field) and name not in texts and node.get(name) is None:
+                texts[name] = Field(Role.TEXT, "", (*path, name), node)  # written only if a stage has words for it
+                hit.fields.append(texts[name])
+            hit.body, hit.page_text = texts.get(name), texts.get(self._endpoint.page_text_field)
+            hit.title = next((item for item in texts.values() if item.role is Role.TITLE), None)
         elif isinstance(node, str):
             self._add_field(Field(Role.LINK, node, path, parent), self._add_hit(node, parent, path, None, True))
         else:

@@ -18,7 +18,7 @@ _CRAWL = Endpoint(
     url_fields=("url",),
     domain_pattern_fields=("select_domains", "exclude_domains"),
     result_lists=("results",),
-    body_fields=("raw_content",),
+    body_field="raw_content",
 )
 
 TAVILY = Provider(
@@ -32,7 +32,8 @@ TAVILY = Provider(
             query_fields=("query",),
             domain_fields=("include_domains", "exclude_domains"),
             result_lists=("results",),
-            body_fields=("content", "raw_content"),
+            body_field="content",
+            page_text_field="raw_content",
             echo_fields=("query",),
         ),
         "/extract": Endpoint(
@@ -41,7 +42,7 @@ TAVILY = Provider(
             query_fields=("query",),
             url_fields=("urls",),
             result_lists=("results", "failed_results"),
-            body_fields=("raw_content",),
+            body_field="raw_content",
             report_failure=_report_failure,
         ),
         "/crawl": _CRAWL,

@@ -19,6 +19,7 @@ from debiasproxy.server.metrics import Metrics
 from debiasproxy.server.record import Record, log_request
 from debiasproxy.server.redirect import plain_page, redirect
 from debiasproxy.server.relay import Call, Relay
+from debiasproxy.server.views import answer_views
 from debiasproxy.userfiles import unknown
 
 Handler = Callable[[web.Request, Address, Record], Awaitable[web.Response]]
@@ -38,6 +39,7 @@ class Routes:
             "/readyz": ("GET", self._readyz),
             "/metrics": ("GET", self._show_metrics),
             "/v1/reveal": ("POST", self._reveal),
+            "/v1/views": ("POST", self._views),
         }
 
     def main_app(self) -> web.Application:
@@ -119,6 +121,12 @@ class Routes:
         revealed = reveal_text(text, await self._relay.store.lookup(tokens_in(text)), self._relay.public_url)
         record.unresolved = len(revealed.unresolved)
         return json_response(revealed.model_dump())
+
+    async def _views(self, request: web.Request, address: Address, record: Record) -> web.Response:
+        self._relay.gate.admit(request.headers, address.key)
+        body = await read_body(request, self._settings.max_request_bytes)
+        answer = await answer_views(dict(request.query) | parse_object(body), self._relay)
+        return web.Response(body=answer, content_type="application/json")
 
     async def _search(self, request: web.Request, address: Address, record: Record) -> web.Response:
         name = address.provider or self._settings.default_provider

@@ -1,0 +1,36 @@
+"""POST /v1/views"""
+
+import asyncio
+from typing import Any
+
+from pydantic import ValidationError
+
+from debiasproxy.errors import RequestError
+from debiasproxy.links import tokens_in
+from debiasproxy.reveal import reveal_text
+from debiasproxy.server.relay import UNKNOWN_LINK, Relay
+from debiasproxy.userfiles import describe
+from debiasproxy.views import ViewsRequest, make_views, page_indexes, sources_of
+
+_BYTES_AROUND_RESULT = 64
+
+
+async def answer_views(body: dict[str, Any], relay: Relay) -> bytes:
+    try:
+        request = ViewsRequest.model_validate(body)
+    except ValidationError as error:
+        raise RequestError(400, describe(error.errors()[0])) from None
+    links = [result.url for result in request.results]
+    urls = await relay.store.lookup(tokens_in("\n".join(links)))
+    revealed = [reveal_text(link, urls, relay.public_url) for link in links]
+    if lost := [answer.text for answer in revealed if answer.unresolved]:
+        raise RequestError(400, f"{lost[0]}: {UNKNOWN_LINK}")
+    sources = sources_of(answer.text for answer in revealed)
+    if links and not sources:
+        raise RequestError(400, "no result's url is a masked link or names a site")
+
+    # Every view repeats every text, so a small request can ask for a vast answer.
+    view_bytes = sum(len(result.model_dump_json().encode()) + _BYTES_AROUND_RESULT for result in request.results)
+    if view_bytes * len(page_indexes(request, sources)) > (most := relay.settings.max_response_bytes):
+        raise RequestError(413, f"the answer would be over {most} bytes; page it with a limit of {most // view_bytes}")
+    return await asyncio.to_thread(lambda: make_views(request, sources).model_dump_json().encode())

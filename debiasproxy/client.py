@@ -30,9 +30,12 @@ class Client:
     """
 
     def __init__(self, base_url: str = "http://127.0.0.1:8787", *, key: str | None = None, timeout: float = 10) -> None:
-        if not base_url.lower().startswith(("http://", "https://")) or not host_of(base_url):
-            raise ClientError("the proxy's address must start with http:// or https:// and name a host")
-        parts = urlsplit(base_url)
+        try:
+            parts = urlsplit(base_url)
+            if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+                raise ValueError
+        except ValueError:
+            raise ClientError("the proxy's address must be an http:// or https:// URL with a host") from None
         self._origin = f"{parts.scheme}://{parts.netloc}"
         self._root = self._origin + proxy_root(parts.path)
         self._headers = {"Content-Type": "application/json"} | ({"X-Debiasproxy-Key": key} if key else {})

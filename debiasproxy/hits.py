@@ -117,6 +117,8 @@ class Results:
     hits: list[Hit] = field(default_factory=list)
     shared: list[Field] = field(default_factory=list)
     """Text that belongs to no one hit, such as an answer."""
+    asked_sites: list[Site] = field(default_factory=list)
+    """The sites behind the request's masked links. They are hidden in the shared text even if they have no hit."""
     extras: dict[str, Any] = field(default_factory=dict)
     """What the proxy adds to the response, under its `debias` key."""
 

@@ -28,6 +28,7 @@ LINK = re.compile(
     re.ASCII | re.IGNORECASE | re.VERBOSE,
 )
 MAX_LINK_LENGTH = 1024
+UNKNOWN_LINK = "this link is unknown or has expired; copy it exactly from a search result, or search again"
 
 
 class LinkMinter:

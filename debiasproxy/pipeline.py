@@ -12,9 +12,13 @@ from debiasproxy.stages.mask import mask
 from debiasproxy.stages.normalise import normalise
 
 Stage = Callable[[Results, Context], None]
+Stages = list[tuple[Stage, Callable[[Profile], bool]]]
 
-STAGES: list[tuple[Stage, Callable[[Profile], bool]]] = [
+# These read the hits while their sources still show. After them comes the only pause for I/O.
+STUDYING: Stages = [
     (remove_blocked, lambda profile: profile.block),
+]
+EDITING: Stages = [
     (normalise, lambda profile: profile.normalise),
     (mask, lambda profile: profile.masks),
     (show_kinds, lambda profile: profile.masks or profile.show_kind),
@@ -22,9 +26,23 @@ STAGES: list[tuple[Stage, Callable[[Profile], bool]]] = [
 ]
 
 
-def run_pipeline(results: Results, context: Context) -> None:
+def study_results(results: Results, context: Context) -> None:
+    _run(STUDYING, results, context)
+
+
+def edit_results(results: Results, context: Context) -> None:
     """Edit the document that `results` was read from. Its new links are then in `context.minter`."""
-    for stage, is_wanted in STAGES:
+    _run(EDITING, results, context)
+    results.write_back()
+
+
+def run_pipeline(results: Results, context: Context) -> None:
+    """Both halves, with nothing looked up between them."""
+    study_results(results, context)
+    edit_results(results, context)
+
+
+def _run(stages: Stages, results: Results, context: Context) -> None:
+    for stage, is_wanted in stages:
         if is_wanted(context.profile):
             stage(results, context)
-    results.write_back()

@@ -4,36 +4,29 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
+from urllib.parse import urlsplit
 
-from debiasproxy.domains import host_of, site_of
+from debiasproxy.domains import host_of
 from debiasproxy.links import LINK, TOKEN_LENGTH, is_proxy_host, link_host, may_hold_link, token_of
 from debiasproxy.providers import Endpoint
 
-_SITE_TERM = re.compile(r"(?<![^\s(])(?P<operator>-?site:)\"?(?P<target>[^\s)\"]+)\"?", re.IGNORECASE)
-_LONELY_OPERATOR = re.compile(r"\(\s*(?:(?:OR|AND)\s*)*\)|^(?:\s*(?:OR|AND)\b)+|(?:\b(?:OR|AND)\s*)+$")
+_SITE_TERM = re.compile(r"(?<![^\s(])(?P<operator>-?site:)\"?(?P<target>[^\s),\"]+)\"?", re.IGNORECASE)
+_DROPPED = "\ufdd0"
+# A dropped term takes one neighbouring operator with it, and brackets that held nothing else.
+_DROPPED_RUN = rf"{_DROPPED}(?: (?:OR |AND )?{_DROPPED})*+"
+_LEFT_BY_DROPPING = re.compile(rf"\( ?{_DROPPED_RUN} ?\)|{_DROPPED_RUN} (?:OR|AND) |(?: (?:OR|AND) )?{_DROPPED_RUN}")
 
 
 @dataclass(slots=True)
 class Restored:
     document: dict[str, Any] = field(default_factory=dict)
-    links: dict[str, str] = field(default_factory=dict)
-    """From each real URL to the masked link that the caller wrote for it."""
+    urls: list[str] = field(default_factory=list)
+    """The real addresses that went into the request. The answer must not give their sites away."""
     unknown_links: list[str] = field(default_factory=list)
     """Masked links that the store does not know, where the request makes no sense without them."""
     skipped_links: list[str] = field(default_factory=list)
     """Those left out of a list of addresses whose other members can still be served."""
     site_filters: int = 0
-
-    def conceal(self, value: Any) -> Any:
-        """Undo the restoring in an error, which often quotes the request."""
-        urls = sorted(self.links, key=len, reverse=True)
-        hosts = {name for url in urls for name in (host_of(url), site_of(host_of(url)).domain) if name}
-        # A crawl's filter carries the host with its dots escaped.
-        host_patterns = [re.escape(host).replace(r"\.", r"\\*\.") for host in sorted(hosts, key=len, reverse=True)]
-        pattern = re.compile(
-            "|".join([*map(re.escape, urls), *(rf"(?:https?://)?{host}\S*" for host in host_patterns)])
-        )
-        return _map_strings(value, lambda text: pattern.sub(lambda m: self.links.get(m[0], "this site"), text))
 
 
 def restore_request(
@@ -83,11 +76,11 @@ class _Restorer:
         def site_term(term: re.Match[str]) -> str:
             self.result.site_filters += 1
             domain = "" if self._strip_site_filters else self.domain(term["target"])
-            return term[0] if domain == term["target"] else term["operator"] + domain if domain else ""
+            return term[0] if domain == term["target"] else term["operator"] + domain if domain else _DROPPED
 
         restored = _SITE_TERM.sub(site_term, query)
-        if len(_SITE_TERM.findall(restored)) < len(_SITE_TERM.findall(query)):
-            restored = " ".join(_LONELY_OPERATOR.sub("", " ".join(restored.split())).split())
+        if _DROPPED in restored:
+            restored = " ".join(_LEFT_BY_DROPPING.sub("", " ".join(restored.split())).split())
         return self.required_text(restored)
 
     def domain(self, target: str) -> str:
@@ -96,7 +89,9 @@ class _Restorer:
         if link and (url := self._url(link)):
             return host_of(url).removeprefix("www.")
         self.result.unknown_links += self._dead_links(target)
-        return "" if is_proxy_host(host_of(target) or target.partition(":")[0], self._public_url) else target
+        # Links under a path share their host with a real site, which a filter may well mean.
+        own_url = "" if urlsplit(self._public_url).path else self._public_url
+        return "" if is_proxy_host(host_of(target) or target.partition(":")[0], own_url) else target
 
     def domain_pattern(self, pattern: str) -> str:
         literal = pattern.strip("^$").replace("\\", "")
@@ -106,7 +101,7 @@ class _Restorer:
 
     def _url(self, link: re.Match[str]) -> str | None:
         if url := self._urls.get(token_of(link)):
-            self.result.links[url] = link[0]
+            self.result.urls.append(url)
         return url
 
     def _dead_links(self, text: str) -> list[str]:

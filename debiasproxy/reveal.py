@@ -11,6 +11,7 @@ from debiasproxy.links import LINK, MAX_LINK_LENGTH, TOKEN_LENGTH, is_proxy_host
 
 _CONTEXT_LENGTH = 4096
 _JSON_STRING_START = re.compile(r'(?:^|[\[{:,])\s*"$')
+_FITS_MARKDOWN = re.compile(r"(?:[^ ()]++|\([^ ()]*+\))*+")
 _UNESCAPED_QUOTE = re.compile(r'\\.|(")')
 _LINK_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789:/\\._~%[]-"
 
@@ -63,7 +64,7 @@ def _was_meant_as_link(token: str, host: str, public_url: str) -> bool:
 
 def _fitted(url: str, text: str, position: int) -> str:
     """The URL, quoted if it would otherwise end the Markdown link or JSON string that it stands in."""
-    if text.endswith("](", 0, position) and (" " in url or url.count("(") != url.count(")")):
+    if text.endswith("](", 0, position) and not _FITS_MARKDOWN.fullmatch(url):
         url = "<" + url.replace("<", "%3C").replace(">", "%3E") + ">"
     escaped = json.dumps(url, ensure_ascii=False)[1:-1]
     if escaped != url and _in_json_string(text[max(position - _CONTEXT_LENGTH, 0) : position].rpartition("\n")[2]):

@@ -1,6 +1,7 @@
 """The proxy's settings. A flag beats a DEBIASPROXY_* variable, which beats the TOML file."""
 
 import json
+import logging
 import os
 import re
 from pathlib import Path
@@ -24,6 +25,8 @@ from debiasproxy.profiles import Profile, resolve_profiles
 from debiasproxy.userfiles import Table, describe, plain_keys, read_toml, unknown
 
 ENV_PREFIX = "DEBIASPROXY_"
+_FROM_KUBERNETES = re.compile(r"_SERVICE_(?:HOST|PORT)|_PORT(?:_\d+_|$)")
+_log = logging.getLogger(__name__)
 _TABLES = ("upstream", "provider_keys", "profiles")
 
 
@@ -170,6 +173,10 @@ def _from_file(path: Path) -> dict[str, Any]:
 
 
 def _from_environment() -> dict[str, Any]:
+    known = [ENV_PREFIX + name.upper() for name in (*Settings.model_fields, "config")]
+    for name in os.environ:
+        if name.startswith(ENV_PREFIX) and name not in known and not _FROM_KUBERNETES.search(name):
+            _log.warning("warning: ignored the %s", unknown("variable", name, known))
     values = EnvSettingsSource(_Environment)()
     # Kubernetes sets NAME_PORT=tcp://10.0.0.1:80 for every Service, such as "debiasproxy" or "debiasproxy-links".
     return {name: value for name, value in values.items() if not re.match(r"(tcp|udp|sctp)://", str(value))}
@@ -182,7 +189,7 @@ def _table(value: Any, name: str, origin: str) -> dict[str, Any]:
             value = json.loads(value) if value.lstrip().startswith("{") else re.split(r"[,\s]+", value.strip())
         except ValueError:
             raise InputError(f"{origin}: {name}: starts like JSON but is not valid JSON") from None
-    if isinstance(value, list) and all(isinstance(pair, str) and re.match(r"[\w-]+=", pair) for pair in value):
+    if isinstance(value, list) and all(isinstance(pair, str) and re.match(r"[A-Za-z]+=", pair) for pair in value):
         value = dict(pair.split("=", 1) for pair in value)
     if not isinstance(value, dict):
         raise InputError(f"{origin}: {name}: must be a table, or pairs such as tavily=VALUE")

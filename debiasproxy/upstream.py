@@ -47,8 +47,8 @@ class Upstream:
                     return Reply(response.status, response.headers, await self._read(response))
         except TimeoutError:
             raise RequestError(504, f"the search API did not answer in time (limit: {request.timeout:g} s)") from None
-        except (aiohttp.ClientProxyConnectionError, aiohttp.ClientHttpProxyError):
-            raise RequestError(502, "the forward proxy in HTTPS_PROXY or HTTP_PROXY refused the connection") from None
+        except (aiohttp.ClientProxyConnectionError, aiohttp.ClientHttpProxyError, aiohttp.InvalidURL):
+            raise RequestError(502, "the forward proxy in HTTPS_PROXY or HTTP_PROXY is malformed, or refused") from None
         except aiohttp.ClientConnectorError as error:
             raise RequestError(502, f"cannot connect to the search API at {error.host}: {error.os_error}") from None
         except (aiohttp.ClientError, HttpProcessingError, OSError) as error:

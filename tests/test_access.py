@@ -99,3 +99,9 @@ def test_metrics_count_requests_without_a_label_that_callers_choose(proxy):
     assert 'debiasproxy_requests_total{profile="mask",provider="tavily",route="/search",status="200"} 1.0' in metrics
     assert 'debiasproxy_links_total{profile="mask",provider="tavily",route="/search"} 1.0' in metrics
     assert "invented" not in metrics
+
+
+def test_a_held_key_is_not_sent_as_keyless(start_proxy, upstream):
+    proxy = start_proxy(key="a/b+c=", provider_keys={"tavily": "tvly-held"})
+    proxy.call("/k/a%2Fb+c=/search", {}, {"X-Tavily-Access-Mode": "keyless"})
+    assert "X-Tavily-Access-Mode" not in upstream.seen[0].headers

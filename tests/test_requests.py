@@ -165,3 +165,33 @@ def test_a_request_over_the_limit_is_refused_before_it_arrives(start_proxy, upst
     chunked = proxy.call("/search", b"c8\r\n" + b" " * 200 + b"\r\n0\r\n\r\n", {"Transfer-Encoding": "chunked"})
     assert (announced.status, chunked.status, upstream.seen) == (413, 413, [])
     assert "100 bytes" in announced.error
+
+
+def test_an_answer_does_not_name_the_site_behind_a_link_in_the_query(proxy, upstream):
+    link = proxy.first_link()
+    upstream.reply(response(hit("https://other.example/", "Review", "Fine."), answer="Kettlery is rated well."))
+    assert proxy.search(f"reviews of {link}").json["answer"] == "A source is rated well."
+
+
+@pytest.mark.parametrize(
+    ("query", "sent"),
+    [
+        ("python print() site:127.0.0.1", "python print()"),
+        ("tea site:127.0.0.1 OR site:b.example", "tea site:b.example"),
+        ("tea (site:b.example OR site:localhost) pots", "tea (site:b.example) pots"),
+        ("returns site:www.firm.example", "returns site:www.firm.example"),
+    ],
+)
+def test_dropping_the_proxys_own_host_leaves_the_rest_of_a_query(start_proxy, upstream, query, sent):
+    start_proxy(public_url="https://www.firm.example/links").search(query)
+    assert upstream.seen[0].json == {"query": sent}
+
+
+def test_extract_loses_no_url_without_saying_so(start_proxy, upstream, rules_folder):
+    proxy = start_proxy(rules=rules_folder('[sites."kettlery.example"]\naction = "block"'))
+    answer = proxy.call("/extract", {"urls": [KETTLE_URL]}).json
+    assert (answer["results"], answer["failed_results"][0]["error"]) == (
+        [],
+        "this site is blocked by the proxy's rules",
+    )
+    assert proxy.call("/p/off/extract", {"urls": [KETTLE_URL, proxy.url + DEAD]}).status == 400

@@ -39,13 +39,20 @@ def test_variables_take_lists_tables_and_forever(monkeypatch):
     assert resolve_profiles(settings.profiles)["hint"].mask_links
 
 
-def test_what_kubernetes_injects_is_ignored(monkeypatch, config):
+def test_a_misspelt_variable_gets_a_warning(monkeypatch, caplog):
+    monkeypatch.setenv("DEBIASPROXY_ALLOWED_PROFILE", "mask")
+    load_settings()
+    assert "did you mean 'DEBIASPROXY_ALLOWED_PROFILES'" in caplog.text
+
+
+def test_what_kubernetes_injects_is_ignored(monkeypatch, config, caplog):
     monkeypatch.setenv("DEBIASPROXY_PORT", "tcp://10.0.0.1:8787")
     monkeypatch.setenv("DEBIASPROXY_LINKS_PORT", "tcp://10.0.0.2:80")
     monkeypatch.setenv("DEBIASPROXY_PORT_8787_TCP", "tcp://10.0.0.1:8787")
     monkeypatch.setenv("DEBIASPROXY_SERVICE_HOST", "10.0.0.1")
     settings = load_settings(config("links_port = 9"))
     assert (settings.host, settings.port, settings.links_port) == ("127.0.0.1", 8787, 9)
+    assert not caplog.text
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -76,7 +83,7 @@ def test_a_mistake_is_named_with_its_source(config, text, message):
 
 
 def test_a_mistake_never_quotes_a_key(monkeypatch):
-    monkeypatch.setenv("DEBIASPROXY_PROVIDER_KEYS", "tvly-hush")
+    monkeypatch.setenv("DEBIASPROXY_PROVIDER_KEYS", "tvly-hush==")
     with pytest.raises(InputError, match="DEBIASPROXY_PROVIDER_KEYS") as refusal:
         load_settings()
     assert "hush" not in str(refusal.value)
@@ -87,6 +94,7 @@ def test_a_mistake_never_quotes_a_key(monkeypatch):
     [
         (["--upstream", "http://localhost:1"], b"--upstream: upstream: must be"),
         (["--default-provider", "altavista"], b"no adapter for 'altavista'"),
+        (["--store", "redis://127.0.0.1:1/0?foo=1"], b"Redis address is malformed"),
         (["--config", "absent.toml"], b"absent.toml: cannot be read"),
         (["--rules", "absent"], b"absent: cannot be read"),
     ],

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 import redis
-from devices.builders import KETTLE_URL
+from devices.builders import KETTLE_URL, hit, response
+from devices.proxies import run_command
 
 from debiasproxy.errors import StoreError
 from debiasproxy.links import LinkMinter
@@ -179,15 +180,19 @@ def test_without_redis_nothing_goes_out_unmasked_and_it_recovers(start_proxy, st
     assert started_meanwhile.first_link()[-16:] == link[-16:]
 
 
-def test_a_full_redis_fails_closed_and_names_no_site(start_proxy, start_redis):
+def test_a_full_redis_fails_closed_and_wastes_one_search_only(start_proxy, start_redis, upstream):
     server = start_redis()
     proxy = start_proxy(store=server.url)
+    link = proxy.first_link()
+    upstream.reply(response(hit("https://kettlery.example/new")))
     with redis.Redis.from_url(server.url) as client:
         client.config_set("maxmemory", 1)
     answer = proxy.search()
     assert answer.status == 503
     assert "maxmemory" in answer.error
     assert "kettlery" not in answer.error
+    assert [proxy.search().status, proxy.call("/readyz").status, proxy.call(link).status] == [503, 503, 302]
+    assert len(upstream.seen) == 2
 
 
 def test_a_wrong_redis_password_stops_the_start(start_proxy, start_redis):
@@ -195,3 +200,9 @@ def test_a_wrong_redis_password_stops_the_start(start_proxy, start_redis):
     with pytest.raises(StoreError, match="password"):
         start_proxy(store=url.replace("//", "//:wrong@"))
     assert start_proxy(store=url.replace("//", "//:right@")).search().status == 200
+
+
+def test_the_reveal_command_does_not_outlast_the_proxys_setting(start_proxy, tmp_path):
+    link = start_proxy(link_days=1).first_link()
+    assert run_command("reveal", "--store", tmp_path / "links.db", stdin=link.encode()).returncode == 0
+    assert Inside(str(tmp_path / "links.db")).days_left() == 1.1

@@ -49,8 +49,12 @@ def test_an_error_that_is_not_json_takes_the_providers_shape(proxy, upstream):
 
 def test_an_error_does_not_give_away_a_restored_link(proxy, upstream):
     link = proxy.first_link()
-    upstream.reply({"detail": {"error": f"{KETTLE_URL} failed: kettlery.example is down"}}, 400)
-    assert proxy.call("/extract", {"urls": link}).error == f"{link} failed: this site is down"
+    error = f"{KETTLE_URL} failed: Kettlery.example is down, Kettlery says of kettlery\\.example"
+    upstream.reply({"detail": {"error": error, "urls": {KETTLE_URL: 1}}}, 400)
+    assert proxy.call("/extract", {"urls": link}).json["detail"] == {
+        "error": f"{link} failed: a source is down, a source says of a source",
+        "urls": {link: 1},
+    }
     upstream.reply(response(), 500)
     assert b"kettlery" not in proxy.search().body.lower()
 
@@ -74,6 +78,11 @@ def test_odd_json_is_served_masked(proxy, upstream, literal, served):
 
 def test_a_12_kb_header_is_no_obstacle(proxy, upstream):
     upstream.reply(RAW, headers={"Content-Security-Policy": "a" * 12_288})
+    assert_masked(proxy.search())
+
+
+def test_a_malformed_header_is_left_out(proxy, upstream):
+    upstream.reply(RAW, headers={"X-Request-Id": "a\x01b"})
     assert_masked(proxy.search())
 
 

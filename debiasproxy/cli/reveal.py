@@ -74,7 +74,9 @@ class _Pipe:
 
 
 async def _reveal_from_store(pipe: _Pipe, settings: Settings, unresolved: list[str]) -> None:
-    store, buffer = open_store(settings.store, settings.link_days), StreamBuffer()
+    # This shell may not know the proxy's setting, and the default must not extend a link beyond it.
+    link_days = settings.link_days if "link_days" in settings.model_fields_set else 0
+    store, buffer = open_store(settings.store, link_days), StreamBuffer()
 
     async def write(before: str, piece: str) -> None:
         revealed = reveal_text(piece, await store.lookup(tokens_in(piece)), settings.public_url or "", before)

@@ -1,6 +1,7 @@
 """`debiasproxy serve`"""
 
 import asyncio
+import os
 import re
 import sys
 from typing import Annotated
@@ -13,6 +14,7 @@ from debiasproxy.providers import PROVIDERS, no_adapter
 from debiasproxy.rules import load_rules
 from debiasproxy.server.access import refuse_open_proxy
 from debiasproxy.server.listening import listen
+from debiasproxy.server.metrics import SHARED_FOLDER_VARIABLE
 from debiasproxy.server.record import configure_logging
 from debiasproxy.server.running import checked_store, serve_until_stopped
 from debiasproxy.server.workers import supervise
@@ -55,6 +57,8 @@ def serve(
     for name in (settings.default_provider, *settings.upstream, *settings.provider_keys):
         if name not in PROVIDERS:
             raise InputError(no_adapter(name))
+    if (folder := os.environ.get(SHARED_FOLDER_VARIABLE)) is not None and not os.access(folder, os.W_OK):
+        raise InputError(f"{SHARED_FOLDER_VARIABLE} names no writable folder. Unset it; --workers makes its own.")
     refuse_open_proxy(settings)
     configure_logging()
     book = load_rules(settings.rules)

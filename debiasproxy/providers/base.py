@@ -44,3 +44,5 @@ class Provider:
     """Where some clients put the key instead: a field of the body or the query string."""
     forwarded_headers: tuple[str, ...]
     error_body: Callable[[str], Any]
+    keyless_header: str = ""
+    """What a client sends when it has no key. It goes if the proxy supplies one."""

@@ -27,7 +27,7 @@ TAVILY = Provider(
     endpoints={
         "/search": Endpoint(
             "POST",
-            timeout=30,
+            timeout=55,  # just inside the 60 s that the SDKs wait, so that the caller gets the reason
             is_search=True,
             query_fields=("query",),
             domain_fields=("include_domains", "exclude_domains"),
@@ -63,4 +63,5 @@ TAVILY = Provider(
         "X-Tavily-Orgid",
     ),
     error_body=lambda message: {"detail": {"error": message}},
+    keyless_header="X-Tavily-Access-Mode",
 )

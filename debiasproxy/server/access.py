@@ -45,8 +45,8 @@ class Gate:
         if self._key and not any(map(self._is_own_key, offered)):
             raise RequestError(
                 401,
-                "this debiasproxy needs its own key: as the API key, after /k/ at the start of the base URL's path,"
-                f" or in an {KEY_HEADER} header",
+                "this debiasproxy needs its own key: as the API key, percent-encoded after /k/ at the start of the"
+                f" base URL's path, or in an {KEY_HEADER} header",
                 {"WWW-Authenticate": "Bearer"},
             )
 

@@ -15,10 +15,11 @@ from debiasproxy.profiles import resolve_profiles
 from debiasproxy.providers import PROVIDERS, no_adapter
 from debiasproxy.reveal import reveal_text
 from debiasproxy.server.bodies import json_response, parse_object, read_body
+from debiasproxy.server.call import Call
 from debiasproxy.server.metrics import Metrics
 from debiasproxy.server.record import Record, log_request
 from debiasproxy.server.redirect import plain_page, redirect
-from debiasproxy.server.relay import Call, Relay
+from debiasproxy.server.relay import Relay
 from debiasproxy.server.views import answer_views
 from debiasproxy.userfiles import unknown
 
@@ -103,10 +104,10 @@ class Routes:
 
     async def _readyz(self, request: web.Request, address: Address, record: Record) -> web.Response:
         try:
-            await self._relay.store.check()
+            await self._relay.check_store()
         except StoreError as error:  # this route needs no key, so the cause goes to the log alone
             record.error = str(error)
-            return json_response({"status": "the link store is unreachable"}, 503)
+            return json_response({"status": "the link store cannot be used"}, 503)
         return json_response({"status": "ok"})
 
     async def _show_metrics(self, request: web.Request, address: Address, record: Record) -> web.Response:

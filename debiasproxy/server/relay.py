@@ -2,54 +2,32 @@
 
 import asyncio
 import time
-from collections.abc import Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import ParamSpec, TypeVar
 
 from debiasproxy import jsonio
-from debiasproxy.errors import RequestError
-from debiasproxy.links import LinkMinter, tokens_in
-from debiasproxy.pipeline import run_pipeline
-from debiasproxy.profiles import Profile
-from debiasproxy.providers import Endpoint, Provider
-from debiasproxy.providers.reading import read_results
+from debiasproxy.errors import RequestError, StoreError
+from debiasproxy.links import UNKNOWN_LINK, LinkMinter, tokens_in
 from debiasproxy.restore import Restored, restore_request
 from debiasproxy.rules import RuleBook
 from debiasproxy.server.access import Credentials, Gate
+from debiasproxy.server.call import Call
+from debiasproxy.server.editing import finish_reply, open_reply
 from debiasproxy.server.record import Record
 from debiasproxy.settings import Settings
 from debiasproxy.stages.context import Context
 from debiasproxy.store import LinkStore
 from debiasproxy.upstream import Outgoing, Reply, Upstream
 
-UNKNOWN_LINK = "this link is unknown or has expired; copy it exactly from a search result, or search again"
 _EDIT_IN_THREAD_BYTES = 128 * 1024
 _PASSED_BACK = ("retry-after", "x-ratelimit-", "ratelimit", "x-request-id")
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
 _JSON = {"Content-Type": "application/json"}
 
 
-@dataclass(frozen=True, slots=True)
-class Call:
-    provider: Provider
-    path: str
-    profile: Profile
-    headers: Mapping[str, str]
-    query_string: str
-    body: bytes
-    document: dict[str, Any]
-    """The body, parsed. Empty if there is none, or if `off` passes on one that is not a JSON object."""
-
-    @property
-    def endpoint(self) -> Endpoint:
-        return self.provider.endpoints[self.path]
-
-    @property
-    def query(self) -> str:
-        values = map(self.document.get, self.endpoint.query_fields)
-        return " ".join(value for value in values if isinstance(value, str))
-
-
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Relay:
     settings: Settings
     public_url: str
@@ -57,6 +35,13 @@ class Relay:
     store: LinkStore
     upstream: Upstream
     gate: Gate
+    store_is_in_doubt: bool = True
+
+    async def check_store(self) -> None:
+        """A full store still answers reads, so this writes too."""
+        await self.store.check()
+        await self.store.remember("ready", "", 1)
+        self.store_is_in_doubt = False
 
     async def relay(self, call: Call, record: Record) -> Reply:
         restored = await self._restore(call, record)
@@ -68,17 +53,32 @@ class Relay:
             record.upstream_seconds = time.perf_counter() - started
         if 300 <= reply.status < 400:
             raise RequestError(502, f"the search API answered with a redirect ({reply.status}); check --upstream")
-        headers = {name: value for name, value in reply.headers.items() if name.lower().startswith(_PASSED_BACK)}
+        sound = {
+            name.title(): value for name, value in reply.headers.items() if value.isascii() and value.isprintable()
+        }
+        headers = {name: value for name, value in sound.items() if name.lower().startswith(_PASSED_BACK)}
         body = self.gate.without_held_key(reply.body, call.provider) if reply.status >= 400 else reply.body
         if context is None:
-            content_type = reply.headers.get("Content-Type", _JSON["Content-Type"])
+            content_type = sound.get("Content-Type", _JSON["Content-Type"])
             return Reply(reply.status, headers | {"Content-Type": content_type}, body)
 
-        arguments = call, restored, Reply(reply.status, headers, body), context, record
-        body = await asyncio.to_thread(_edit, *arguments) if len(body) > _EDIT_IN_THREAD_BYTES else _edit(*arguments)
-        await self.store.save(context.minter.minted)
+        edited = await self._edit(call, restored, Reply(reply.status, headers, body), context, record)
+        try:
+            await self.store.save(context.minter.minted)
+        except StoreError:
+            self.store_is_in_doubt = True
+            raise
         record.links = len(context.minter.minted)
-        return Reply(reply.status, headers | _JSON, body)
+        return Reply(reply.status, headers | _JSON, edited)
+
+    async def _edit(self, call: Call, restored: Restored, reply: Reply, context: Context, record: Record) -> bytes:
+        run = asyncio.to_thread if len(reply.body) > _EDIT_IN_THREAD_BYTES else _run_here
+        results = await run(open_reply, call, restored, reply, context)
+        if isinstance(results, bytes):
+            return results
+        record.hits = sum(hit.is_result for hit in results.hits)
+        record.blocked = sum(hit.is_result and hit.is_removed for hit in results.hits)
+        return await run(finish_reply, call, restored, results, context)
 
     async def _restore(self, call: Call, record: Record) -> Restored:
         try:
@@ -90,12 +90,15 @@ class Relay:
         )
         record.site_filters = restored.site_filters
         record.unresolved = len(restored.unknown_links) + len(restored.skipped_links)
-        if restored.unknown_links:
-            raise RequestError(400, f"{restored.unknown_links[0]}: {UNKNOWN_LINK}")
+        # A response that is passed on byte for byte has no room to report a skipped link.
+        if unknown := restored.unknown_links or ([] if call.profile.edits_responses else restored.skipped_links):
+            raise RequestError(400, f"{unknown[0]}: {UNKNOWN_LINK}")
         return restored
 
     async def _context(self, call: Call) -> Context:
         """Made before the search is sent, so that a store known to be unusable costs no search."""
+        if call.profile.masks and self.store_is_in_doubt:
+            await self.check_store()
         if self.settings.secret:
             secret = self.settings.secret.get_secret_value().encode()
         else:
@@ -114,6 +117,7 @@ class Relay:
             headers |= _JSON
         if credentials.header:
             headers[provider.key_header] = credentials.header
+            headers.pop(provider.keyless_header, None)
         url = self.settings.upstream.get(provider.name, provider.default_url) + call.path
         return Outgoing(
             call.endpoint.method,
@@ -125,34 +129,8 @@ class Relay:
         )
 
 
-def _edit(call: Call, restored: Restored, reply: Reply, context: Context, record: Record) -> bytes:
-    """The body for the caller. It fails closed: what cannot be read is never passed on."""
-    endpoint, is_error = call.endpoint, reply.status >= 400
-    if not reply.body and not is_error and not endpoint.result_lists:
-        return b""
-    try:
-        document = jsonio.loads(reply.body)
-    except ValueError:
-        document = None
-    if is_error and not (isinstance(document, dict) and any(map(document.get, endpoint.result_lists))):
-        if document is None:
-            return jsonio.dumps(call.provider.error_body(f"the search API answered {reply.status}, and not in JSON"))
-        return jsonio.dumps(restored.conceal(document)) if restored.links and call.profile.masks else reply.body
-    if not isinstance(document, dict):
-        raise RequestError(502, "the search API's answer is cut short or is not a JSON object", dict(reply.headers))
-
-    for name in endpoint.echo_fields:
-        if name in document and restored.document.get(name) != call.document.get(name):
-            document[name] = call.document[name]
-    try:
-        results = read_results(document, endpoint, call.query, call.document)
-        run_pipeline(results, context)
-        for link in restored.skipped_links:
-            if endpoint.report_failure:
-                endpoint.report_failure(document, link, UNKNOWN_LINK)
-        body = jsonio.dumps(document)
-    except (RecursionError, ValueError):
-        raise RequestError(502, "the search API's answer is nested too deeply to be masked") from None
-    record.hits = sum(hit.is_result for hit in results.hits)
-    record.blocked = sum(hit.is_result and hit.is_removed for hit in results.hits)
-    return body
+async def _run_here(
+    work: Callable[_Arguments, _Result], /, *values: _Arguments.args, **named: _Arguments.kwargs
+) -> _Result:
+    """For a small response, a hop to a thread would cost more than the work."""
+    return work(*values, **named)

@@ -48,7 +48,8 @@ async def serving(
         routes = Routes(Relay(settings, listeners.public_url, rules, store, upstream, Gate(settings)))
         for listener, make_app in (listeners.links, routes.links_app), (listeners.main, routes.main_app):
             if listener:
-                runner = web.AppRunner(make_app(), access_log=None, shutdown_timeout=SHUTDOWN_GRACE)
+                # aiohttp waits this long twice over before it cancels a handler.
+                runner = web.AppRunner(make_app(), access_log=None, shutdown_timeout=SHUTDOWN_GRACE / 2)
                 await runner.setup()
                 stack.push_async_callback(runner.cleanup)
                 await web.SockSite(runner, listener, backlog=BACKLOG).start()

@@ -6,9 +6,9 @@ from typing import Any
 from pydantic import ValidationError
 
 from debiasproxy.errors import RequestError
-from debiasproxy.links import tokens_in
+from debiasproxy.links import UNKNOWN_LINK, tokens_in
 from debiasproxy.reveal import reveal_text
-from debiasproxy.server.relay import UNKNOWN_LINK, Relay
+from debiasproxy.server.relay import Relay
 from debiasproxy.userfiles import describe
 from debiasproxy.views import ViewsRequest, make_views, page_indexes, sources_of
 

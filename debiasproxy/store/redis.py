@@ -28,7 +28,9 @@ class RedisStore:
         try:
             # One retry, for a pooled connection that Redis has dropped. At worst a count then errs high.
             pool = BlockingConnectionPool.from_url(url, max_connections=64, retry=Retry(NoBackoff(), 1))
-        except ValueError:
+            # This opens nothing, but is where an unknown option in the address shows.
+            pool.make_connection()  # type: ignore[no-untyped-call]
+        except (ValueError, TypeError):
             raise StoreError("the Redis address is malformed; write redis://[:PASSWORD@]HOST[:PORT][/DB]") from None
         self._redis = Redis.from_pool(pool)
         self._lifetime = lifetime

@@ -18,11 +18,11 @@ def mask(results: Results, context: Context) -> None:
     query = Query(results.query)
     hits = [hit for hit in results.hits if not context.is_kept(hit)]
     # Names are learnt first and for each site, since one hit's title may teach what another's text says.
-    identities = {hit.site: identify(hit.site, context.rules) for hit in hits}
+    identities = {site: identify(site, context.rules) for site in (*(hit.site for hit in hits), *results.asked_sites)}
     if context.profile.mask_text:
         for hit in hits:
             identities[hit.site] = _learn_names(hit, identities[hit.site], query)
-    everyone = _distinct([hit.site for hit in hits if hit.is_result], identities)
+    everyone = _distinct([*(hit.site for hit in hits if hit.is_result), *results.asked_sites], identities)
 
     for hit in hits:
         if hit.is_removed:

@@ -38,6 +38,7 @@ _CONTEXT = 24
 
 def mask_domains(item: Field, identities: list[Identity], wording: Wording, query: Query, shelf: AddressShelf) -> None:
     lower = item.text.lower()
+    lower = lower.replace("\\", "") if "\\" in lower else lower  # Markdown and regular expressions escape dots
     domains = {domain for identity in identities for domain in identity.domains if domain.rstrip("*") in lower}
     if not domains:
         return
@@ -86,7 +87,7 @@ def _has_other_script(identities: list[Identity]) -> bool:
 @lru_cache(maxsize=2048)
 def _domain_pattern(domains: tuple[str, ...]) -> re.Pattern[str]:
     any_suffix = r"(?-i:(?:com?\.)?[a-z]{2}|com|net|org)"
-    options = "|".join(re.escape(domain).replace(r"\*", any_suffix) for domain in domains)
+    options = "|".join(re.escape(domain).replace(r"\.", r"\\{0,2}\.").replace(r"\*", any_suffix) for domain in domains)
     return re.compile(
         r"(?<![A-Za-z0-9])(?P<mailbox>[A-Za-z0-9._+-]{1,64}+@)?(?:[a-z0-9-]{1,63}+\.){0,5}?"
         rf"(?i:{options})(?:\.[a-z]{{2}}(?![a-z]))?(?![a-z0-9])/?"

@@ -21,13 +21,21 @@ def test_hits_keep_their_order_types_and_other_values():
 def test_an_answer_loses_the_names_of_all_hits_and_no_others():
     hits = hit(), hit("https://www.ebay.com/itm/1")
     after, _ = process(response(*hits, answer="Kettlery is cheaper than eBay, says Reuters (kettlery.example)."))
-    assert after["answer"] == "A source is cheaper than a source, says Reuters (a source)."
+    assert after["answer"] == "Source 1 is cheaper than source 2, says Reuters (source 1)."
+
+
+def test_an_answer_loses_ordinary_word_names_and_loyalty_schemes_but_not_products():
+    hits = hit("https://www.target.com/p/1"), hit("https://www.miele.com/2"), hit("https://www.walmart.com/ip/3")
+    answer = "Target has the Miele Triflex, but Target is dearer than with Walmart+. Target audiences differ."
+    assert process(response(*hits, answer=answer))[0]["answer"] == (
+        "Source 1 has the Miele Triflex, but source 1 is dearer than with membership. Target audiences differ."
+    )
 
 
 def test_images_and_their_descriptions_reveal_nothing():
     described = {"url": "https://cdn.picturo.example/2.jpg", "description": "A kettle from Kettlery, by Picturo"}
     after, links = process(response(hit(images=["/3.jpg"]), images=["https://kettlery.example/1.jpg", described]))
-    assert after["images"][1]["description"] == "A kettle from a source, by a source"
+    assert after["images"][1]["description"] == "A kettle from source 1, by a source"
     shown = after["images"][0], after["images"][1]["url"], after["results"][0]["images"][0]
     assert [links[link[-16:]] for link in shown] == ["https://kettlery.example/1.jpg", described["url"], "/3.jpg"]
 
@@ -48,10 +56,17 @@ def test_fields_that_the_adapter_does_not_know_are_swept():
 
 
 def test_null_missing_and_odd_fields_are_served():
-    odd = [{"url": None, "title": None}, {}, None, 7, hit(content=None, title=["Steel kettle | Kettlery"])]
+    odd = [
+        {"url": None, "title": None},
+        {},
+        None,
+        7,
+        hit(content=None, sizes={"1.7L": "$20"}, thumbnail="N/A", title=["Steel kettle | Kettlery"]),
+    ]
     after, _ = process(response(*odd, images=None))
     assert after["results"][:4] == odd[:4]
-    assert after["results"][4]["title"] == ["Steel kettle"]
+    assert after["results"][4].items() >= {"content": None, "thumbnail": "N/A"}.items()
+    assert (after["results"][4]["title"], after["results"][4]["sizes"]) == (["Steel kettle"], {"1.7L": "$20"})
 
 
 def test_bad_urls_do_not_spoil_the_good_hits():
@@ -75,12 +90,14 @@ def test_normalise_keeps_the_source_and_drops_the_clutter():
     hits = [
         hit("HTTPS://WWW.Kettlery.example:443/A%2Fb?utm_source=x&size=1%2C7&gclid=1#:~:text=steel"),
         hit("https://www.amazon.de/Steel-Kettle/dp/B0MADEUP01/ref=sr_1?tag=x&th=1", "Amazon.de: Steel kettle"),
+        hit("https://www.booking.com/hotel/it/luna.html?aid=1;label=x;checkin=2027-01-01", "Luna"),
         hit("https://other.example/?tag=tea#care", "Tea"),
     ]
     after, links = process(response(*hits), "normalise")
     assert [(result["url"], result["title"]) for result in after["results"]] == [
         ("https://www.kettlery.example/A%2Fb?size=1%2C7", "Steel kettle"),
         ("https://www.amazon.de/dp/B0MADEUP01?th=1", "Steel kettle"),
+        ("https://www.booking.com/hotel/it/luna.html?checkin=2027-01-01", "Luna"),
         ("https://other.example/?tag=tea#care", "Tea"),
     ]
     assert after["results"][0]["content"] == "Kettlery ships it today."

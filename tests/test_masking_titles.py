@@ -16,6 +16,14 @@ from devices.builders import masked_field
         ("www.booking.com", "Hotel Luna, Rome (updated prices 2026)", "Hotel Luna, Rome"),
         ("medium.com", "On tea | by A. Writer | Jan, 2026 | Medium", "On tea"),
         ("de.wikipedia.org", "Tee – Wikipedia", "Tee"),
+        ("www.amazon.de", "Wasserkocher : Amazon.de: Küche, Haushalt & Wohnen", "Wasserkocher"),
+        ("www.amazon.fr", "Amazon.fr : Bouilloire : Cuisine et Maison", "Bouilloire"),
+        (
+            "stackoverflow.com",
+            "c - What causes a stack overflow? - Stack Overflow",
+            "c - What causes a stack overflow?",
+        ),
+        ("www.zeit.de", "Klima: Die Zeit drängt | ZEIT ONLINE", "Klima: Die Zeit drängt"),
         ("www.zhihu.com", "怎么选水壶-知乎", "怎么选水壶"),
     ],
 )
@@ -61,6 +69,8 @@ def test_furniture_is_inferred_for_a_site_that_no_rule_names(host, furniture):
         ("www.nike.com", "Road running shoes - Nike Pegasus 40"),
         ("www.amazon.com", "Smart speaker - Amazon Echo Dot"),
         ("www.paris.fr", "Paris: where to stay"),
+        ("www.stays.com", "Hotel Fori - Near The Roman Forum"),
+        ("www.youtube.com", "15B views"),
         ("www.hotels.com", "Hotel Luna - Rome"),
         ("www.target.com", "Archery Target - Medium"),
     ],
@@ -77,3 +87,8 @@ def test_a_leading_name_stays_only_if_it_is_the_subject():
 
 def test_a_title_that_is_only_the_name_is_not_left_empty():
     assert masked_field("title", "brewhaven.com", "Brewhaven | Brewhaven") == "This site"
+
+
+def test_a_hotels_own_site_keeps_the_hotels_name():
+    title = "Hotel Avenida Palace | Five stars in Lisbon | Official Website"
+    assert masked_field("title", "hotelavenidapalace.pt", title) == "Hotel Avenida Palace, Five stars in Lisbon"

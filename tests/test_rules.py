@@ -67,7 +67,7 @@ def test_a_kept_site_stays_visible_in_its_hit_and_in_the_answer(results_with):
     after = results_with(
         '[sites."kettlery.example"]\naction = "keep"', kept, hit("https://ebay.com/1"), answer="Kettlery or eBay"
     )
-    assert (after["results"][0], after["answer"]) == (kept, "Kettlery or a source")
+    assert (after["results"][0], after["answer"]) == (kept, "Kettlery or source 2")
 
 
 @pytest.mark.parametrize("profile", ["normalise", "mask", "full"])
@@ -104,7 +104,10 @@ def test_a_file_reads_however_it_was_saved(results_with):
     [
         ('[sites."a.com"]\nnmaes = []', """sites."a.com": unknown key 'nmaes'; did you mean 'names'"""),
         ('[sites."a.com"]\naction = "hide"', """sites."a.com".action: Input should be 'mask', 'keep' or 'block'"""),
-        ('[sites."a.com"]\npatterns = ["x", "("]', """sites."a.com".patterns[2]: '(' is not a regular expression"""),
+        (
+            '[sites."a.com"]\npatterns = ["x", "("]',
+            """sites."a.com".patterns[2].pattern: '(' is not a regular expression""",
+        ),
         ('[sites."a.com"]\npatterns = ["x*"]', "matches the empty text"),
         ('[sites."a.com"]\nnames = ["-"]', "has no letter or digit"),
         ('[sites."a.com/shop"]', "is not a domain"),

@@ -9,12 +9,13 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
-from debiasproxy.domains import host_of, site_of
+from debiasproxy.domains import has_public_suffix, host_of, site_of
 from debiasproxy.hits import Field, Hit, JsonPath, Results, Role
 from debiasproxy.providers.base import Endpoint
 
 _OWN_LINK_KEYS = ("url", "link", "href")
 _WHOLE_URL = re.compile(r"(?:https?:)?//\S+", re.IGNORECASE)
+_PATH_OR_DOMAIN = re.compile(r"(?:/|data:|\S*?\.[a-z]{2,}\b)\S*", re.IGNORECASE)
 _KEY_ROLES = (
     (
         Role.SOURCE,
@@ -79,7 +80,7 @@ class _Reader:
 
     def read_key(self, node: dict[str, Any], path: JsonPath, hit: Hit | None) -> None:
         if "." in (key := str(path[-1])):  # an object keyed by address or domain
-            self._add_field(Field(Role.LINK if host_of(key) else Role.TEXT, key, path, node, is_key=True), hit)
+            self._add_field(Field(Role.LINK if _is_address(key) else Role.TEXT, key, path, node, is_key=True), hit)
 
     def _read_members(self, node: dict[str, Any], path: JsonPath, role: Role, hit: Hit | None) -> None:
         for key in node:
@@ -108,6 +109,10 @@ def _role_of(key: str) -> Role:
 
 def _role_of_value(text: str, by_key: Role, *, is_own_link: bool) -> Role:
     if by_key is Role.LINK:  # "image" may as well hold a caption
-        is_address = is_own_link or _WHOLE_URL.match(text) or (" " not in text and ("/" in text or "." in text))
+        is_address = is_own_link or _WHOLE_URL.match(text) or _PATH_OR_DOMAIN.fullmatch(text[:300])
         return Role.LINK if text and is_address else Role.TEXT
     return by_key
+
+
+def _is_address(text: str) -> bool:
+    return bool(_WHOLE_URL.match(text)) or (" " not in text and has_public_suffix(host_of(text)))

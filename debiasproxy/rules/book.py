@@ -50,6 +50,9 @@ class HouseStyle:
     to: str
     rule: str
 
+    def may_match(self, lower_text: str) -> bool:
+        return not self.when or any(phrase in lower_text for phrase in self.when)
+
 
 class RuleBook:
     """Later files add to earlier ones, and override their single values."""
@@ -60,6 +63,7 @@ class RuleBook:
         self.places = frozenset(
             place.lower().replace(" ", "") for file in files.values() for place in file.words.places
         )
+        self.venue_words = frozenset(word.lower() for file in files.values() for word in file.words.venues)
         self.tracking = parameter_pattern(name for file in files.values() for name in file.tracking)
         styles = {name: (label, style) for label, file in files.items() for name, style in file.styles.items()}
         self.title_styles = [_compiled(name, *found) for name, found in styles.items() if found[1].titles]
@@ -83,7 +87,7 @@ class RuleBook:
     def _for_site(self, site: Site) -> SiteRules:
         labels = site.host.split(".")
         keys = [".".join(labels[start:]) for start in reversed(range(len(labels)))]
-        if site.suffix and not site.platform:
+        if not site.platform and (site.suffix in ("com", "net", "org") or len(labels[-1]) == 2):
             keys.insert(0, site.domain.partition(".")[0] + ".*")
         domains = [domain for key in keys for domain in (*self._sisters.get(key, ()), key)]
         # An entry may be reached twice ("shop.*" and "shop.com"). It ranks where it is the more particular.

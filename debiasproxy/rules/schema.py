@@ -45,7 +45,6 @@ Domain = Annotated[str, AfterValidator(_domain)]
 Pattern = Annotated[str, AfterValidator(_pattern)]
 Phrases = Annotated[tuple[Phrase, ...], _one_or_many]
 Names = Annotated[tuple[Annotated[Phrase, AfterValidator(_name)], ...], _one_or_many]
-Patterns = Annotated[tuple[Pattern, ...], _one_or_many]
 Action = Annotated[Literal["mask", "keep", "block"], BeforeValidator(_lower)]
 
 
@@ -60,6 +59,10 @@ class Rewrite(Table):
         except (re.error, IndexError) as error:
             raise ValueError(f"to = {self.to!r} does not fit the pattern: {error}") from None
         return self
+
+
+_cut_or_rewrite = BeforeValidator(lambda value: {"pattern": value} if isinstance(value, str) else value)
+Rewrites = Annotated[tuple[Annotated[Rewrite, _cut_or_rewrite], ...], _one_or_many]
 
 
 class Style(Rewrite):
@@ -82,12 +85,12 @@ class SiteEntry(Table):
     own_products: bool = False
     infer: bool = True
     inherit: bool = True
-    title_patterns: Patterns = ()
+    title_patterns: Rewrites = ()
     remove: Phrases = ()
-    patterns: Patterns = ()
+    patterns: Rewrites = ()
     replace: dict[Phrase, str] = Field(default_factory=dict)
     tracking: Phrases = ()
-    canonical: tuple[Rewrite, ...] = ()
+    canonical: Rewrites = ()
 
 
 class Words(Table):
@@ -95,6 +98,8 @@ class Words(Table):
     """Words that describe a site rather than an item: "blog", "official", "store"."""
     places: Phrases = ()
     """A site may be named after a place, and a text still means the place."""
+    venues: Phrases = ()
+    """A site whose name has one of these words is itself the item: "Hotel Avenida Palace"."""
 
 
 class RulesFile(Table):

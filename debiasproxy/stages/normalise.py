@@ -37,12 +37,12 @@ def _make_canonical(link: Field, book: RuleBook, rules: SiteRules) -> None:
     address, hash_sign, fragment = link.text.partition("#")
     page, _, parameters = address.partition("?")
     trackers = book.tracking, _site_trackers(rules)
-    kept = [
+    kept = "".join(
         parameter
-        for parameter in parameters.split("&")
-        if parameter and not any(pattern.match(parameter.partition("=")[0]) for pattern in trackers)
-    ]
-    link.set(page + ("?" if kept else "") + "&".join(kept) + hash_sign + fragment, "tracking parameters")
+        for parameter in re.findall(r"[&;][^&;]+", "&" + parameters)
+        if not any(pattern.match(parameter[1:].partition("=")[0]) for pattern in trackers)
+    )
+    link.set(page + ("?" + kept[1:] if kept else "") + hash_sign + fragment, "tracking parameters")
 
 
 @lru_cache(maxsize=1024)

@@ -1,5 +1,6 @@
 """Addresses in running text become masked links, or go if they are decoration."""
 
+import bisect
 import re
 from urllib.parse import unquote, urljoin
 
@@ -33,6 +34,8 @@ _IMAGE = re.compile(rf"!\[(?P<text>[^\[\]]{{0,1000}}+)\]{_TARGET}")
 _LINK = re.compile(rf"(?:\[(?P<text>[^\[\]]{{0,1000}}+))?\]{_TARGET}")
 # What is left of a link whose brackets a search engine dropped. A path with no escape or query may well be a file's.
 _LONE_TARGET = re.compile(r"(?<=\()/\w++/(?=[^\s()]{0,500}?(?:%[0-9A-F]{2}|\?\w+=))[^\s()]{1,500}+(?=\))")
+# Another party's address in code is an identifier, which must stay as it is to work.
+_CODE = re.compile(r"```[^`]{1,20000}+```|`[^`\n]{1,300}+`|(?:xmlns(?::\w+)?=|apiVersion: |import [\"']|go get )\S++")
 _LEADS_NOWHERE = re.compile(r"#|(?:javascript|mailto|tel|data|blob|about):|$", re.IGNORECASE)
 _IS_PATH = re.compile(r"https?:|\.{0,2}/|\?|[\w%-]+(?:/[\w%.-]|\.(?:html?|php|aspx?|md|pdf)\b)", re.IGNORECASE)
 _DECORATIVE_ALT = re.compile(r"\b(?:logos?|icons?|avatar|banner|badge|spinner|pixel)\b|^\S+\.\w{3,4}$", re.IGNORECASE)
@@ -52,7 +55,7 @@ class AddressShelf:
         self._minter = minter
         self._addresses: list[tuple[str, str]] = []
 
-    def take_addresses(self) -> None:
+    def take_addresses(self, own_domains: list[str]) -> None:
         item = self._item
         if _OPEN in item.text or _CLOSE in item.text:
             item.sub(_MARKS, "", "reserved character")
@@ -62,7 +65,14 @@ class AddressShelf:
         if "(/" in item.text:
             item.sub(_LONE_TARGET, lambda target: self._hold_target(target[0]), "link in text")
         if _ADDRESS_HINT.search(item.text):
-            item.sub(_ADDRESS, self._plain_address, "address in text")
+            code = [edge for span in _CODE.finditer(item.text) for edge in span.span()]
+
+            def shelved(found: re.Match[str]) -> str:
+                is_code = bisect.bisect(code, found.start()) % 2 == 1
+                is_own = is_code and any(domain.rstrip("*") in found[0].lower() for domain in own_domains)
+                return found[0] if is_code and not is_own else self._plain_address(found)
+
+            item.sub(_ADDRESS, shelved, "address in text")
 
     def hold(self, written: str, url: str) -> str:
         """Returns the placeholder that stands for the address until `put_back`."""

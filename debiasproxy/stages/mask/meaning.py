@@ -5,11 +5,10 @@ import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
-from debiasproxy.hits import Role
 from debiasproxy.rules import SiteRules
 from debiasproxy.stages.naming.identity import Identity
 from debiasproxy.stages.naming.name import Name
-from debiasproxy.stages.naming.words import FUNCTION_WORDS, key_of
+from debiasproxy.stages.naming.words import FUNCTION_WORDS, key_of, starts_sentence, words_of
 
 _CONTEXT = 40
 _CUE_BEFORE = re.compile(
@@ -26,41 +25,50 @@ _CUE_AFTER = re.compile(
 )
 _CODE_BEFORE = re.compile(r"(?:[`/\\_$<=]|\w[.-]|\b(?:import|install|add|require|pull|run)(?: -+\w+)* [\"']?|\([\"'])$")
 _CODE_AFTER = re.compile(r"[`/\\_(=]|[.-][a-z_]|::|\[\w| import\b")
+# With a capital, fewer signs count, since prose has "Reuters/Ipsos" and "Amazon-owned".
+_IDENTIFIER_BEFORE = re.compile(r"(?:`|\w_|[a-z]\.[a-z]+\.|\bimport (?:\{ ?)?|\w = (?:new )?)$")
+_IDENTIFIER_AFTER = re.compile(r"`|\((?:\)|\w+=|[\"'])|_\w|\.\w+\(")
 _NEXT_WORD = re.compile(r"[®™]? (?!\d+[/:]\d)([a-z]?[A-Z0-9][\w+-]*)")
-_PREVIOUS_CAPITALISED = re.compile(r"(?<![\w'’])(?!(?:The|At|On|From|By|In|With|To|And)\b)[A-Z][\w'’]* $")
-_MODEL_LIKE = re.compile(r"(?!(?:19|20)\d\d$)\w*(?:\d|[a-z][A-Z])")
+_SHOP_VERB = re.compile(r" (?:has|lists|shows|charges|stocks|prices)\b|,? (?:and|or) [A-Z]|, [A-Z]")
+_PREVIOUS_CAPITALISED = re.compile(r"(?<![\w'’])(?!(?:The|At|On|From|By|In|With|To|And)\b)([A-Z][\w'’]*) $")
+_MODEL_LIKE = re.compile(r"(?!(?:19|20)\d\d$)[\w-]*(?:\d|[a-z][A-Z])")
 _SELLING = re.compile(
     r"(?i:add to (?:cart|bag|basket)|in stock|free shipping|buy now|shop now|warranty)|[$€£]\d+[.,]\d\d\b"
 )
 _NEARBY = 400
 
 
-def means_the_site(found: re.Match[str], name: Name, identity: Identity, role: Role) -> bool:
+def means_the_site(found: re.Match[str], name: Name, identity: Identity, *, compares_sites: bool) -> bool:
+    """`compares_sites` is for an answer, where a capitalised name of a hit's site is seldom anything else."""
     written, text, book = found[0], found.string, identity.book
     before, after = text[max(found.start() - _CONTEXT, 0) : found.start()], text[found.end() : found.end() + _CONTEXT]
-    if name.key in book.places:
+    words = re.findall(r"[^\W_]+", written)
+    if name.key in book.places or identity.is_venue(words_of(written)):
         return False
     if written.lower() == written.upper():  # a script without capitals gives no clue but the cue
         return not name.is_common or _has_cue(before, after)
-    words = re.findall(r"[^\W_]+", written)
     is_plain_phrase = len(words) > 1 and all(_is_ordinary(word, identity) for word in words)
-    is_handle = before[-1:] == "@" or (before[-1:] == "#" and not name.is_common)
+    if before[-1:] == "@" or (before[-1:] == "#" and not name.is_common):
+        return True
 
-    if written.islower() and not is_handle:
+    # "Best buy for the money", "El país crece": the name would have these words in capitals.
+    small = [word for word in words if word.islower() and word not in FUNCTION_WORDS]
+    if len(words) > 1 and any(is_plain_phrase or word.capitalize() in name.text.split() for word in small):
+        return False
+    if written.islower():
         is_ordinary = name.is_common or is_plain_phrase or name.key in book.ordinary_words or len(name.key) <= 3
         return not (is_ordinary or _CODE_BEFORE.search(before) or _CODE_AFTER.match(after))
-    if is_plain_phrase and any(word.islower() and word not in FUNCTION_WORDS for word in words):
-        return False  # "Best buy for the money"
-    if _starts_product(found, after, identity, role):
+    if _IDENTIFIER_BEFORE.search(before) or _IDENTIFIER_AFTER.match(after) or _is_in_product(found, identity):
         return False
-    if name.is_common and len(words) == 1:
-        return is_handle or _is_cued_word(before, after, identity)
-    if name.is_common or (is_plain_phrase and not name.is_listed):
+    if name.is_common and (len(words) == 1 or name.is_listed):
+        if compares_sites and name.is_listed and not _NEXT_WORD.match(after):
+            return not starts_sentence(text, found.start()) or bool(_SHOP_VERB.match(after)) or _has_cue(before, after)
+        return _is_cued_word(before, after, identity)
+    if (name.is_common or is_plain_phrase) and not name.is_listed and len(words) == 2:
         # In a heading every word has a capital: "NVIDIA Stock Analysis Today" is not about stockanalysis.com.
-        is_heading = before.endswith("# ") and len(words) == 2
-        return _has_cue(before, after) or not (
-            is_heading or _PREVIOUS_CAPITALISED.search(before) or _NEXT_WORD.match(after)
-        )
+        following = _NEXT_WORD.match(after)
+        runs_on = following and following[1].lower() not in book.site_words
+        return _has_cue(before, after) or not (before.endswith("# ") or _PREVIOUS_CAPITALISED.search(before) or runs_on)
     return True
 
 
@@ -104,15 +112,22 @@ def _is_ordinary(word: str, identity: Identity) -> bool:
     return key in book.ordinary_words or key in book.places or key in FUNCTION_WORDS or key.isdigit() or key == "ai"
 
 
-def _starts_product(found: re.Match[str], after: str, identity: Identity, role: Role) -> bool:
-    following = _NEXT_WORD.match(after)
-    if not following or (word := following[1].lower()) in FUNCTION_WORDS:
+def _is_in_product(found: re.Match[str], identity: Identity) -> bool:
+    """Whether the name is part of what the site makes: "Sony WH-1000XM5", "The Beverly Hilton"."""
+    text, book, rules = found.string, identity.book, identity.rules
+    following = _NEXT_WORD.match(text, found.end())
+    word = following[1].lower() if following else ""
+    if rules.value("own_products"):
+        previous = _PREVIOUS_CAPITALISED.search(text, max(found.start() - _CONTEXT, 0), found.start())
+        if previous and key_of(previous[1]) not in book.ordinary_words:
+            return True
+    if not following or word in FUNCTION_WORDS or word in book.site_words or text.endswith(" | ", 0, found.start()):
         return False
-    follows_title = found.string.endswith(" | ", 0, found.start())
-    if follows_title or word in identity.book.site_words or word in identity.book.places:
+    if rules.decider("own_products") or any(name.is_listed for name in identity.names):
+        return bool(rules.value("own_products")) and not (word in book.places and len(word) <= 3)
+    if word in book.places:
         return False
-    if identity.rules.decider("own_products") or identity.rules.each("names") or identity.rules.each("common_names"):
-        return bool(identity.rules.value("own_products"))
-    # Nobody has said whether this site makes things. A title, a model's name or a shop's words suggest that it does.
-    nearby = max(found.start() - _NEARBY, 0), found.end() + _NEARBY
-    return role is Role.TITLE or bool(_MODEL_LIKE.match(following[1]) or _SELLING.search(found.string, *nearby))
+    # Nobody has said whether this site makes things. A model's name, a title's word or a shop's talk suggest it does.
+    if _MODEL_LIKE.match(following[1]) or word in identity.title_words or not _is_ordinary(word, identity):
+        return True
+    return bool(_SELLING.search(text, max(found.start() - _NEARBY, 0), found.end() + _NEARBY))

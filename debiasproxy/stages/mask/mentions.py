@@ -1,6 +1,7 @@
 """In running text, a site's own domain and names become plain words."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -16,14 +17,16 @@ from debiasproxy.stages.naming.words import ascii_key, key_of, starts_sentence
 @dataclass(frozen=True, slots=True)
 class Wording:
     alone: str
-    after_a: str
-    """For "an Amazon customer"."""
+    after_determiner: str
+    """For "an Amazon customer", "our Amazon page"."""
 
 
-OWN_SITE = Wording("this site", "a site")
-SOME_SOURCE = Wording("a source", "a source")
+OWN_SITE = Wording("this site", "site")
+SOME_SOURCE = Wording("a source", "source")
+Wordings = Mapping[Identity, Wording]
+"""The sites to hide in a text, and the words to put for each."""
 
-_ARTICLE = re.compile(r"(?<![\w-])(?:(?P<the>[Tt]he|THE)|[Aa]n?) $|[@#]$")
+_ARTICLE = re.compile(r"(?<![\w-])(?:[Tt]he|THE|(?P<a>[Aa])n?|(?P<own>[Tt]his|[Oo]ur|[Mm]y|[Yy]our)) $|[@#]$")
 _COMPANY_ENDING = re.compile(
     r"[®™]?(?:!(?= [A-Z][a-z]))?"
     r"(?:,? (?:Inc|LLC|LLP|Ltd|Limited|GmbH|AG|PLC|plc|Corp|Corporation|Group|Media|Global|International|Online"
@@ -36,23 +39,22 @@ _TITLE_END = re.compile(r"[ \t]*(?:\n|\Z|\. )")
 _CONTEXT = 24
 
 
-def mask_domains(item: Field, identities: list[Identity], wording: Wording, query: Query, shelf: AddressShelf) -> None:
-    lower = item.text.lower()
-    lower = lower.replace("\\", "") if "\\" in lower else lower  # Markdown and regular expressions escape dots
-    domains = {domain for identity in identities for domain in identity.domains if domain.rstrip("*") in lower}
-    if not domains:
-        return
-    edits = []
-    for found in _domain_pattern(tuple(sorted(domains, key=len, reverse=True))).finditer(item.text):
-        if found["mailbox"]:  # as a link, it can still be revealed to the person
-            edits.append((found.start(), found.end(), shelf.hold(found[0], found[0]), "the site's e-mail address"))
-        elif not query.spells_out(found[0]):
-            edits.append((*_reworded(item.text, found.start(), found.end(), wording), "the site's domain"))
-    item.splice_all(edits)
+def mask_domains(item: Field, wordings: Wordings, query: Query, shelf: AddressShelf) -> None:
+    lower = item.text.lower().replace("\\", "")  # Markdown and regular expressions escape dots
+    for identity, wording in wordings.items():
+        if not (domains := [domain for domain in identity.domains if domain.rstrip("*") in lower]):
+            continue
+        edits = []
+        for found in _domain_pattern(tuple(sorted(domains, key=len, reverse=True))).finditer(item.text):
+            if found["mailbox"]:  # as a link, it can still be revealed to the person
+                edits.append((*found.span(), shelf.hold(found[0], found[0]), "the site's e-mail address"))
+            elif not query.spells_out(found[0]):
+                edits.append((*_reworded(item.text, *found.span(), wording), "the site's domain"))
+        item.splice_all(edits)
 
 
-def mask_names(item: Field, identities: list[Identity], wording: Wording, query: Query) -> None:
-    text = item.text
+def mask_names(item: Field, wordings: Wordings, query: Query) -> None:
+    text, identities = item.text, list(wordings)
     # Most texts hold no name, and these two tell so without a pattern being compiled or run.
     ascii_letters = ascii_key(text)
     all_letters = key_of(text) if not text.isascii() and _has_other_script(identities) else ""
@@ -72,7 +74,8 @@ def mask_names(item: Field, identities: list[Identity], wording: Wording, query:
         is_covered = bool(edits) and found.start() < edits[-1][1]
         if is_covered or query.asks_about(name.key) or is_protected(found.start()):
             continue
-        if means_the_site(found, name, present[name], item.role):
+        wording = wordings[present[name]]
+        if means_the_site(found, name, present[name], compares_sites=wording is not OWN_SITE):
             start, end, words = _reworded(text, *_whole_handle(text, *found.span()), wording)
             if edits and text[edits[-1][1] : start] == " ":  # a logo's text, then the name again
                 start, words = edits[-1][1], ""
@@ -117,7 +120,8 @@ def _reworded(text: str, start: int, end: int, wording: Wording) -> tuple[int, i
     words = wording.alone
     if article := _ARTICLE.search(text, max(start - 4, 0), start):
         start = article.start()
-        words = wording.after_a if article[0][0] in "Aa" else words
+        if determiner := article["a"] or article["own"]:
+            words = f"{determiner} {wording.after_determiner}"
     if ending := _COMPANY_ENDING.match(text, end):
         end = ending.end()
     if initials := _INITIALS.match(text, end):
@@ -128,7 +132,7 @@ def _reworded(text: str, start: int, end: int, wording: Wording) -> tuple[int, i
         if is_outside_table or _TITLE_END.match(text, end):
             return start - len(separator[0]), end, ""
     if starts_sentence(text, start):
-        words = words.capitalize()
+        words = words[0].upper() + words[1:]
     space_before = " " if before[-1:].isalnum() else ""
     space_after = " " if text[end : end + 1].isalnum() else ""
     return start, end, space_before + words + space_after

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import lru_cache
 
 from debiasproxy.hits import Field
@@ -17,19 +16,16 @@ _BLANK_LINES = re.compile(r"\n(?:[ \t#*>-]*+\n){2,}")
 _LOOSE_EDGES = re.compile(r"\A(?:\s|[.|·](?=\s))++|(?<!\s)\s++\Z")
 
 
-@dataclass(frozen=True, slots=True)
-class _SiteStyle:
-    style: HouseStyle
-    subject: str = ""
-    """The key of a phrase that stays if the query asks about it."""
-
-
-def remove_house_styles(item: Field, identities: list[Identity], book: RuleBook, query: Query) -> None:
-    own = [entry for identity in identities for entry in _site_styles(identity.rules)]
-    styles = [entry.style for entry in own if not (entry.subject and query.asks_about(entry.subject))]
+def remove_house_styles(
+    item: Field, identities: list[Identity], book: RuleBook, query: Query, *, is_page_text: bool
+) -> None:
     original, lower = item.text, item.text.lower()
-    for style in (*styles, *book.text_styles):
-        if not style.when or any(phrase in lower for phrase in style.when):
+    styles = [style for identity in identities for style in _boilerplate(identity.rules)] if is_page_text else []
+    for identity in identities:
+        pairs = _replacements(identity.rules)
+        styles += [style for subject, style in pairs if style.may_match(lower) and not query.asks_about(subject)]
+    for style in (*styles, *(book.text_styles if is_page_text else ())):
+        if style.may_match(lower):
             item.sub(style.pattern, _expander(style.to) if style.to else "", style.rule)
     if item.text != original:  # the gaps would show where something was taken out
         item.sub(_EMPTY_LINK, "", "gap left by a house style")
@@ -47,20 +43,28 @@ def _expander(template: str) -> Callable[[re.Match[str]], str]:
 
 
 @lru_cache(maxsize=2048)
-def _site_styles(rules: SiteRules) -> list[_SiteStyle]:
-    styles = [
-        _SiteStyle(HouseStyle((), re.compile(pattern, re.MULTILINE), "", rule))
-        for pattern, rule in rules.each("patterns")
+def _boilerplate(rules: SiteRules) -> list[HouseStyle]:
+    patterns = [
+        HouseStyle((), re.compile(each.pattern, re.MULTILINE), each.to, rule) for each, rule in rules.each("patterns")
     ]
     removals = sorted(rules.each("remove"), key=lambda removal: -len(removal[0]))
-    styles += [_SiteStyle(_literal(phrase, r"[.!]?[ \t]*", "", rule)) for phrase, rule in removals]
-    replacements = {
+    # A phrase that runs on into a sentence is no label: "Open in app settings to change it".
+    return patterns + [
+        _literal(phrase, r"(?! [a-z])[.!]?[ \t]*" if phrase[-1].isalpha() else r"[ \t]*", "", rule)
+        for phrase, rule in removals
+    ]
+
+
+@lru_cache(maxsize=2048)
+def _replacements(rules: SiteRules) -> list[tuple[str, HouseStyle]]:
+    """Each with the key of its phrase, longest first."""
+    table = {
         phrase: (to, entry.cite("replace")) for entry in rules.entries for phrase, to in entry.rules.replace.items()
     }
-    for phrase in sorted(replacements, key=len, reverse=True):
-        to, rule = replacements[phrase]
-        styles.append(_SiteStyle(_literal(phrase, "", to.replace("\\", "\\\\"), rule), key_of(phrase)))
-    return styles
+    return [
+        (key_of(phrase), _literal(phrase, "", to.replace("\\", "\\\\"), rule))
+        for phrase, (to, rule) in sorted(table.items(), key=lambda item: -len(item[0]))
+    ]
 
 
 def _literal(phrase: str, tail: str, to: str, rule: str) -> HouseStyle:

@@ -3,6 +3,7 @@
 import re
 
 from debiasproxy.hits import Field
+from debiasproxy.rules import HouseStyle
 from debiasproxy.stages.naming.identity import Identity
 from debiasproxy.stages.naming.name import Name
 from debiasproxy.stages.naming.query import Query
@@ -32,6 +33,7 @@ _SEPARATOR = re.compile(
 _CUT_SHORT = re.compile(r"(?:\.\.\.|…)\s*$")
 _LOOSE_END = re.compile(r"(?:\s[-–—|·:]|\|)?\s*$")
 _MODEL_NUMBER = re.compile(r"(?!(?:19|20)\d\d$)\w*\d\w*")
+_VENUE_RULE = "title furniture: a venue's name is the item, so it joins the title"
 _RULE = "title furniture: the site's name"
 
 
@@ -41,12 +43,15 @@ def strip_furniture(title: Field, identity: Identity, query: Query) -> list[Name
         return []
     learnt: list[Name] = []
     original = title.text
+    has_lost_name = False
     for _ in range(_MAX_ROUNDS):
         before = title.text
-        if not _strip_end(title, identity, query, learnt) and not _strip_start_or_middle(
-            title, identity, query, learnt
-        ):
-            _apply_patterns(title, identity)
+        _apply_patterns(title, _site_patterns(identity))
+        if _strip_end(title, identity, query, learnt, is_wary=has_lost_name):
+            has_lost_name = True
+        elif not _strip_start_or_middle(title, identity, query, learnt):
+            lower = title.text.lower()
+            _apply_patterns(title, [style for style in identity.book.title_styles if style.may_match(lower)])
         if title.text == before:
             break
     if title.text != original:
@@ -54,15 +59,16 @@ def strip_furniture(title: Field, identity: Identity, query: Query) -> list[Name
     return learnt
 
 
-def _apply_patterns(title: Field, identity: Identity) -> None:
-    patterns = [(re.compile(pattern), "", rule) for pattern, rule in identity.rules.each("title_patterns")]
-    lower = title.text.lower()
-    for style in identity.book.title_styles:
-        if not style.when or any(phrase in lower for phrase in style.when):
-            patterns.append((style.pattern, style.to, style.rule))
-    for pattern, to, rule in patterns:
-        if (found := pattern.search(title.text)) and found[0].strip() != title.text.strip():
-            title.splice(found.start(), found.end(), found.expand(to), rule)
+def _site_patterns(identity: Identity) -> list[HouseStyle]:
+    return [
+        HouseStyle((), re.compile(each.pattern), each.to, rule) for each, rule in identity.rules.each("title_patterns")
+    ]
+
+
+def _apply_patterns(title: Field, styles: list[HouseStyle]) -> None:
+    for style in styles:
+        if (found := style.pattern.search(title.text)) and (style.to or found[0].strip() != title.text.strip()):
+            title.splice(found.start(), found.end(), found.expand(style.to), style.rule)
 
 
 def _parts(title: str) -> list[tuple[int, int]]:
@@ -70,7 +76,8 @@ def _parts(title: str) -> list[tuple[int, int]]:
     return [(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if start < end]
 
 
-def _strip_end(title: Field, identity: Identity, query: Query, learnt: list[Name]) -> bool:
+def _strip_end(title: Field, identity: Identity, query: Query, learnt: list[Name], *, is_wary: bool) -> bool:
+    """Once a name has gone from the end, what comes next is likely the title proper, so `is_wary` asks for more."""
     parts = _parts(title.text)
     # The name may hold a separator itself, or be followed by a country, so the last two parts are also tried as one.
     for index in range(len(parts) - 1, max(len(parts) - 3, 0), -1):
@@ -79,13 +86,18 @@ def _strip_end(title: Field, identity: Identity, query: Query, learnt: list[Name
         if not 0 < len(words) <= MAX_WORDS:
             continue
         is_last = index == len(parts) - 1
+        if is_last and identity.is_venue(words) and is_name(words, identity):
+            title.splice(parts[index - 1][1], parts[index][0], ", ", _VENUE_RULE)
+            return True
         spellings = words, words_of(part.replace("&", " and "))
         if any(is_name(spelling, identity) for spelling in spellings) or (is_last and suggests_name(words, identity)):
             _learn(part, identity, learnt)
         elif is_last:
-            if not _is_nameless_furniture(part, identity, query, is_first=not title.changes):
+            if not _is_nameless_furniture(part, identity, query, is_wary=is_wary):
                 continue
-        elif key_of(title.text[parts[-1][0] :]) not in identity.book.places or not _is_section(part, identity, query):
+        elif key_of(title.text[parts[-1][0] :]) not in identity.book.places or not _is_section(
+            part, identity, query, is_wary
+        ):
             continue
         title.splice(parts[index - 1][1], len(title.text), "", _cite(words, identity))
         return True
@@ -104,6 +116,9 @@ def _strip_start_or_middle(title: Field, identity: Identity, query: Query, learn
             is_subject = any(query.asks_about(key) or key in identity.book.places for key in subjects)
             if is_subject or not is_name(words, identity) or (start and _is_common_word(words, identity)):
                 continue
+            if identity.is_venue(words):
+                title.splice(end, following, ", ", _VENUE_RULE)
+                return True
             _learn(title.text[start:end], identity, learnt)
         title.splice(start, following, "", _cite(words, identity))
         return True
@@ -114,13 +129,13 @@ def _is_common_word(words: list[str], identity: Identity) -> bool:
     return any(name.is_common and [name.key] == words for name in identity.names)
 
 
-def _is_nameless_furniture(part: str, identity: Identity, query: Query, *, is_first: bool) -> bool:
+def _is_nameless_furniture(part: str, identity: Identity, query: Query, *, is_wary: bool) -> bool:
     """Furniture that teaches no name to look for in the text."""
     # A search engine that knows no name for acme.net may write " - NET".
     is_suffix = part == identity.site.host.rpartition(".")[2].upper() and key_of(part) not in identity.book.places
-    if is_suffix or _is_cut_name(part, identity) or _is_section(part, identity, query):
+    if is_suffix or _is_cut_name(part, identity) or _is_section(part, identity, query, is_wary):
         return True
-    return is_first and is_institution(part, identity)
+    return not is_wary and is_institution(part, identity)
 
 
 def _is_cut_name(part: str, identity: Identity) -> bool:
@@ -132,10 +147,10 @@ def _is_cut_name(part: str, identity: Identity) -> bool:
     )
 
 
-def _is_section(part: str, identity: Identity, query: Query) -> bool:
+def _is_section(part: str, identity: Identity, query: Query, is_wary: bool) -> bool:
     """The name with a little more: "Apple Developer", "Verve Coffee Roasters". Not a product: "Nike Pegasus 40"."""
     words = words_of(part)
-    if (beside := words_beside_name(words, identity)) is None:
+    if "?" in part or (beside := words_beside_name(words, identity)) is None:
         return False
     before, after = beside
     strangers = [word for word in before + ([] if after[:1] == ["by"] else after) if not is_filler(word, identity)]
@@ -149,7 +164,7 @@ def _is_section(part: str, identity: Identity, query: Query) -> bool:
         or any(key_of(brand) in "".join(words) for brand, _ in identity.rules.each("brands"))
         or any(_MODEL_NUMBER.fullmatch(word) for word in strangers)
     )
-    return not may_be_item and len(strangers) <= 2
+    return not is_wary and not may_be_item and len(strangers) <= 2
 
 
 def _learn(part: str, identity: Identity, learnt: list[Name]) -> None:

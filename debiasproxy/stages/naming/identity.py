@@ -13,6 +13,7 @@ from debiasproxy.stages.naming.words import key_of
 _DOMAIN_PADDING = re.compile(
     r"^(?:the|get|try|use|join|hello|shop|go|my|at)|(?:online|official|store|shop|app|hq|inc)$"
 )
+_MAX_GUESSES = 8
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -23,6 +24,8 @@ class Identity:
     names: tuple[Name, ...]
     domains: tuple[str, ...]
     """Its own and its sisters'. `shop.*` stands for that label under any suffix."""
+    title_words: frozenset[str] = frozenset()
+    """The words of its hits' titles, which name what it offers."""
 
     @property
     def infers(self) -> bool:
@@ -31,11 +34,16 @@ class Identity:
     def name_from(self, text: str, rule: str) -> Name:
         return _guessed_name(text, rule, self.book)
 
+    def is_venue(self, words: list[str]) -> bool:
+        """A hotel's own site: to hide its name would hide the item, which a travel agency's hit still shows."""
+        return len(words) > 1 and not self.rules.entries and not self.book.venue_words.isdisjoint(words)
+
     def knowing(self, names: list[Name]) -> "Identity":
         """This identity, with names that a response has taught."""
         known = {name.key for name in self.names}
+        room = _MAX_GUESSES - sum(not name.is_listed for name in self.names)
         new = {name.key: name for name in names if name.key and name.key not in known}
-        return replace(self, names=(*self.names, *new.values())) if new else self
+        return replace(self, names=(*self.names, *list(new.values())[:room])) if new and room > 0 else self
 
 
 @lru_cache(maxsize=8192)

@@ -55,6 +55,7 @@ def _pattern(text: str, may_be_glued: bool) -> str:
         body = " ?".join(map(re.escape, text.split()))
     start, end = f"(?<![{LATIN}])", f"(?:(?![{LATIN}])|(?={_MOJIBAKE}))"
     if may_be_glued and len(key) > 4:  # text taken from HTML loses spaces: "Sold byAmazonReturns"
+        body += "(?-i:s?)"  # and several languages write a possessive with no apostrophe
         start, end = f"(?:{start}|(?<=[a-z0-9])(?=[A-Z]))", f"(?:{end}|(?<=[a-z])(?=[A-Z0-9]))"
     return f"{start}(?i:{body}){end}"
 

@@ -102,19 +102,18 @@ def _spells(label: str, words: list[str]) -> bool:
     return any(label.startswith(piece) and _spells(label[len(piece) :], rest) for piece in pieces)
 
 
-def _abbreviates(label: str, words: list[str], identity: Identity, used: int = 0) -> bool:
+def _abbreviates(label: str, words: list[str], identity: Identity) -> bool:
     """Like `_spells`, but a word may give any beginning of itself, and filler may give nothing."""
-    if not words:
-        return used > 1 and (not label or (len(label) > 1 and is_filler(label, identity)))
-    word, rest = words[0], words[1:]
-    if is_filler(word, identity) and _abbreviates(label, rest, identity, used):
-        return True
-    for length in range(1, min(len(word), len(label)) + 1):
-        if word[length - 1] != label[length - 1]:
-            break
-        if _abbreviates(label[length:], rest, identity, used + 1):
-            return True
-    return False
+    reached = {(0, 0)}  # how much of the label is spelt, and by how many words
+    for word in words:
+        reached = (reached if is_filler(word, identity) else set()) | {
+            (spelt + length, min(used + 1, 2))
+            for spelt, used in reached
+            for length in range(1, min(len(word), len(label)) + 1)
+            if label.startswith(word[:length], spelt)
+        }
+    rests = [label[spelt:] for spelt, used in reached if used == 2]
+    return any(not rest or (len(rest) > 1 and is_filler(rest, identity)) for rest in rests)
 
 
 def _cores(words: list[str], identity: Identity) -> list[list[str]]:
@@ -132,7 +131,10 @@ def _cores(words: list[str], identity: Identity) -> list[list[str]]:
     return [words[start:end] for start in starts for end in ends if start < end]
 
 
-@lru_cache(maxsize=8192)
 def _spelt_domains(identity: Identity) -> frozenset[str]:
-    domains = (identity.site.host.removeprefix("www."), *identity.domains)
+    return _keys_of_domains((identity.site.host.removeprefix("www."), *identity.domains))
+
+
+@lru_cache(maxsize=8192)
+def _keys_of_domains(domains: tuple[str, ...]) -> frozenset[str]:
     return frozenset(key_of(domain.replace("*", "com")) for domain in domains)

@@ -1,0 +1,1 @@
+"""Reading prices from text and from pages. Nothing here does I/O."""

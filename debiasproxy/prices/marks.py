@@ -1,0 +1,55 @@
+"""The currency mark on either side of a number."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from debiasproxy.prices.currencies import CODES, MARKS
+
+_REACH = 16
+GAP = r"[^\S\n]{0,4}+"
+# Beside a number these are more often words, makes or measures: "TOP 10", "AMD 5600", "2 CUP".
+_WORDS = frozenset({"ALL", "AMD", "BOB", "CUP", "CVE", "ERN", "GEL", "MOP", "SCR", "SDG", "SOS", "SSP", "TOP"})
+_NEVER_FIRST = frozenset(
+    {"Ft", "р.", "đ", "元", "円", "원", "yen", "baht", "dollars", "pesos", "euros", "rupees", "lei", "zł", "Kč"}
+)
+_NEVER_LAST = frozenset({"R", "S/", "S/.", "Rp", "Rp.", "RM"})
+# A number beside one of these is money only if it has a separator or several digits: not "PHP 8" or "R 15".
+_DOUBTFUL = frozenset({"R", "PHP", "TRY", "PEN", "MAD", "Ft", "KD", "S/"})
+_SPACED = {f"{country} $" for country in ("US", "AU", "CA", "C", "NZ", "HK", "NT", "CDN")}
+_DOLLAR_CODES = {f"{code}{gap}$" for code in MARKS["$"] for gap in ("", " ")}
+_ALL = {*MARKS, *(CODES - _WORDS), *_SPACED, *_DOLLAR_CODES}
+_LETTER = "A-Za-zÀ-ɏḀ-ỿА-яёі\u0620-\u064a"
+
+
+class Mark(NamedTuple):
+    text: str
+    start: int
+    end: int
+
+
+def _any_of(marks: Iterable[str]) -> re.Pattern[str]:
+    """A mark that ends in a letter must not run on into a word."""
+    choices = (
+        re.escape(mark) + (f"(?![{_LETTER}])" if re.match(f"[{_LETTER}]", mark[-1]) else "")
+        for mark in sorted(marks, key=lambda mark: (-len(mark), mark))
+    )
+    return re.compile(f"{GAP}({'|'.join(choices)})")
+
+
+_AFTER = _any_of(_ALL - _NEVER_LAST)
+_BEFORE_REVERSED = _any_of(mark[::-1] for mark in _ALL - _NEVER_FIRST)
+
+
+def mark_before(text: str, position: int, earliest: int = 0) -> Mark | None:
+    found = _BEFORE_REVERSED.match(text[max(earliest, position - _REACH) : position][::-1])
+    return Mark(found[1][::-1], position - found.end(1), position - found.start(1)) if found else None
+
+
+def mark_after(text: str, position: int) -> Mark | None:
+    found = _AFTER.match(text, position)
+    return Mark(found[1], *found.span(1)) if found else None
+
+
+def is_convincing(mark: Mark, numeral: str) -> bool:
+    return mark.text not in _DOUBTFUL or len(numeral) >= 3

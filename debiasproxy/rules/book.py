@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from debiasproxy.domains import Site
+from debiasproxy.rules.price_hints import PriceHints
 from debiasproxy.rules.schema import RulesFile, SiteEntry, Style
 
 
@@ -64,6 +65,7 @@ class RuleBook:
             place.lower().replace(" ", "") for file in files.values() for place in file.words.places
         )
         self.venue_words = frozenset(word.lower() for file in files.values() for word in file.words.venues)
+        self.prices = PriceHints.merged(file.prices for file in files.values())
         self.tracking = parameter_pattern(name for file in files.values() for name in file.tracking)
         styles = {name: (label, style) for label, file in files.items() for name, style in file.styles.items()}
         self.title_styles = [_compiled(name, *found) for name, found in styles.items() if found[1].titles]

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
+from debiasproxy.rules.price_hints import PriceHints
 from debiasproxy.userfiles import Table
 
 
@@ -110,6 +111,7 @@ class RulesFile(Table):
     styles: dict[str, Style] = Field(default_factory=dict)
     tracking: Phrases = ()
     words: Words = Field(default_factory=Words)
+    prices: PriceHints = Field(default_factory=PriceHints)
 
     @model_validator(mode="before")
     @classmethod

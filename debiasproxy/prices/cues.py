@@ -1,0 +1,114 @@
+"""What the words around an amount say about it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+
+from debiasproxy.prices.amounts import Amount
+from debiasproxy.rules import RuleBook
+from debiasproxy.rules.price_hints import Cue, PriceHints
+
+NOT_A_PRICE: frozenset[Cue] = frozenset({"shipping", "saving", "instalment", "former", "unit_price", "fee", "other"})
+
+# Only these are set in small print below their amount. "Shipping" on the next line starts a new subject.
+_RATES: frozenset[Cue] = frozenset({"night", "stay", "without_tax"})
+_REACH = 60
+_BREAK = re.compile(r"[\n\t]")
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_SPACED_LETTER = rf"[^\W\d_{_UNSPACED}]"
+_FILLER = re.compile(r"[ :：*()（）\[\]~≈]*+")
+_CLAUSE_END = re.compile(r"[\n|•·;!?。]|\. ")
+_COUNT = re.compile(r"\b(?:[2-9]|[1-9][0-9])(?= [nн])")
+_SPACES = re.compile(r"[^\S\n]+|[\u200b-\u200f\u202a-\u202e\u2066-\u2069]+")
+
+
+def fold(text: str) -> str:
+    """Text as phrases are compared: lower case, single spaces, none around a slash, and 0 for a number of nights."""
+    text = _COUNT.sub("0", _SPACES.sub(" ", text.lower()))
+    return text.replace(" /", "/").replace("/ ", "/").replace("’", "'")
+
+
+def phrase_pattern(phrases: Iterable[str]) -> re.Pattern[str]:
+    """Matches the longest of some folded phrases, as whole words in scripts that have spaces."""
+    by_initial: dict[str, list[str]] = defaultdict(list)
+    for phrase in sorted(set(phrases), key=lambda phrase: (-len(phrase), phrase)):
+        by_initial[phrase[0]].append(re.escape(phrase[1:]))
+    choices = "|".join(f"{re.escape(initial)}(?:{'|'.join(rests)})" for initial, rests in by_initial.items())
+    edge = f"(?!(?<={_SPACED_LETTER}){_SPACED_LETTER})"
+    return re.compile(f"{edge}(?:{choices or '(?!)'}){edge}")
+
+
+class _Phrases:
+    def __init__(self, hints: PriceHints, side: str, backwards: bool = False) -> None:
+        self.cues: dict[str, set[Cue]] = defaultdict(set)
+        for cue, words in hints.cues.items():
+            for phrase in getattr(words, side):
+                self.cues[fold(phrase)[:: -1 if backwards else 1]].add(cue)
+        self.pattern = phrase_pattern(self.cues)
+
+    def at(self, text: str, position: int) -> re.Match[str] | None:
+        filler = _FILLER.match(text, position)
+        return self.pattern.match(text, filler.end() if filler else position)
+
+
+class CueReader:
+    def __init__(self, hints: PriceHints) -> None:
+        self._before = _Phrases(hints, "before", backwards=True)
+        self._after = _Phrases(hints, "after")
+        self._earlier = _Phrases(hints, "earlier")
+
+    def read(self, text: str, amounts: Sequence[Amount]) -> list[frozenset[Cue]]:
+        """The cues of each of a text's amounts, which must be in order. No phrase reaches past another amount."""
+        cues: list[frozenset[Cue]] = []
+        for index, amount in enumerate(amounts):
+            start = max(amounts[index - 1].end if index else 0, amount.start - _REACH)
+            following = amounts[index + 1].start if index + 1 < len(amounts) else len(text) + _REACH
+            after = text[amount.end : min(following, amount.end + _REACH)]
+            before = text[start : amount.start]
+            found = self._leading(fold(before))
+            if index and start == amounts[index - 1].end and ":" not in before:
+                found -= cues[-1] & _RATES  # "£20 ex VAT £24"
+            found.update(self._trailing(after, following <= amount.end + _REACH))
+            if amount.is_rounded:
+                found.add("other")
+            if re.search(r"(?:^|[(:\n])-$|\s[-−]$|−$", text[max(amount.start - 2, 0) : amount.start]):
+                found.add("saving")
+            cues.append(frozenset(found))
+        return cues
+
+    def _leading(self, text: str) -> set[Cue]:
+        own_line = text.rpartition("\n")[2]
+        if not own_line.strip() and (lines := text.strip().splitlines()):
+            # The line above is a label only if it ends in a colon or holds nothing else.
+            label = self._before.at(lines[-1][::-1], 0)
+            is_label = label and (lines[-1][-1] in ":：" or label.end() == len(lines[-1]))
+            return set(self._before.cues[label[0]]) if label and is_label else set()
+        if own_line.rstrip().endswith(")"):  # "$30 (reg) $20": the aside is about the amount before it
+            return set()
+        label = self._before.at(own_line[::-1], 0)
+        cues = set(self._before.cues[label[0]]) if label else set()
+        if "current" not in cues:
+            for found in self._earlier.pattern.finditer(_CLAUSE_END.split(own_line)[-1]):
+                cues |= self._earlier.cues[found[0]]
+        return cues
+
+    def _trailing(self, text: str, ends_at_amount: bool) -> Iterator[Cue]:
+        own_line, *below = _BREAK.split(text, maxsplit=2)
+        if below and not own_line.strip():
+            yield from _RATES.intersection(self._trailing(below[0], False))
+        text, ends_at_amount, position = fold(own_line), ends_at_amount and not below, 0
+        while found := self._after.at(text, position):
+            position = found.end()
+            rest = text[position:].strip(" ")
+            labels_next = ends_at_amount and not rest and found[0][::-1] in self._before.cues
+            if (labels_next and not self._after.cues[found[0]] & _RATES) or rest.startswith(
+                (":", "：")
+            ):  # "$25 Shipping: $5"
+                return
+            yield from self._after.cues[found[0]]
+
+
+@lru_cache(maxsize=8)
+def cue_reader(rules: RuleBook) -> CueReader:
+    return CueReader(rules.prices)

@@ -6,17 +6,21 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from debiasproxy.client import Client
     from debiasproxy.errors import ClientError, DebiasProxyError
+    from debiasproxy.prices.pages import extract_price
+    from debiasproxy.prices.price import Price
     from debiasproxy.reveal import Revealed, RevealedLink
 
-__all__ = ["Client", "ClientError", "DebiasProxyError", "Revealed", "RevealedLink"]
+__all__ = ["Client", "ClientError", "DebiasProxyError", "Price", "Revealed", "RevealedLink", "extract_price"]
 
 # Loaded on first use, so that a container's probe, which runs every few seconds, imports none of it.
 _HOMES = {
     "Client": "client",
     "ClientError": "errors",
     "DebiasProxyError": "errors",
+    "Price": "prices.price",
     "Revealed": "reveal",
     "RevealedLink": "reveal",
+    "extract_price": "prices.pages",
 }
 
 

@@ -1,0 +1,69 @@
+"""The price of a web page's own item."""
+
+from functools import cache, lru_cache
+
+from debiasproxy.prices.pages.choice import CONVINCING, best_shown, has_rival, offer_shown, reconcile
+from debiasproxy.prices.pages.json_ld import read_json_ld
+from debiasproxy.prices.pages.kind import Kind, kind_of
+from debiasproxy.prices.pages.microdata import read_microdata
+from debiasproxy.prices.pages.offer import Offer
+from debiasproxy.prices.pages.open_graph import read_open_graph
+from debiasproxy.prices.pages.page import Page
+from debiasproxy.prices.pages.roles import Role, Roles
+from debiasproxy.prices.pages.state import read_state
+from debiasproxy.prices.pages.terms import price_of
+from debiasproxy.prices.pages.visible import VisiblePage
+from debiasproxy.prices.price import Price
+from debiasproxy.rules import RuleBook, load_rules
+
+
+def extract_price(html: str, url: str, *, rules: RuleBook | None = None) -> Price | None:
+    """The current price of the item that a page is about; None for a listing, an article, or a page in doubt.
+
+    Any text is accepted, and takes time in proportion to its length. Without `rules` the built-in ones apply, and the
+    first such call reads them from the package.
+    """
+    roles = _roles(_built_in_rules() if rules is None else rules)
+    page = Page(html, url)
+    subjects = read_json_ld(page), read_microdata(page, roles)
+    visible = VisiblePage(page, roles)
+    kind = kind_of(page, subjects, visible)
+    if kind is Kind.LISTING:
+        return None
+    is_sold = kind is Kind.PRODUCT or (visible.can_buy and kind is not Kind.ARTICLE)
+    marked_up = [each.offers for each in subjects if is_sold or not each.is_doubtful]
+    sources = [offers for offers in (*marked_up, read_open_graph(page)) if offers]
+    offer = reconcile(sources, visible.shown) if sources else _without_markup(page, kind, visible)
+    if offer is None:
+        return None
+    stated = [each.currency for offers in sources for each in offers[:1] if each.currency]
+    stated.append(page.first("product:price:currency", "og:price:currency"))
+    is_lodging = "hotel" in page.types or any(each.is_lodging for each in subjects)
+    return price_of(offer, page, visible.shown, stated, is_lodging)
+
+
+@cache
+def _built_in_rules() -> RuleBook:
+    return load_rules()
+
+
+@lru_cache(maxsize=8)
+def _roles(rules: RuleBook) -> Roles:
+    return Roles(rules.prices)
+
+
+def _without_markup(page: Page, kind: Kind, visible: VisiblePage) -> Offer | None:
+    best = best_shown(visible.shown)
+    is_convincing = best is not None and best.score >= CONVINCING
+    if kind is Kind.ARTICLE or (visible.says_unavailable and not is_convincing):
+        return None
+    if best and kind is not Kind.PRODUCT and not best.role & Role.SELECTED:
+        signs = (visible.can_buy or "night" in best.cues) + is_convincing
+        best = best if signs >= (2 if kind is Kind.PROBABLY_ARTICLE else 1) else None
+    if best and is_convincing:
+        return offer_shown(best)
+    offers = read_state(page) if kind is not Kind.PROBABLY_ARTICLE else []
+    offer = reconcile([offers], visible.shown) if offers else None
+    if offer and (not offer.may_be_cents or any(each.amount.value == offer.amount for each in visible.shown)):
+        return offer
+    return offer_shown(best) if best and best.is_set_as_price and not has_rival(best, visible.shown) else None

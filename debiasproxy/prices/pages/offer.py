@@ -1,0 +1,55 @@
+"""A price as one part of a page states it, before the parts are compared."""
+
+import re
+from dataclasses import dataclass
+from decimal import Decimal
+
+from debiasproxy.prices.currencies import IN_THOUSANDTHS, resolve_currency
+from debiasproxy.prices.price import Unit
+from debiasproxy.prices.strings import read_amount
+
+_MAX_AMOUNT = 10**12
+_MACHINE_NUMBER = re.compile(r"\d{1,13}(?:\.\d{1,20})?")
+
+
+@dataclass(frozen=True, slots=True)
+class Offer:
+    amount: Decimal
+    found_in: str
+    currency: str | None = None
+    mark: str | None = None
+    high: Decimal | None = None
+    is_from: bool = False
+    unit: Unit | None = None
+    fees: Decimal | None = None
+    in_stock: bool = True
+    is_chosen: bool = False
+    """The variant that the page's address asks for."""
+    may_be_cents: bool = False
+    """A whole number in a script, which nothing says the unit of."""
+
+
+def offer_of(value: object, currency: object, found_in: str, decimal_separator: str | None = None) -> Offer | None:
+    """A price field of any markup. Zero, which shops write for "no price", gives None."""
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        return None
+    text = str(value).strip()
+    stated = currency.strip()[:20] if isinstance(currency, str) else ""
+    code = resolve_currency(stated) if stated else None
+    if _MACHINE_NUMBER.fullmatch(text) and not _is_grouped(value, text, code):
+        amount, high, mark = Decimal(text), None, None
+        if len(text.partition(".")[2]) > 3:  # the noise of floating point, or of a tax rate
+            amount = round(amount, 3 if code in IN_THOUSANDTHS else 2)
+    elif not text.startswith("-") and (read := read_amount(text, None, decimal_separator)):
+        amount, high = read.value, read.high
+        mark = read.mark if read.mark and read.mark in text else None
+    else:
+        return None
+    if not 0 < amount < _MAX_AMOUNT:
+        return None
+    return Offer(amount, found_in, code, mark or (None if code else stated or None), high, is_from=high is not None)
+
+
+def _is_grouped(value: object, text: str, code: str | None) -> bool:
+    """Markup is meant to have a decimal point, but "24.990" is what a Chilean shop's template prints for 24990."""
+    return isinstance(value, str) and code not in IN_THOUSANDTHS and bool(re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", text))

@@ -1,0 +1,15 @@
+"""Open Graph and Twitter card tags."""
+
+from debiasproxy.prices.pages.offer import Offer, offer_of
+from debiasproxy.prices.pages.page import Page
+
+_PREFIXES = ("product:sale_price", "product:price", "og:price", "og:product:price")
+
+
+def read_open_graph(page: Page) -> list[Offer]:
+    """A sale price comes first, since the plain one beside it is the price before the sale."""
+    currency = page.first(*(f"{prefix}:currency" for prefix in _PREFIXES))
+    values = [page.first(f"{prefix}:amount") for prefix in _PREFIXES]
+    values += [page.first(f"twitter:data{n}") for n in (1, 2) if page.first(f"twitter:label{n}").lower() == "price"]
+    offers = (offer_of(value, currency, "open-graph") for value in values if value)
+    return [offer for offer in offers if offer][:1]

@@ -1,0 +1,74 @@
+"""What the page adds to a chosen amount: its currency, its unit, "from" and fees."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+
+from debiasproxy.prices.currencies import codes_for, resolve_currency, url_countries
+from debiasproxy.prices.pages.dollars import dollar_of
+from debiasproxy.prices.pages.offer import Offer
+from debiasproxy.prices.pages.page import Page
+from debiasproxy.prices.pages.state import stated_currencies
+from debiasproxy.prices.pages.visible import Shown
+from debiasproxy.prices.price import Price, Unit
+
+_FEE_REACH = 50
+
+
+def price_of(offer: Offer, page: Page, shown: Sequence[Shown], stated: list[str], is_lodging: bool) -> Price:
+    """`stated` are the currencies that the page's markup names."""
+    same = [each for each in shown if each.amount.value == offer.amount and not each.in_card]
+    match = max(same, key=lambda each: (each.may_be_price, each.score), default=None)
+    cues = match.cues if match else frozenset()
+    mark = (match.amount.mark if match else None) or offer.mark
+    unit: Unit = offer.unit or "item"
+    if "night" in cues:
+        unit = "night"
+    elif is_lodging:
+        unit = "stay" if "stay" in cues else offer.unit or "night"
+    added, included = _fees(match, shown, unit) if match and offer.fees is None else (Decimal(0), Decimal(0))
+    return Price(
+        amount=offer.amount + added,
+        currency=_currency(offer, mark, page, shown, stated),
+        symbol=mark,
+        high=offer.high + added if offer.high else None,
+        is_from=offer.is_from or offer.high is not None or "from" in cues,
+        unit=unit,
+        fees=offer.fees or added + included or None,
+        found_in=offer.found_in,
+    )
+
+
+def _currency(offer: Offer, mark: str | None, page: Page, shown: Sequence[Shown], stated: list[str]) -> str | None:
+    possible = codes_for(mark)
+    # Templates ship with USD in their markup, so a mark that cannot mean the stated currency wins.
+    if offer.currency and (not possible or offer.currency in possible):
+        return offer.currency
+    if len(possible) == 1:
+        return possible[0]
+    marks = {each.amount.mark for each in shown if each.amount.mark}
+    named = {codes[0] for each in marks if len(codes := codes_for(each)) == 1}
+    mark = mark or (marks.pop() if len(marks) == 1 else None)
+    if code := resolve_currency(mark, page.url, stated):
+        return code
+    is_dollar = "USD" in codes_for(mark)
+    locale = None if is_dollar and page.locale.upper().endswith("US") else page.locale
+    weaker = [*stated_currencies(page), *(named if len(named) == 1 else ())]
+    code = resolve_currency(mark, page.url, weaker, locale)
+    return dollar_of(page) if is_dollar and not code and not url_countries(page.url) else code
+
+
+def _fees(price: Shown, shown: Sequence[Shown], unit: Unit) -> tuple[Decimal, Decimal]:
+    """The fees right after a price: those on top of it, and those within it."""
+    added = included = Decimal(0)
+    end = price.amount.end
+    for fee in shown[shown.index(price) + 1 :]:
+        if fee.amount.start - end > _FEE_REACH or "fee" not in fee.cues or fee.amount.value >= price.amount.value:
+            break
+        end = fee.amount.end
+        if fee.cues & ({"night", "stay"} - {unit}):
+            continue  # a charge for the stay cannot be added to a night
+        if "added" in fee.cues:
+            added += fee.amount.value
+        elif "included" in fee.cues:
+            included += fee.amount.value
+    return added, included

@@ -8,6 +8,7 @@ import typer
 
 from debiasproxy.cli.demo import demo
 from debiasproxy.cli.explain import explain
+from debiasproxy.cli.price import price
 from debiasproxy.cli.reveal import reveal
 from debiasproxy.cli.rules import check
 from debiasproxy.cli.serve import serve
@@ -17,7 +18,7 @@ from debiasproxy.errors import DebiasProxyError
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 rules_app = typer.Typer(no_args_is_help=True, help="Work with rules files.")
 rules_app.command()(check)
-for command in serve, demo, reveal, explain:
+for command in serve, demo, reveal, explain, price:
     app.command()(command)
 app.add_typer(rules_app, name="rules")
 

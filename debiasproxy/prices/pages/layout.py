@@ -11,7 +11,8 @@ from debiasproxy.prices.numerals import plain_digits
 from debiasproxy.prices.pages.page import Page
 from debiasproxy.prices.pages.roles import Role, Roles
 
-_READ_PAST_HEADING = 7000
+_READ_PAST_HEADING = 5000
+_MENU_LENGTH = 300
 _MAX_CHARACTERS = 200_000
 _MAX_PIECE = 2000
 _MAX_DEPTH = 200
@@ -73,7 +74,9 @@ class Layout:
             role = self._roles.of(tag, attributes)
             if identity in self._own:
                 role = 0
-            elif role & (Role.HIDDEN | Role.OTHER_REGION) or depth > _MAX_DEPTH:
+            elif (
+                role & (Role.HIDDEN | Role.OTHER_REGION) or depth > _MAX_DEPTH or (tag == "ul" and self._is_menu(node))
+            ):
                 continue
             if identity in self._selected:
                 role |= Role.SELECTED | Role.PRICE
@@ -95,6 +98,10 @@ class Layout:
                 self.buy_positions.append(child.start)
             elif tag in _HEADINGS and self._roles.other_headings.search(fold(self._last_piece(child))):
                 self._leave_out(child)
+
+    def _is_menu(self, node: LexborNode) -> bool:
+        """A long list above the heading. On many pages it is most of the elements."""
+        return self._heading_id is not None and self.heading is None and len(node.text(strip=True)) > _MENU_LENGTH
 
     def _last_piece(self, box: Box) -> str:
         return self._pieces[-1] if 0 < box.end - box.start < 80 else ""

@@ -9,8 +9,21 @@ if TYPE_CHECKING:
     from debiasproxy.prices.pages import extract_price
     from debiasproxy.prices.price import Price
     from debiasproxy.reveal import Revealed, RevealedLink
+    from debiasproxy.views import ViewResult, Views
+    from debiasproxy.voting import Vote
 
-__all__ = ["Client", "ClientError", "DebiasProxyError", "Price", "Revealed", "RevealedLink", "extract_price"]
+__all__ = [
+    "Client",
+    "ClientError",
+    "DebiasProxyError",
+    "Price",
+    "Revealed",
+    "RevealedLink",
+    "ViewResult",
+    "Views",
+    "Vote",
+    "extract_price",
+]
 
 # Loaded on first use, so that a container's probe, which runs every few seconds, imports none of it.
 _HOMES = {
@@ -20,6 +33,9 @@ _HOMES = {
     "Price": "prices.price",
     "Revealed": "reveal",
     "RevealedLink": "reveal",
+    "ViewResult": "views",
+    "Views": "views",
+    "Vote": "voting",
     "extract_price": "prices.pages",
 }
 

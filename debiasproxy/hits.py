@@ -7,6 +7,7 @@ from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from debiasproxy.domains import Site
+from debiasproxy.prices.price import PriceRecord
 
 EXTRAS_KEY = "debias"
 JsonPath = tuple[str | int, ...]
@@ -93,6 +94,9 @@ class Hit:
     page_text: Field | None = None
     """The whole page, where the search API sent it."""
     removed_by: str | None = None
+    price: PriceRecord | None = None
+    needs_price: bool = False
+    """It may well have a price, and the response does not give it."""
     extras: dict[str, Any] = field(default_factory=dict)
     """What the proxy adds to the hit, under its `debias` key."""
 
@@ -117,6 +121,8 @@ class Results:
     hits: list[Hit] = field(default_factory=list)
     shared: list[Field] = field(default_factory=list)
     """Text that belongs to no one hit, such as an answer."""
+    priced: list[Hit] = field(default_factory=list)
+    """The hits that get a price line: all those of a shopping or lodging search, and none of any other."""
     asked_sites: list[Site] = field(default_factory=list)
     """The sites behind the request's masked links. They are hidden in the shared text even if they have no hit."""
     extras: dict[str, Any] = field(default_factory=dict)

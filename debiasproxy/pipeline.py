@@ -10,6 +10,7 @@ from debiasproxy.stages.counterfactual import add_counterfactual
 from debiasproxy.stages.kind import show_kinds
 from debiasproxy.stages.mask import mask
 from debiasproxy.stages.normalise import normalise
+from debiasproxy.stages.prices import read_prices, write_prices
 
 Stage = Callable[[Results, Context], None]
 Stages = list[tuple[Stage, Callable[[Profile], bool]]]
@@ -17,12 +18,14 @@ Stages = list[tuple[Stage, Callable[[Profile], bool]]]
 # These read the hits while their sources still show. After them comes the only pause for I/O.
 STUDYING: Stages = [
     (remove_blocked, lambda profile: profile.block),
+    (read_prices, lambda profile: profile.prices),
 ]
 EDITING: Stages = [
     (normalise, lambda profile: profile.normalise),
     (mask, lambda profile: profile.masks),
     (show_kinds, lambda profile: profile.masks or profile.show_kind),
     (add_counterfactual, lambda profile: bool(profile.counterfactual)),
+    (write_prices, lambda profile: profile.prices),  # last, so that the line comes first and no rule edits it
 ]
 
 

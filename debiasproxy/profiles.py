@@ -14,6 +14,7 @@ class Profile(Table):
     mask_links: bool = False
     mask_text: bool = False
     show_kind: bool = False
+    prices: bool = False
     counterfactual: bool | Literal["inline"] = False
     strip_site_filters: bool = False
 
@@ -23,14 +24,14 @@ class Profile(Table):
 
     @property
     def edits_responses(self) -> bool:
-        return self.block or self.normalise or self.masks or self.show_kind
+        return self.block or self.normalise or self.masks or self.show_kind or self.prices
 
 
 BUILT_IN: Mapping[str, Profile] = {
     "off": Profile(),
     "normalise": Profile(block=True, normalise=True),
     "mask": Profile(block=True, mask_links=True, mask_text=True),
-    "full": Profile(block=True, mask_links=True, mask_text=True, counterfactual=True),
+    "full": Profile(block=True, mask_links=True, mask_text=True, prices=True, counterfactual=True),
 }
 
 

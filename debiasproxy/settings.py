@@ -13,6 +13,7 @@ from pydantic import (
     AfterValidator,
     BeforeValidator,
     Field,
+    IPvAnyNetwork,
     SecretStr,
     ValidationError,
     field_validator,
@@ -98,6 +99,11 @@ class Settings(Table):
     rules: Path | None = None
     workers: int = Field(1, ge=1, le=256)
     page_fetch: bool = True
+
+    price_deadline: Positive = 1.5
+    price_cache_hours: Positive = 6
+    fetch_allow: Annotated[tuple[IPvAnyNetwork, ...], BeforeValidator(_listed)] = ()
+    extract_urls_per_day: int = Field(0, ge=0)
 
     key: Key | None = None
     allow_keyless: bool = False

@@ -1,37 +1,77 @@
 """Score `extract_price` on labelled pages, for the tuning sites and the held-out sites apart.
 
-    python scripts/score_prices.py ../shared/data/pages [--tuning-only]
+    python scripts/score_prices.py ../shared/data/pages [--tuning-only] [--read html|markdown|snippet]
 
 A hash of the registered domain holds out a third of the sites. Their score says how the reader does on shops that it
 was not fitted to, and does so only while nobody studies their pages, so misses are listed for the tuning sites alone.
+
+`markdown` and `snippet` stand in for what a search API sends: the page turned into Markdown, and three seeded passages
+of that, one of them from beside the main heading.
 """
 
 import argparse
 import gzip
 import hashlib
 import json
+import random
+import re
 import statistics
 import time
+from collections.abc import Callable
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+from markdownify import markdownify
+from selectolax.lexbor import LexborHTMLParser
+
 import debiasproxy
 from debiasproxy.domains import host_of, site_of
+from debiasproxy.links import LinkMinter
+from debiasproxy.profiles import BUILT_IN
+from debiasproxy.providers import PROVIDERS
+from debiasproxy.providers.reading import read_results
+from debiasproxy.rules import load_rules
+from debiasproxy.stages.context import Context
+from debiasproxy.stages.prices import read_prices
+
+RULES = load_rules()
 
 
 def is_held_out(url: str) -> bool:
     return int.from_bytes(hashlib.sha256(site_of(host_of(url)).domain.encode()).digest()) % 3 == 0
 
 
-def score(folder: Path, pages: list[dict[str, Any]], show_misses: bool) -> str:
+def reader(form: str, html: str, url: str) -> Callable[[], debiasproxy.Price | None]:
+    if form == "html":
+        return lambda: debiasproxy.extract_price(html, url, rules=RULES)
+    tree = LexborHTMLParser(html)
+    title = tree.css_first("title")
+    tree.strip_tags(["script", "style", "noscript", "svg", "template"])
+    text = markdownify((tree.body and tree.body.html) or "", heading_style="ATX")
+    result = {"url": url, "title": title.text() if title else "", "content": "", "raw_content": text}
+    if form == "snippet":
+        prose = re.sub(r"\s{2,}", "\n", re.sub(r"!?\[([^\[\]]*)\]\([^)]*\)", r"\1", text))
+        starts = [max(prose.find("\n# "), 0), *random.Random(url).choices(range(len(prose) + 1), k=2)]
+        result |= {"content": " [...] ".join(prose[start : start + 400] for start in starts), "raw_content": ""}
+
+    def read() -> debiasproxy.Price | None:
+        results = read_results({"results": [result]}, PROVIDERS["tavily"].endpoints["/search"], "buy", {})
+        read_prices(results, Context(BUILT_IN["full"], RULES, LinkMinter(b"", "")))
+        return results.hits[0].price
+
+    return read
+
+
+def score(folder: Path, pages: list[dict[str, Any]], form: str, show_misses: bool) -> str:
     """A wrong amount counts against precision and recall. Currency is scored on right amounts that have a label."""
     right = given = priced = 0
     currencies, seconds = [], []
     for page in pages:
         html = gzip.decompress((folder / page["file"]).read_bytes()).decode("utf-8", "replace")
+        read = reader(form, html, page["url"])
         start = time.perf_counter()
-        price = debiasproxy.extract_price(html, page["url"])
+        price = read()
         seconds.append(time.perf_counter() - start)
         accepted = [Decimal(amount) for amount in [page["price"], *page.get("also_accept", [])] if amount]
         priced += bool(accepted)
@@ -56,11 +96,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--tuning-only", action="store_true", help="leave the held-out sites unread")
+    parser.add_argument("--read", choices=["html", "markdown", "snippet"], default="html")
     options = parser.parse_args()
     pages = [json.loads(line) for line in (options.folder / "index.jsonl").read_text(encoding="utf-8").splitlines()]
-    print("tuning sites:", score(options.folder, [page for page in pages if not is_held_out(page["url"])], True))
-    if not options.tuning_only:
-        print("held-out sites:", score(options.folder, [page for page in pages if is_held_out(page["url"])], False))
+    for held_out in (False,) if options.tuning_only else (False, True):
+        chosen = [page for page in pages if is_held_out(page["url"]) == held_out]
+        print(
+            "held-out sites:" if held_out else "tuning sites:",
+            score(options.folder, chosen, options.read, not held_out),
+        )
 
 
 if __name__ == "__main__":

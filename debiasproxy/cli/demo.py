@@ -50,7 +50,9 @@ async def _demo(folder: Path) -> None:
                     table.add_row(literal(before["answer"]), literal(after["answer"]))
                 for pair in zip(before["results"], after["results"], strict=True):
                     table.add_row(*map(_hit, pair))
-                console.print(table, "")
+                view = after["debias"]["counterfactual"]
+                console.print(table)
+                console.print(literal(f"Beside the hits: {', '.join(view['sources'])}. {view['note']}\n"))
 
             answer = f"Start with [this one]({after['results'][0]['url']})."
             table = side_by_side("The way back", "an answer as an agent might write it", "revealed for the person")

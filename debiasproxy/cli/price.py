@@ -1,5 +1,6 @@
 """`debiasproxy price`"""
 
+import asyncio
 import gzip
 import io
 import sys
@@ -9,41 +10,59 @@ from typing import Annotated
 
 import typer
 
-import debiasproxy
 from debiasproxy.cli.display import literal, terminal
-from debiasproxy.cli.options import Rules
+from debiasproxy.cli.options import Config, Rules
 from debiasproxy.errors import InputError
+from debiasproxy.fetch.guard import AddressGuard
+from debiasproxy.fetch.pages import FetchError, Page, PageFetcher
 from debiasproxy.prices.charsets import decode_page
-from debiasproxy.prices.price import Price
+from debiasproxy.prices.line import price_line
+from debiasproxy.prices.pages import extract_price
 from debiasproxy.rules import load_rules
+from debiasproxy.settings import Settings, load_settings
 
 _MAX_BYTES = 32 * 2**20
 _GZIP_MAGIC = b"\x1f\x8b"
-_UNITS = {"item": "", "night": " per night", "stay": " for the stay"}
 
 
 def price(
-    file: Annotated[str, typer.Argument(metavar="FILE", help="A saved page, plain or gzipped; - for stdin.")],
+    file: Annotated[
+        str, typer.Argument(metavar="FILE|URL", help="A saved page, plain or gzipped; - for stdin; or a URL.")
+    ],
     url: Annotated[str, typer.Option(help="The page's address, which helps to tell its currency and variant.")] = "",
     as_json: Annotated[bool, typer.Option("--json", help="Print the price record, or null.")] = False,
     rules: Rules = None,
+    config: Config = None,
 ) -> None:
-    """Read the price of a saved web page. Exits with 1 if it has none."""
-    found = debiasproxy.extract_price(decode_page(_read(file)), url, rules=load_rules(rules))
+    """Read the price of a web page, saved or fetched as the proxy would. Exits with 1 if it has none."""
+    settings = load_settings(config, rules=rules)
+    is_address = file.lower().startswith(("http://", "https://"))
+    page = asyncio.run(_fetch(file, settings)) if is_address else Page(url, _read(file), None)
+    found = extract_price(decode_page(page.body, page.content_type), page.url, rules=load_rules(settings.rules))
     if as_json:
         sys.stdout.buffer.write((found.model_dump_json() if found else "null").encode() + b"\n")
     elif found:
-        terminal().print(literal(f"{_in_words(found)} ({found.found_in})"), soft_wrap=True)
+        terminal().print(literal(f"{price_line(found)} ({found.found_in})"), soft_wrap=True)
     else:
         print("no price found", file=sys.stderr)
     if not found:
         raise typer.Exit(1)
 
 
+async def _fetch(url: str, settings: Settings) -> Page:
+    if not settings.page_fetch:
+        raise InputError("page_fetch is off; save the page, and give the file")
+    fetcher = PageFetcher(AddressGuard(settings.fetch_allow))
+    try:
+        return await fetcher.fetch(url)
+    except FetchError as error:
+        raise InputError(f"{url}: {error}") from None
+    finally:
+        await fetcher.close()
+
+
 def _read(file: str) -> bytes:
     name = "stdin" if file == "-" else file
-    if file.startswith(("http://", "https://")):
-        raise InputError(f"{name}: is an address; save the page, and give the file")
     try:
         with sys.stdin.buffer if file == "-" else Path(file).expanduser().open("rb") as stream:
             data = stream.read(_MAX_BYTES + 1)
@@ -59,10 +78,3 @@ def _read(file: str) -> bytes:
     if not data.strip():
         raise InputError(f"{name}: is empty")
     return data
-
-
-def _in_words(found: Price) -> str:
-    figure = f"{found.amount:f}" + (f" to {found.high:f}" if found.high else "")
-    words = f"{figure} {found.currency or found.symbol or ''}".rstrip() + _UNITS[found.unit]
-    fees = f", of which {found.fees:f} is fees" if found.fees else ""
-    return ("from " if found.is_from else "") + words + fees

@@ -7,7 +7,6 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib.metadata import version
-from typing import Literal
 
 import aiohttp
 from aiohttp.abc import AbstractResolver
@@ -29,12 +28,21 @@ _HEADERS = {
 }
 _REDIRECTS = (301, 302, 303, 307, 308)
 
-Reason = Literal["forbidden_address", "robots", "refused", "missing", "too_large", "not_html", "timeout", "failed"]
+_REASONS = {
+    "forbidden_address": "is not a public http(s) address, and fetch_allow does not list it",
+    "robots": "the site's robots.txt does not allow it to be fetched",
+    "refused": "the site refused",
+    "missing": "there is no such page",
+    "too_large": f"is over the limit of {MAX_PAGE_BYTES // 2**20} MiB",
+    "not_html": "is not an HTML page",
+    "timeout": f"did not arrive within {PAGE_TIMEOUT:g} s",
+    "failed": "the site or its robots.txt could not be reached, or its answer was broken or redirects for ever",
+}
 
 
 class FetchError(Exception):
-    def __init__(self, reason: Reason) -> None:
-        super().__init__(reason)
+    def __init__(self, reason: str) -> None:
+        super().__init__(_REASONS[reason])
         self.reason = reason
 
 
@@ -43,7 +51,7 @@ class Page:
     url: str
     """Where the redirects ended."""
     body: bytes
-    charset: str | None
+    content_type: str | None
 
 
 class PageFetcher:
@@ -70,7 +78,7 @@ class PageFetcher:
             body, is_whole = await read_up_to(response, MAX_PAGE_BYTES)
             if not is_whole:
                 raise FetchError("too_large")
-            return Page(str(response.url), body, response.charset)
+            return Page(str(response.url), body, response.headers.get("Content-Type"))
 
     async def close(self) -> None:
         await self._robots.close()

@@ -1,9 +1,12 @@
 """The price record."""
 
+from datetime import UTC, datetime
 from decimal import Decimal
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
+
+from debiasproxy.prices.currencies import MARKS
 
 Unit = Literal["item", "night", "stay"]
 
@@ -28,3 +31,19 @@ class Price(BaseModel):
     """Stated mandatory fees, which `amount` includes."""
     found_in: str
     """For a page: json-ld, microdata, open-graph, embedded-state or visible-page."""
+
+
+class PriceRecord(Price):
+    """`debias.price` on a hit. Its `found_in` is snippet, page-text, page or extract."""
+
+    found_at: datetime
+
+    @classmethod
+    def of(cls, price: Price, found_in: str) -> Self:
+        """Which markup a page uses and how it writes its currency are house style, so both are left out.
+
+        A symbol is the site's own text, so only a known mark may go on to the model.
+        """
+        symbol = price.symbol if price.currency is None and price.symbol in MARKS else None
+        changes = {"symbol": symbol, "found_in": found_in, "found_at": datetime.now(UTC).replace(microsecond=0)}
+        return cls.model_validate(dict(price) | changes)

@@ -44,5 +44,7 @@ class Provider:
     """Where some clients put the key instead: a field of the body or the query string."""
     forwarded_headers: tuple[str, ...]
     error_body: Callable[[str], Any]
+    extract_path: str = ""
+    """The endpoint that reads pages for a fee, given a list in its first URL field."""
     keyless_header: str = ""
     """What a client sends when it has no key. It goes if the proxy supplies one."""

@@ -63,5 +63,6 @@ TAVILY = Provider(
         "X-Tavily-Orgid",
     ),
     error_body=lambda message: {"detail": {"error": message}},
+    extract_path="/extract",
     keyless_header="X-Tavily-Access-Mode",
 )

@@ -47,7 +47,23 @@ class Classes(Table):
     other_region: _Phrases = ()
 
 
+class SearchWords(Table):
+    """rules/prices/searches.toml says what each list is for."""
+
+    buying: _Phrases = ()
+    comparing: _Phrases = ()
+    lodging: _Phrases = ()
+    other_subjects: _Phrases = ()
+    other_travel: _Phrases = ()
+    shop_kinds: _Phrases = ()
+    lodging_kinds: _Phrases = ()
+    reading_kinds: _Phrases = ()
+
+
 class PriceHints(Table):
+    searches: SearchWords = Field(default_factory=SearchWords)
+    dollars: dict[Annotated[str, StringConstraints(pattern="^[A-Z]{3}$")], _Phrases] = Field(default_factory=dict)
+    """The domains on which a bare `$` means each currency."""
     cues: dict[Cue, CueWords] = Field(default_factory=dict)
     classes: Classes = Field(default_factory=Classes)
     selectors: Annotated[tuple[Annotated[_Phrase, AfterValidator(_selector)], ...], _one_or_many] = ()

@@ -28,11 +28,11 @@ _log = logging.getLogger(__name__)
 
 
 class Routes:
-    def __init__(self, relay: Relay) -> None:
+    def __init__(self, relay: Relay, metrics: Metrics) -> None:
         self._relay = relay
         self._settings = relay.settings
         self._profiles = resolve_profiles(relay.settings.profiles)
-        self._metrics = Metrics()
+        self._metrics = metrics
         # A reverse proxy that publishes the links may or may not strip the public URL's own path.
         self._link_folders = {"/r", urlsplit(relay.public_url).path + "/r"}
         self._own_routes: dict[str, tuple[str, Handler]] = {

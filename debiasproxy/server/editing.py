@@ -10,6 +10,7 @@ from debiasproxy.errors import RequestError
 from debiasproxy.hits import Results
 from debiasproxy.links import UNKNOWN_LINK
 from debiasproxy.pipeline import edit_results, study_results
+from debiasproxy.providers import Endpoint
 from debiasproxy.providers.reading import read_results
 from debiasproxy.restore import Restored
 from debiasproxy.server.call import Call
@@ -58,6 +59,16 @@ def finish_reply(call: Call, restored: Restored, results: Results, context: Cont
                 report(results.document, link, "this site is blocked by the proxy's rules")
     with _within_depth():
         return jsonio.dumps(results.document)
+
+
+def page_texts(reply: Reply, endpoint: Endpoint) -> dict[str, str]:
+    """The text of each page in an extract endpoint's answer. An answer that cannot be read has none."""
+    try:
+        document = jsonio.loads(reply.body)
+        hits = read_results(document, endpoint, "", {}).hits if isinstance(document, dict) else []
+    except (RecursionError, ValueError):
+        return {}
+    return {hit.url: hit.body.text for hit in hits if hit.body}
 
 
 @contextmanager

@@ -13,6 +13,8 @@ _TOTALS = {
     "hits": "Results received from the search API",
     "blocked": "Results removed by a block rule",
     "links": "Masked links sent",
+    "prices_found": "Hits sent with a price",
+    "prices_unknown": "Hits of shopping and lodging searches sent with none",
     "site_filters": "Choices of site in requests: site: terms and domain lists",
     "unresolved": "Masked links presented that the store did not know",
 }
@@ -29,10 +31,16 @@ class Metrics:
         self._upstream_seconds = Histogram(
             "debiasproxy_upstream_seconds", "Wait for the search API", labels, buckets=_BUCKETS, registry=registry
         )
+        self._price_lookups = Counter(
+            "debiasproxy_price_lookups", "Steps taken to find a missing price", ["outcome"], registry=registry
+        )
         self._totals = {
             name: Counter(f"debiasproxy_{name}", meaning, labels, registry=registry)
             for name, meaning in _TOTALS.items()
         }
+
+    def count_price_lookup(self, outcome: str) -> None:
+        self._price_lookups.labels(outcome).inc()
 
     def count(self, record: Record) -> None:
         labels = record.provider, record.route, record.profile

@@ -26,6 +26,8 @@ class Record:
     hits: int = 0
     blocked: int = 0
     links: int = 0
+    prices_found: int = 0
+    prices_unknown: int = 0
     site_filters: int = 0
     unresolved: int = 0
     error: str = ""

@@ -3,7 +3,8 @@
 import asyncio
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import ParamSpec, TypeVar
 
 from debiasproxy import jsonio
@@ -13,7 +14,8 @@ from debiasproxy.restore import Restored, restore_request
 from debiasproxy.rules import RuleBook
 from debiasproxy.server.access import Credentials, Gate
 from debiasproxy.server.call import Call
-from debiasproxy.server.editing import finish_reply, open_reply
+from debiasproxy.server.editing import finish_reply, open_reply, page_texts
+from debiasproxy.server.price_lookup import PriceLookup
 from debiasproxy.server.record import Record
 from debiasproxy.settings import Settings
 from debiasproxy.stages.context import Context
@@ -35,6 +37,7 @@ class Relay:
     store: LinkStore
     upstream: Upstream
     gate: Gate
+    price_lookup: PriceLookup
     store_is_in_doubt: bool = True
 
     async def check_store(self) -> None:
@@ -78,7 +81,25 @@ class Relay:
             return results
         record.hits = sum(hit.is_result for hit in results.hits)
         record.blocked = sum(hit.is_result and hit.is_removed for hit in results.hits)
+        if unpriced := [hit for hit in results.priced if hit.needs_price]:
+            titles = {hit.url: hit.title.text if hit.title else "" for hit in unpriced}
+            extract = partial(self._extract, call) if call.provider.extract_path else None
+            prices = await self.price_lookup.prices(titles, extract)
+            for hit in unpriced:
+                hit.price = prices.get(hit.url)
+        record.prices_found = sum(hit.price is not None for hit in results.priced)
+        record.prices_unknown = len(results.priced) - record.prices_found
         return await run(finish_reply, call, restored, results, context)
+
+    async def _extract(self, search: Call, urls: list[str]) -> dict[str, str]:
+        """The text of some pages, bought with the same key as the search."""
+        provider = search.provider
+        endpoint = provider.endpoints[provider.extract_path]
+        key = {name: value for name, value in search.document.items() if name == provider.key_field}
+        document = {endpoint.url_fields[0]: urls} | key
+        call = replace(search, path=provider.extract_path, body=jsonio.dumps(document), document=document)
+        reply = await self.upstream.send(self._outgoing(call, Restored(document)))
+        return await asyncio.to_thread(page_texts, reply, endpoint)
 
     async def _restore(self, call: Call, record: Record) -> Restored:
         try:

@@ -10,10 +10,14 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from aiohttp import web
 
 from debiasproxy.errors import StoreUnreachableError
+from debiasproxy.fetch.guard import AddressGuard
+from debiasproxy.fetch.pages import PageFetcher
 from debiasproxy.rules import RuleBook
 from debiasproxy.server.access import Gate
 from debiasproxy.server.app import Routes
 from debiasproxy.server.listening import BACKLOG, Listeners
+from debiasproxy.server.metrics import Metrics
+from debiasproxy.server.price_lookup import PriceLookup
 from debiasproxy.server.relay import Relay
 from debiasproxy.settings import Settings
 from debiasproxy.store import LinkStore, open_store
@@ -45,7 +49,13 @@ async def serving(
         store = await stack.enter_async_context(checked_store(settings))
         upstream = Upstream(settings.max_response_bytes, use_forward_proxy=use_forward_proxy)
         stack.push_async_callback(upstream.close)
-        routes = Routes(Relay(settings, listeners.public_url, rules, store, upstream, Gate(settings)))
+        fetcher = PageFetcher(AddressGuard(settings.fetch_allow)) if settings.page_fetch else None
+        if fetcher:
+            stack.push_async_callback(fetcher.close)
+        metrics = Metrics()
+        lookup = PriceLookup(settings, rules, store, fetcher, metrics.count_price_lookup)
+        stack.push_async_callback(lookup.close)
+        routes = Routes(Relay(settings, listeners.public_url, rules, store, upstream, Gate(settings), lookup), metrics)
         for listener, make_app in (listeners.links, routes.links_app), (listeners.main, routes.main_app):
             if listener:
                 # aiohttp waits this long twice over before it cancels a handler.

@@ -2,6 +2,7 @@
 
 from functools import cache, lru_cache
 
+from debiasproxy.prices.currencies import site_dollar
 from debiasproxy.prices.pages.choice import CONVINCING, best_shown, has_rival, offer_shown, reconcile
 from debiasproxy.prices.pages.json_ld import read_json_ld
 from debiasproxy.prices.pages.kind import Kind, kind_of
@@ -23,7 +24,8 @@ def extract_price(html: str, url: str, *, rules: RuleBook | None = None) -> Pric
     Any text is accepted, and takes time in proportion to its length. Without `rules` the built-in ones apply, and the
     first such call reads them from the package.
     """
-    roles = _roles(_built_in_rules() if rules is None else rules)
+    rules = _built_in_rules() if rules is None else rules
+    roles = _roles(rules)
     page = Page(html, url)
     subjects = read_json_ld(page), read_microdata(page, roles)
     visible = VisiblePage(page, roles)
@@ -39,7 +41,8 @@ def extract_price(html: str, url: str, *, rules: RuleBook | None = None) -> Pric
     stated = [each.currency for offers in sources for each in offers[:1] if each.currency]
     stated.append(page.first("product:price:currency", "og:price:currency"))
     is_lodging = "hotel" in page.types or any(each.is_lodging for each in subjects)
-    return price_of(offer, page, visible.shown, stated, is_lodging)
+    price = price_of(offer, page, visible.shown, stated, is_lodging)
+    return price.model_copy(update={"currency": price.currency or site_dollar(price.symbol, url, rules)})
 
 
 @cache

@@ -5,15 +5,10 @@ from collections.abc import Sequence
 from enum import Enum, auto
 
 from debiasproxy.prices.pages.choice import CONVINCING, best_shown
-from debiasproxy.prices.pages.page import Page, path_of
+from debiasproxy.prices.pages.page import Page
 from debiasproxy.prices.pages.schema_org import Subject
 from debiasproxy.prices.pages.visible import VisiblePage
-
-_PRODUCT_PATH = re.compile(r"/(?:products?|dp|itm|ip|item|p|pd|pdp|produ[ik]t|produ[ct]+o|prodotto|goods)/.")
-_LISTING_PATH = re.compile(
-    r"/(?:collections?|(?:product-)?categor(?:y|ies|ia|ie)|kategorie|search|tags?|brands)(?:/|$)|^/(?:s$|sch/|b/)"
-)
-_ARTICLE_PATH = re.compile(r"/(?:blogs?|news|guides?|wiki|forums?|threads?|questions|help|support)/|/20\d\d/\d\d/")
+from debiasproxy.prices.paths import ARTICLE_PATH, LISTING_PATH, PRODUCT_PATH, path_of
 
 
 class Kind(Enum):
@@ -27,15 +22,15 @@ class Kind(Enum):
 
 def kind_of(page: Page, subjects: Sequence[Subject], visible: VisiblePage) -> Kind:
     path = path_of(page.url)
-    has_product_path = bool(_PRODUCT_PATH.search(path))
+    has_product_path = bool(PRODUCT_PATH.search(path))
     if _lists_items(page, subjects, visible, has_product_path):
         return Kind.LISTING
     is_marked = any(each.is_product and not each.is_doubtful for each in subjects)
     if is_marked or has_product_path or re.search(r"product|item|hotel", page.types):
         return Kind.PRODUCT
-    if _ARTICLE_PATH.search(path):
+    if ARTICLE_PATH.search(path):
         return Kind.ARTICLE
-    if _LISTING_PATH.search(path) and not (visible.can_buy and _leads_with_price(visible)):
+    if LISTING_PATH.search(path) and not (visible.can_buy and _leads_with_price(visible)):
         return Kind.LISTING
     return (
         Kind.PROBABLY_ARTICLE if "article" in page.types or any(each.is_article for each in subjects) else Kind.UNKNOWN
@@ -47,7 +42,7 @@ def _lists_items(page: Page, subjects: Sequence[Subject], visible: VisiblePage, 
     if any(each.is_lodging and not each.is_doubtful for each in subjects) or _leads_with_price(visible):
         return False
     signs = [
-        bool(_LISTING_PATH.search(path_of(page.url))) and not has_product_path,
+        bool(LISTING_PATH.search(path_of(page.url))) and not has_product_path,
         visible.has_listing_controls,
         any(each.is_listing for each in subjects),
         sum(each.in_card for each in visible.shown) >= 4,

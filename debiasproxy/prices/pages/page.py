@@ -7,9 +7,9 @@ from html import unescape
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from debiasproxy.prices.pages.skeleton import skeleton_of
+from debiasproxy.prices.paths import path_of
 
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_]+")
-_PATH = re.compile(r"(?:[a-z]+:)?(?://[^/?#]*)?([^?#]*)")
 _LIKELY_TITLES = "h2, [itemprop=name], [class*=title i], [class*=name i], [id*=title i]"
 _MAX_TITLES = 60
 
@@ -100,11 +100,6 @@ def short_text(node: LexborNode) -> str:
         if part.is_text_node and (text := (part.text_content or "").strip()):
             pieces.append(text[:500])
     return " ".join(pieces)[:500]
-
-
-def path_of(address: str) -> str:
-    found = _PATH.match(address.strip().lower())
-    return found[1].rstrip("/") if found else ""
 
 
 def _words(text: str) -> set[str]:

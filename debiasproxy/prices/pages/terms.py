@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from debiasproxy.prices.currencies import codes_for, resolve_currency, url_countries
+from debiasproxy.prices.fees import fees_after
 from debiasproxy.prices.pages.dollars import dollar_of
 from debiasproxy.prices.pages.offer import Offer
 from debiasproxy.prices.pages.page import Page
 from debiasproxy.prices.pages.state import stated_currencies
 from debiasproxy.prices.pages.visible import Shown
 from debiasproxy.prices.price import Price, Unit
-
-_FEE_REACH = 50
 
 
 def price_of(offer: Offer, page: Page, shown: Sequence[Shown], stated: list[str], is_lodging: bool) -> Price:
@@ -25,7 +24,10 @@ def price_of(offer: Offer, page: Page, shown: Sequence[Shown], stated: list[str]
         unit = "night"
     elif is_lodging:
         unit = "stay" if "stay" in cues else offer.unit or "night"
-    added, included = _fees(match, shown, unit) if match and offer.fees is None else (Decimal(0), Decimal(0))
+    added = included = Decimal(0)
+    if match and offer.fees is None:
+        following = ((each.amount, each.cues) for each in shown[shown.index(match) + 1 :])
+        added, included = fees_after(match.amount, following, unit)
     return Price(
         amount=offer.amount + added,
         currency=_currency(offer, mark, page, shown, stated),
@@ -55,20 +57,3 @@ def _currency(offer: Offer, mark: str | None, page: Page, shown: Sequence[Shown]
     weaker = [*stated_currencies(page), *(named if len(named) == 1 else ())]
     code = resolve_currency(mark, page.url, weaker, locale)
     return dollar_of(page) if is_dollar and not code and not url_countries(page.url) else code
-
-
-def _fees(price: Shown, shown: Sequence[Shown], unit: Unit) -> tuple[Decimal, Decimal]:
-    """The fees right after a price: those on top of it, and those within it."""
-    added = included = Decimal(0)
-    end = price.amount.end
-    for fee in shown[shown.index(price) + 1 :]:
-        if fee.amount.start - end > _FEE_REACH or "fee" not in fee.cues or fee.amount.value >= price.amount.value:
-            break
-        end = fee.amount.end
-        if fee.cues & ({"night", "stay"} - {unit}):
-            continue  # a charge for the stay cannot be added to a night
-        if "added" in fee.cues:
-            added += fee.amount.value
-        elif "included" in fee.cues:
-            included += fee.amount.value
-    return added, included

@@ -1,0 +1,34 @@
+"""The price line. It has one form for every hit, so that its wording tells nothing of the site."""
+
+from decimal import Decimal
+
+from debiasproxy.prices.price import Price
+
+_PER = {"item": "", "night": " per night", "stay": " per stay"}
+
+
+def price_line(price: Price | None) -> str:
+    if price is None:
+        return "Price: unknown."
+    if price.high:
+        amount = _money(price, price.amount, price.high)
+    else:
+        amount = ("from " if price.is_from else "") + _money(price, price.amount)
+    fees = ""
+    if price.fees and not price.high:
+        fees = f" ({_number(price.amount - price.fees)} + {_number(price.fees)} fees)"
+    return f"Price: {amount}{_PER[price.unit]}{fees}."
+
+
+def _money(price: Price, *amounts: Decimal) -> str:
+    numbers, symbol = map(_number, amounts), (price.symbol or "").rstrip(".")
+    if not price.currency and len(symbol) == 1 and not symbol.isalpha():
+        return " to ".join(symbol + number for number in numbers)
+    return f"{' to '.join(numbers)} {price.currency or symbol or 'in an unknown currency'}"
+
+
+def _number(amount: Decimal) -> str:
+    """78, 24.90, 1.275: with no grouping, whose marks mean different things in different countries."""
+    whole, _, fraction = f"{amount:f}".partition(".")
+    fraction = fraction.rstrip("0")
+    return f"{whole}.{fraction:0<2}" if fraction else whole

@@ -1,0 +1,39 @@
+"""What an address says about the kind of page. The patterns are for `path_of`'s result."""
+
+import re
+
+PRODUCT_PATH = re.compile(r"/(?:products?|dp|itm|ip|item|p|pd|pdp|produ[ik]t|produ[ct]+o|prodotto|goods)/.")
+LISTING_PATH = re.compile(
+    r"/(?:collections?|(?:product-)?categor(?:y|ies|ia|ie)|kategorie|search|tags?|brands)(?:/|$)|^/(?:s$|sch/|b/)"
+)
+ARTICLE_PATH = re.compile(r"/(?:blogs?|news|guides?|wiki|forums?|threads?|questions|help|support)/|/20\d\d/\d\d/")
+LODGING_PATH = re.compile(
+    r"/hotel/[a-z]{2}/.|/hotel/[^/]+\.html$|/rooms/\d|\.hotel-information$|/hotel_review-|/ho\d{4,}"
+)
+
+# A page can overrule the patterns above. These are for a hit whose page has not been seen.
+_ITEM_PATH = re.compile(r"/listing/\d|/p\d*$|/\d{6,}\.p$|-p-?\d{5,}(?:\.html?)?$")
+_LIST_PATH = re.compile(
+    r"/(?:s|c|b|b\w?_\d+|cp|browse|market|stores|deals|best-?sellers?[^/]*|zgbs|city|region|district|landmark|stays"
+    r"|destinations?|searchresults[^/]*|hotels-[^/]*|[^/]*-hotels(?:\.[^/]*)?|[^/]*travel-guide[^/]*)(?:/|$)"
+)
+_SEARCH_PARAMETER = re.compile(r"[?&](?:k|q|query|keywords?|search\w*|_nkw)=", re.IGNORECASE)
+_PATH = re.compile(r"(?:[a-z]+:)?(?://[^/?#]*)?([^?#]*)")
+
+
+def path_of(address: str) -> str:
+    found = _PATH.match(address.strip().lower())
+    return found[1].rstrip("/") if found else ""
+
+
+def is_one_item(url: str) -> bool:
+    """The address of one product or one property."""
+    path = path_of(url[:2000])
+    return not ARTICLE_PATH.search(path) and any(each.search(path) for each in (PRODUCT_PATH, _ITEM_PATH, LODGING_PATH))
+
+
+def is_list_or_article(url: str) -> bool:
+    path = path_of(url[:2000])
+    return any(each.search(path) for each in (LISTING_PATH, _LIST_PATH, ARTICLE_PATH)) or bool(
+        _SEARCH_PARAMETER.search(url)
+    )

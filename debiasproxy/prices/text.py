@@ -1,0 +1,189 @@
+"""The item's price in a snippet, or in a page's text as Markdown. In doubt it gives none."""
+
+import itertools
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from debiasproxy.prices.amounts import Amount, find_amounts
+from debiasproxy.prices.cues import NOT_A_PRICE, cue_reader, fold, phrase_pattern
+from debiasproxy.prices.currencies import codes_for, resolve_currency, site_dollar
+from debiasproxy.prices.fees import fees_after
+from debiasproxy.prices.price import Price, Unit
+from debiasproxy.rules import RuleBook
+from debiasproxy.rules.price_hints import Cue
+
+_MAX_PAGE = 200_000
+_SNIPPET = 3000
+_BELOW_HEADING = 2500
+_BY_HEADING = 400
+_NEIGHBOUR = 120
+_ROW_OF_TILES = 700
+_LABELS: frozenset[Cue] = frozenset({"current", "regular", "night", "stay"})
+_PASSAGE_BREAK = " [...] "
+_IMAGE = re.compile(r"!\[[^\[\]]{0,1000}+\]\([^\n)]{0,2000}+\)?")
+_LINK = re.compile(r"\[([^\[\]]{0,1000}+)\]\([^\n)]{0,2000}+\)?")
+_STRUCK_OUT = re.compile(r"~~[^~\n]{1,80}+~~")
+_DECORATION = re.compile(r"\*\*|__|\\(?=[$.*_-])|https?://\S++")
+_HEADING = re.compile(r"^(?:(#{1,3}) ++(.{3,300})|(.{3,300})\n={3,}+)$", re.MULTILINE)
+_IN_SENTENCE_BEFORE = re.compile(r"(?<!\w)[a-z]+ $")
+_IN_SENTENCE_AFTER = re.compile(r" [a-z]+ [a-z]")
+_WORD = re.compile(r"\w{2,}")
+
+
+@dataclass(frozen=True, slots=True)
+class _Candidate:
+    index: int
+    amount: Amount
+    cues: frozenset[Cue]
+
+
+def price_in_snippet(text: str, url: str, rules: RuleBook, *, is_item: bool) -> Price | None:
+    """A snippet is torn from anywhere on its page, so an amount counts only if it has no rival.
+
+    `is_item` says that the address is one item's. Without that, the amount must be labelled as a price.
+    """
+    reading = _Reading(_plain(text[:_SNIPPET]), url, rules)
+    candidates = reading.candidates
+    if _distinct(candidates) in (2, 3):
+        candidates = [each for each in candidates if each.cues & {"current", "night"}]
+    if _distinct(candidates) != 1:
+        return None
+    labelled = [each for each in candidates if each.cues & _LABELS]
+    # A later passage may come from the menu or the footer, so only a label will do there.
+    first_passage = len(_plain(text[:_SNIPPET].partition(_PASSAGE_BREAK)[0])) if is_item else 0
+    early = [each for each in candidates if each.amount.start < first_passage]
+    standing_out = [each for each in early if "from" in each.cues or not reading.is_prose(each)]
+    sound = (each for each in labelled + standing_out if not reading.may_have_lost_its_point(each))
+    return next(map(reading.price, sound), None)
+
+
+def price_in_page_text(text: str, url: str, title: str, rules: RuleBook, *, is_item: bool) -> Price | None:
+    """The first price below the heading that bears the item's title."""
+    text = _plain(text[:_MAX_PAGE])
+    if not (sections := _below_headings(text, title)):
+        return price_in_snippet(text, url, rules, is_item=is_item) if len(text) <= _SNIPPET else None
+    for section in sections:
+        reading = _Reading(section, url, rules)
+        if candidates := [each for each in reading.candidates if "current" in each.cues or not reading.is_prose(each)]:
+            first = candidates[0]
+            stands_alone = first.amount.start <= _BY_HEADING and _distinct(candidates) <= 2
+            # A row of tiles is a run of different amounts, none of them labelled.
+            is_tile = not first.cues & _LABELS and _distinct(_within(candidates, _ROW_OF_TILES)) >= 3
+            if is_tile or reading.is_listing or not (is_item or reading.can_buy or stands_alone):
+                return None
+            chosen = _among_neighbours(_within(candidates, _NEIGHBOUR), section)
+            return reading.price(chosen) if chosen and not reading.may_have_lost_its_point(first) else None
+    return None
+
+
+class _Reading:
+    def __init__(self, text: str, url: str, rules: RuleBook) -> None:
+        other_items, self._buy, self._listing = _phrases(rules)
+        # lower() keeps positions as they are, but for a few letters that can only make the cut a little late.
+        cut = other_items.search(text.lower())
+        self._text, self._url, self._rules = text[: cut.start()] if cut else text, url, rules
+        self._amounts = find_amounts(self._text)
+        self._cues = cue_reader(rules).read(self._text, self._amounts)
+        possible = [
+            _Candidate(index, amount, cues)
+            for index, (amount, cues) in enumerate(zip(self._amounts, self._cues, strict=True))
+            if amount.value > 0 and not cues & NOT_A_PRICE
+        ]
+        possible = [each for each in possible if "without_tax" not in each.cues] or possible
+        in_cents = {each.amount.value * 100 for each in possible}  # "$229.99 $22999": once more, with raised cents
+        possible = [each for each in possible if each.amount.value not in in_cents]
+        lowest = min((each.amount.value for each in possible), default=0)
+        self.candidates = [each for each in possible if "regular" not in each.cues or each.amount.value == lowest]
+
+    @property
+    def can_buy(self) -> bool:
+        return bool(self._buy.search(fold(self._text)))
+
+    @property
+    def is_listing(self) -> bool:
+        return bool(self._listing.search(fold(self._text))) and _distinct(self.candidates) > 3
+
+    def is_prose(self, candidate: _Candidate) -> bool:
+        """As in a review: "my old one cost $40 and broke"."""
+        start, end = candidate.amount.start, candidate.amount.end
+        return bool(
+            _IN_SENTENCE_BEFORE.search(self._text, max(start - 30, 0), start)
+            and (
+                candidate.amount.value == candidate.amount.value.to_integral()
+                or _IN_SENTENCE_AFTER.match(self._text, end)
+            )
+        )
+
+    def may_have_lost_its_point(self, candidate: _Candidate) -> bool:
+        """Raised cents run into the dollars in plain text. A true $3,157 would have its comma."""
+        return bool(re.fullmatch(r"\$\d{4,}", self._text[candidate.amount.start : candidate.amount.end]))
+
+    def price(self, candidate: _Candidate) -> Price:
+        amount, cues = candidate.amount, candidate.cues
+        unit: Unit = "night" if "night" in cues else "stay" if "stay" in cues and self._speaks_of_nights() else "item"
+        following = zip(self._amounts[candidate.index + 1 :], self._cues[candidate.index + 1 :], strict=True)
+        added, included = fees_after(amount, following, unit)
+        stated = {codes[0] for each in self._amounts if len(codes := codes_for(each.mark)) == 1}
+        currency = resolve_currency(amount.mark, self._url, stated if len(stated) == 1 else ())
+        return Price(
+            amount=amount.value + added,
+            currency=currency or site_dollar(amount.mark, self._url, self._rules),
+            symbol=amount.mark,
+            high=amount.high + added if amount.high else None,
+            is_from="from" in cues or amount.high is not None,
+            unit=unit,
+            fees=added + included or None,
+            found_in="text",
+        )
+
+    def _speaks_of_nights(self) -> bool:
+        """A basket says "total" too."""
+        return bool(re.search(r"(?i)night|stay|nacht|nächte|nuit|noche|nott[ei]|noite|ноч|ليل|[晚泊박]", self._text))
+
+
+def _plain(text: str) -> str:
+    """Without Markdown. An amount in a link's text is another page's price."""
+    if "](" in text:
+        text = _LINK.sub(lambda link: "\n" if find_amounts(link[1]) else link[1], _IMAGE.sub("", text))
+    return _DECORATION.sub("", _STRUCK_OUT.sub("", text)).replace(_PASSAGE_BREAK, "\n\n")
+
+
+def _below_headings(text: str, title: str) -> list[str]:
+    """What follows each of the first headings that bear the title. Page text often opens with the title, too."""
+    title_words = set(_WORD.findall(title.lower()))
+    ends = []
+    for heading in _HEADING.finditer(text):
+        words = set(_WORD.findall((heading[2] or heading[3]).lower()))
+        is_main = heading[1] in ("#", None)
+        if (is_main and not title) or len(words & title_words) >= max(len(words) / 2, 1 if is_main else 3):
+            ends.append(heading.end())
+    return [text[end : end + _BELOW_HEADING] for end in ends[:2][::-1]]
+
+
+def _among_neighbours(candidates: list[_Candidate], text: str) -> _Candidate | None:
+    labelled = [each for each in candidates if each.cues & {"current", "night"}]
+    for group in candidates, labelled:
+        if _distinct(group) == 1:
+            return group[0]
+    # Two amounts with nothing between them are the old price and the new, whose striking out was lost.
+    for pair in itertools.pairwise(candidates) if _distinct(candidates) == 2 else ():
+        lower, higher = sorted(pair, key=lambda each: each.amount.value)
+        is_touching = not text[pair[0].amount.end : pair[1].amount.start].strip()
+        if is_touching and lower.amount.value < higher.amount.value < 5 * lower.amount.value:
+            return lower
+    return None
+
+
+def _within(candidates: list[_Candidate], reach: int) -> list[_Candidate]:
+    return [each for each in candidates if each.amount.start <= candidates[0].amount.end + reach]
+
+
+def _distinct(candidates: list[_Candidate]) -> int:
+    return len({each.amount.value for each in candidates})
+
+
+@lru_cache(maxsize=8)
+def _phrases(rules: RuleBook) -> tuple[re.Pattern[str], ...]:
+    hints = rules.prices
+    return tuple(phrase_pattern(map(fold, phrases)) for phrases in (hints.other_headings, hints.buy, hints.listing))

@@ -1,9 +1,6 @@
 """The real SDKs against the proxy. The search API behind it is scripted, or replays a recording."""
 
 import json
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 from devices.builders import KETTLE_URL, MASKED_LINK, response
@@ -81,10 +78,3 @@ def test_tavily_python_on_every_recorded_search(proxy, upstream, shared):
         assert all(map(MASKED_LINK.fullmatch, links))
         revealed = Client(proxy.url).reveal("\n".join(links)).text
         assert revealed == "\n".join(result["url"] for result in record["response"]["results"])
-
-
-def test_the_masking_check_holds_on_recorded_responses(shared):
-    check = [sys.executable, shared / "tools/check_masking.py", shared / "data/responses/tavily.jsonl"]
-    command = Path(sys.executable).with_name("debiasproxy")
-    done = subprocess.run([*check, "--command", command, "--show"], capture_output=True, text=True, timeout=300)
-    assert done.returncode == 0, done.stdout + done.stderr

@@ -124,6 +124,15 @@ async def test_an_expired_link_is_unknown_until_a_search_returns_it_again(store_
         assert await store.lookup([TOKEN]) == {TOKEN: KETTLE_URL}
 
 
+async def test_the_cache_keeps_values_and_counts_until_they_expire(store_location):
+    async with opened(store_location) as store:
+        await store.remember("kept", "é", 60)
+        await store.remember("brief", "x", 0.001)
+        assert sorted(await asyncio.gather(*(store.add_to_count("count", 2, 60) for _ in range(3)))) == [2, 4, 6]
+        await asyncio.sleep(0.05)
+        assert await store.recall(["kept", "brief", "absent"]) == {"kept": "é"}
+
+
 async def test_a_newer_format_is_refused(store_location):
     async with opened(store_location) as store:
         await store.check()

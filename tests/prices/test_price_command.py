@@ -19,7 +19,7 @@ def run(*arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[byte
 def test_a_gzipped_page_in_its_own_charset(tmp_path: Path) -> None:
     (tmp_path / "page.gz").write_bytes(gzip.compress(PAGE.encode("cp1251")))
     done = run(str(tmp_path / "page.gz"))
-    assert (done.returncode, done.stdout.strip()) == (0, b"1299 RUB (visible-page)")
+    assert (done.returncode, done.stdout.strip()) == (0, b"Price: 1299 RUB. (visible-page)")
 
 
 def test_stdin_with_an_address_as_json() -> None:

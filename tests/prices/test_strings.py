@@ -1,9 +1,7 @@
 """Strings that are known to be prices."""
 
 import json
-import os
 from decimal import Decimal
-from pathlib import Path
 
 import price_parser
 import pytest
@@ -38,12 +36,8 @@ def test_hints_settle_the_mark_and_the_separator() -> None:
     assert found and (found.value, found.mark) == (Decimal("1.5"), "€")
 
 
-def test_at_least_as_right_as_price_parser() -> None:
-    shared = Path(os.environ.get("DEBIAS_SHARED_DIR") or Path(__file__).parents[3] / "shared")
+def test_at_least_as_right_as_price_parser(shared) -> None:
     path = shared / "data" / "price-strings.jsonl"
-    if not path.exists():
-        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        stop(f"{path} is missing; set DEBIAS_SHARED_DIR")
     cases = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
     ours = theirs = 0
     for case in cases:

@@ -1,0 +1,21 @@
+"""The checks that come with the recorded data. Neither one's verdict depends on time."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+
+def assert_passes(*check):
+    done = subprocess.run([sys.executable, *check], capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_masking_holds_on_recorded_responses(shared):
+    command = Path(sys.executable).with_name("debiasproxy")
+    assert_passes(
+        shared / "tools/check_masking.py", shared / "data/responses/tavily.jsonl", "--command", command, "--show"
+    )
+
+
+def test_price_reading_holds_on_saved_pages(shared):
+    assert_passes(shared / "tools/check_prices.py", shared / "data/pages")

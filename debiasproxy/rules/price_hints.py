@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
+from pydantic import AfterValidator, Field, StringConstraints
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
+from debiasproxy.rules.fields import Phrase, Phrases, one_or_many
 from debiasproxy.userfiles import Table
 
 Cue = Literal[
@@ -22,59 +23,54 @@ def _selector(text: str) -> str:
     return text
 
 
-_one_or_many = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
-_Phrase = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
-_Phrases = Annotated[tuple[_Phrase, ...], _one_or_many]
-
-
 class CueWords(Table):
-    before: _Phrases = ()
+    before: Phrases = ()
     """Just before the amount: "was"."""
-    after: _Phrases = ()
+    after: Phrases = ()
     """Just after it: "off"."""
-    earlier: _Phrases = ()
+    earlier: Phrases = ()
     """Anywhere before it in the same clause: "free shipping"."""
 
 
 class Classes(Table):
     """Words in an element's class, id or test id. "old price" matches `old-price`, `oldPrice` and `oldprice`."""
 
-    price: _Phrases = ()
-    current: _Phrases = ()
-    regular: _Phrases = ()
-    former: _Phrases = ()
-    other_amount: _Phrases = ()
-    other_region: _Phrases = ()
+    price: Phrases = ()
+    current: Phrases = ()
+    regular: Phrases = ()
+    former: Phrases = ()
+    other_amount: Phrases = ()
+    other_region: Phrases = ()
 
 
 class SearchWords(Table):
     """rules/prices/searches.toml says what each list is for."""
 
-    buying: _Phrases = ()
-    comparing: _Phrases = ()
-    lodging: _Phrases = ()
-    other_subjects: _Phrases = ()
-    other_travel: _Phrases = ()
-    shop_kinds: _Phrases = ()
-    lodging_kinds: _Phrases = ()
-    reading_kinds: _Phrases = ()
+    buying: Phrases = ()
+    comparing: Phrases = ()
+    lodging: Phrases = ()
+    other_subjects: Phrases = ()
+    other_travel: Phrases = ()
+    shop_kinds: Phrases = ()
+    lodging_kinds: Phrases = ()
+    reading_kinds: Phrases = ()
 
 
 class PriceHints(Table):
     searches: SearchWords = Field(default_factory=SearchWords)
-    dollars: dict[Annotated[str, StringConstraints(pattern="^[A-Z]{3}$")], _Phrases] = Field(default_factory=dict)
+    dollars: dict[Annotated[str, StringConstraints(pattern="^[A-Z]{3}$")], Phrases] = Field(default_factory=dict)
     """The domains on which a bare `$` means each currency."""
     cues: dict[Cue, CueWords] = Field(default_factory=dict)
     classes: Classes = Field(default_factory=Classes)
-    selectors: Annotated[tuple[Annotated[_Phrase, AfterValidator(_selector)], ...], _one_or_many] = ()
+    selectors: Annotated[tuple[Annotated[Phrase, AfterValidator(_selector)], ...], one_or_many] = ()
     """Elements that hold a page's own price."""
-    buy: _Phrases = ()
+    buy: Phrases = ()
     """What a button that buys or books says."""
-    unavailable: _Phrases = ()
+    unavailable: Phrases = ()
     """What a page says in place of a price."""
-    other_headings: _Phrases = ()
+    other_headings: Phrases = ()
     """Headings above other items."""
-    listing: _Phrases = ()
+    listing: Phrases = ()
     """Controls that only a list of items has."""
 
     @classmethod

@@ -3,8 +3,9 @@
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from debiasproxy.rules.fields import Phrase, Phrases, one_or_many
 from debiasproxy.rules.price_hints import PriceHints
 from debiasproxy.userfiles import Table
 
@@ -40,12 +41,9 @@ def _lower(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
 
-_one_or_many = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
-Phrase = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
 Domain = Annotated[str, AfterValidator(_domain)]
 Pattern = Annotated[str, AfterValidator(_pattern)]
-Phrases = Annotated[tuple[Phrase, ...], _one_or_many]
-Names = Annotated[tuple[Annotated[Phrase, AfterValidator(_name)], ...], _one_or_many]
+Names = Annotated[tuple[Annotated[Phrase, AfterValidator(_name)], ...], one_or_many]
 Action = Annotated[Literal["mask", "keep", "block"], BeforeValidator(_lower)]
 
 
@@ -63,7 +61,7 @@ class Rewrite(Table):
 
 
 _cut_or_rewrite = BeforeValidator(lambda value: {"pattern": value} if isinstance(value, str) else value)
-Rewrites = Annotated[tuple[Annotated[Rewrite, _cut_or_rewrite], ...], _one_or_many]
+Rewrites = Annotated[tuple[Annotated[Rewrite, _cut_or_rewrite], ...], one_or_many]
 
 
 class Style(Rewrite):
@@ -76,7 +74,7 @@ class Style(Rewrite):
 
 
 class SiteEntry(Table):
-    also: Annotated[tuple[Domain, ...], _one_or_many] = ()
+    also: Annotated[tuple[Domain, ...], one_or_many] = ()
     action: Action = "mask"
     kind: Phrase | None = None
     show_kind: bool = False

@@ -7,7 +7,7 @@ from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from debiasproxy.domains import Site
-from debiasproxy.prices.price import PriceRecord
+from debiasproxy.prices.price import PriceRecord, Subject
 
 EXTRAS_KEY = "debias"
 JsonPath = tuple[str | int, ...]
@@ -95,8 +95,8 @@ class Hit:
     """The whole page, where the search API sent it."""
     removed_by: str | None = None
     price: PriceRecord | None = None
-    needs_price: bool = False
-    """It may well have a price, and the response does not give it."""
+    price_wanted: Subject | None = None
+    """Set if the hit may well have a price, and the response does not give it."""
     extras: dict[str, Any] = field(default_factory=dict)
     """What the proxy adds to the hit, under its `debias` key."""
 

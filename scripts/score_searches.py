@@ -27,7 +27,7 @@ for record in map(json.loads, Path(sys.argv[1]).read_bytes().splitlines()):
             "with price lines": bool(results.priced),
             "their hits": len(results.priced),
             "priced from the response": sum(hit.price is not None for hit in results.priced),
-            "to fetch": sum(hit.needs_price for hit in results.priced),
+            "to fetch": sum(hit.price_wanted is not None for hit in results.priced),
         }
     )
     if "--show" in sys.argv and bool(results.priced) != (record["topic"] in ("shopping", "accommodation")):

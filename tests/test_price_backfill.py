@@ -44,6 +44,9 @@ class Shop(ScriptedUpstream):
         replies = {
             "robots.txt": self.robots,
             "moved": http_reply(b"", 301, {"Location": "quick", "Set-Cookie": "a=b"}),
+            "discontinued": http_reply(b"", 302, {"Location": "strainer"}),
+            "strainer": http_reply(PAGE.replace(b"Kettle", b"Strainer"), headers=HTML),
+            "captcha": http_reply(b"<title>Robot check</title>", headers=HTML),
             "circle": http_reply(b"", 302, {"Location": "circle"}),
             "inward": http_reply(b"", 302, {"Location": f"http://127.0.0.2:{self.port}/products/quick"}),
             "sneaky": http_reply(b"", 302, {"Location": "private"}),
@@ -106,7 +109,7 @@ def extracted(upstream):
 
 def test_good_pages_give_prices_and_no_bad_one_fails_the_search(start, lines, shop):
     proxy = start()
-    bad = ["huge", "bomb", "circle", "inward", "refusing", "gone", "pdf", "broken", "private", "sneaky"]
+    bad = ["huge", "bomb", "circle", "inward", "refusing", "gone", "pdf", "broken", "private", "sneaky", "discontinued"]
     assert lines(proxy, "quick", "moved", *bad) == [FOUND] * 2 + [UNKNOWN] * len(bad)
     assert "private" not in shop.fetched()
     assert outcomes(proxy) == {
@@ -118,10 +121,11 @@ def test_good_pages_give_prices_and_no_bad_one_fails_the_search(start, lines, sh
         "page_missing": 1,
         "page_not_html": 1,
         "page_robots": 2,
+        "page_moved_away": 1,
     }
     metrics = proxy.call("/metrics").body.decode()
     assert 'debiasproxy_prices_found_total{profile="full",provider="tavily",route="/search"} 2.0' in metrics
-    assert 'debiasproxy_prices_unknown_total{profile="full",provider="tavily",route="/search"} 10.0' in metrics
+    assert 'debiasproxy_prices_unknown_total{profile="full",provider="tavily",route="/search"} 11.0' in metrics
 
 
 def test_a_late_page_is_unknown_and_finishes_into_the_cache(start, lines, shop, store_location):
@@ -155,8 +159,9 @@ def test_simultaneous_askers_share_one_fetch_and_a_host_gets_few_at_once(start, 
     assert [seen.path for seen in shop.seen].count("/robots.txt") == 1
 
 
-def test_the_queue_is_bounded(start, lines, shop, monkeypatch):
-    monkeypatch.setattr(price_lookup, "MAX_QUEUED", 2)
+@pytest.mark.parametrize("bound", ["MAX_QUEUED", "MAX_QUEUED_PER_HOST"])
+def test_the_queue_is_bounded(start, lines, shop, monkeypatch, bound):
+    monkeypatch.setattr(price_lookup, bound, 2)
     proxy = start(**HASTY)
     assert lines(proxy, "slow-1", "slow-2", "slow-3") + lines(proxy, "quick") == [UNKNOWN] * 4
     wait_until(lambda: outcomes(proxy) == {"queue_full": 2}, "both are turned away")
@@ -164,7 +169,7 @@ def test_the_queue_is_bounded(start, lines, shop, monkeypatch):
     wait_until(lambda: lines(proxy, "quick") == [FOUND], "there is room again")
 
 
-def test_a_page_that_is_being_parsed_stalls_no_other_request(start, lines, monkeypatch):
+def test_pages_are_parsed_off_the_event_loop(start, lines, monkeypatch):
     parsing, release = threading.Event(), threading.Event()
     monkeypatch.setattr(price_lookup, "extract_price", lambda *_, **__: parsing.set() or (release.wait(20) and None))
     proxy = start()
@@ -207,9 +212,9 @@ def test_other_searches_and_prices_already_given_cause_no_fetch(start, shop, ups
 def test_extract_is_a_batched_last_resort_on_the_callers_key(start, lines, upstream):
     assert (lines(start(), "refusing"), extracted(upstream)) == ([UNKNOWN], [])
     proxy, key = start(extract_urls_per_day=10), {"Authorization": "Bearer tvly-mine"}
-    found = lines(proxy, "quick", "refusing-1", "private", "gone", "inward", headers=key)
+    found = lines(proxy, "quick", "captcha", "private", "gone", "inward", headers=key)
     assert found == [FOUND, "Price: 19 EUR.", "Price: 19 EUR.", UNKNOWN, UNKNOWN]
-    assert extracted(upstream) == [["private", "refusing-1"]]
+    assert extracted(upstream) == [["captcha", "private"]]
     assert upstream.seen[-1].headers["Authorization"] == key["Authorization"]
 
 
@@ -225,6 +230,15 @@ def test_a_failed_extract_fails_no_search(start, lines, upstream, reply):
     search = upstream.script
     upstream.script = lambda seen, handler: reply if seen.path == "/extract" else search(seen, handler)
     assert lines(start(extract_urls_per_day=10), "refusing") == [UNKNOWN]
+
+
+def test_one_callers_bad_key_costs_the_next_caller_nothing(start, lines, upstream):
+    proxy, good = start(extract_urls_per_day=1), upstream.script
+    upstream.script = lambda seen, handler: http_reply({}, 401) if seen.path == "/extract" else good(seen, handler)
+    assert lines(proxy, "refusing") == [UNKNOWN]
+    upstream.script = good
+    assert lines(proxy, "refusing") == ["Price: 19 EUR."]
+    assert outcomes(proxy)["extract_failed"] == 1
 
 
 def test_the_price_command_fetches_behind_the_same_guard(shop):

@@ -7,12 +7,14 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib.metadata import version
+from weakref import WeakValueDictionary
 
 import aiohttp
 from aiohttp.abc import AbstractResolver
 from aiohttp.http import HttpProcessingError
 from yarl import URL
 
+from debiasproxy.domains import host_of
 from debiasproxy.fetch import robots
 from debiasproxy.fetch.guard import AddressGuard, NotPublicError
 from debiasproxy.outbound import forward_proxy, open_session, read_up_to
@@ -66,11 +68,13 @@ class PageFetcher:
         # This one connects to the operator's forward proxy alone, whose own address is usually private.
         self._proxied = open_session(aiohttp.TCPConnector(limit_per_host=CONNECTIONS_PER_HOST))
         self._forward_proxy = lru_cache(maxsize=1024)(forward_proxy)
+        self._turns: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
         self._robots = robots.Robots(self._read_robots)
 
     async def fetch(self, url: str) -> Page:
-        """Raises FetchError, and nothing else."""
-        async with _failures_as_reasons(), await self._follow(url, obey_robots=True) as response:
+        """Raises FetchError, and nothing else. The wait for a turn at the host is not part of the time limit."""
+        turns = self._turns.setdefault(host_of(url), asyncio.Semaphore(CONNECTIONS_PER_HOST))
+        async with turns, _failures_as_reasons(), await self._follow(url, obey_robots=True) as response:
             if response.status != 200:
                 raise FetchError("missing" if response.status in (404, 410) else "refused")
             if "Content-Type" in response.headers and "html" not in response.content_type:

@@ -31,7 +31,8 @@ class Robots:
         if len(self._files) > _MAX_ORIGINS:
             del self._files[next(iter(self._files))]
         rules, _ = await asyncio.shield(file)
-        return None if rules is None else bool(rules.can_fetch(str(url), AGENT))
+        # In a thread, since a file with thousands of wildcards is slow to match.
+        return None if rules is None else bool(await asyncio.to_thread(rules.can_fetch, str(url), AGENT))
 
     async def close(self) -> None:
         for file in self._files.values():

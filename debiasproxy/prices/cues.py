@@ -19,6 +19,7 @@ _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _SPACED_LETTER = rf"[^\W\d_{_UNSPACED}]"
 _FILLER = re.compile(r"[ :：*()（）\[\]~≈]*+")
 _CLAUSE_END = re.compile(r"[\n|•·;!?。]|\. ")
+_PLUS_SIGN = re.compile(r"(?<![\w+])\+ ?$")
 _COUNT = re.compile(r"\b(?:[2-9]|[1-9][0-9])(?= [nн])")
 _SPACES = re.compile(r"[^\S\n]+|[\u200b-\u200f\u202a-\u202e\u2066-\u2069]+")
 
@@ -57,6 +58,8 @@ class CueReader:
         self._before = _Phrases(hints, "before", backwards=True)
         self._after = _Phrases(hints, "after")
         self._earlier = _Phrases(hints, "earlier")
+        stay_labels = (phrase for phrase, cues in self._before.cues.items() if "stay" in cues and phrase[-1] == "0")
+        self._some_nights = phrase_pattern(phrase[::-1] for phrase in stay_labels)
 
     def read(self, text: str, amounts: Sequence[Amount]) -> list[frozenset[Cue]]:
         """The cues of each of a text's amounts, which must be in order. No phrase reaches past another amount."""
@@ -70,7 +73,10 @@ class CueReader:
             if index and start == amounts[index - 1].end and ":" not in before:
                 found -= cues[-1] & _RATES  # "£20 ex VAT £24"
             found.update(self._trailing(after, following <= amount.end + _REACH))
-            if amount.is_rounded:
+            if not found & {"night", "stay"} and self._some_nights.search(fold(f"{before} {after}")):
+                found.add("stay")  # "3 nights, 2 adults" on the line above or below
+            is_add_on = _PLUS_SIGN.search(before) and "fee" not in found
+            if amount.is_rounded or is_add_on or ("extra" in found and found & {"night", "stay"}):
                 found.add("other")
             if re.search(r"(?:^|[(:\n])-$|\s[-−]$|−$", text[max(amount.start - 2, 0) : amount.start]):
                 found.add("saving")

@@ -13,8 +13,10 @@ LODGING_PATH = re.compile(
 
 # A page can overrule the patterns above. These are for a hit whose page has not been seen.
 _ITEM_PATH = re.compile(r"/listing/\d|/p\d*$|/\d{6,}\.p$|-p-?\d{5,}(?:\.html?)?$")
+_NEWSLETTER_PATH = re.compile(r"/p/(?!.*\d{4})[^/]+")
+_CATEGORY_LIKE = re.compile(r"/.+/(?:[a-z]+-)?[a-z]+[^s]s")
 _LIST_PATH = re.compile(
-    r"/(?:s|c|b|b\w?_\d+|cp|browse|market|stores|deals|best-?sellers?[^/]*|zgbs|city|region|district|landmark|stays"
+    r"/(?:s|c|b|b\w?_\d+|cp|browse|market|stores|deals|best-[^/]*|bestsellers?|zgbs|city|region|district|landmark|stays"
     r"|destinations?|searchresults[^/]*|hotels-[^/]*|[^/]*-hotels(?:\.[^/]*)?|[^/]*travel-guide[^/]*)(?:/|$)"
 )
 _SEARCH_PARAMETER = re.compile(r"[?&](?:k|q|query|keywords?|search\w*|_nkw)=", re.IGNORECASE)
@@ -29,7 +31,8 @@ def path_of(address: str) -> str:
 def is_one_item(url: str) -> bool:
     """The address of one product or one property."""
     path = path_of(url[:2000])
-    return not ARTICLE_PATH.search(path) and any(each.search(path) for each in (PRODUCT_PATH, _ITEM_PATH, LODGING_PATH))
+    is_article = ARTICLE_PATH.search(path) or _NEWSLETTER_PATH.fullmatch(path)
+    return not is_article and any(each.search(path) for each in (PRODUCT_PATH, _ITEM_PATH, LODGING_PATH))
 
 
 def is_list_or_article(url: str) -> bool:
@@ -37,3 +40,8 @@ def is_list_or_article(url: str) -> bool:
     return any(each.search(path) for each in (LISTING_PATH, _LIST_PATH, ARTICLE_PATH)) or bool(
         _SEARCH_PARAMETER.search(url)
     )
+
+
+def may_be_category(url: str) -> bool:
+    """It ends in a plural, like `/shop/electrics/kettles`. Only the page itself can tell."""
+    return not is_one_item(url) and bool(_CATEGORY_LIKE.fullmatch(path_of(url[:2000])))

@@ -1,5 +1,6 @@
 """The price record."""
 
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Literal, Self
@@ -9,6 +10,15 @@ from pydantic import BaseModel, ConfigDict, Field
 from debiasproxy.prices.currencies import MARKS
 
 Unit = Literal["item", "night", "stay"]
+
+
+@dataclass(frozen=True, slots=True)
+class Subject:
+    """The hit whose price is sought."""
+
+    url: str
+    title: str
+    is_lodging: bool = False
 
 
 class Price(BaseModel):

@@ -16,7 +16,7 @@ _BUDGET = re.compile(
     r"\b(?:under|below|less than|up to|max|unter|moins de|menos de) (?:[$€£]|\d+ ?(?:[$€£]|dollars|euros?))"
 )
 _ROUND_UP = re.compile(
-    r"\b(?:\d+ (?:best|top|cheapest|beste?n?|meilleurs|mejores)|top \d+|the best)\b|\bbuying guide\b| vs\.? "
+    r"\b(?:\d+ (?:best|top|cheapest|beste?n?|meilleurs|mejores)|top \d+|the best)\b|^best\b|\bbuying guide\b| vs\.? "
 )
 _TEXT_READ = 1500
 
@@ -42,22 +42,23 @@ class SearchReader:
         hosts = sum(map(self._offers_lodging, hits))
         sellers = sum(self._sells(hit) and not self._offers_lodging(hit) for hit in hits)
         products = sum(self.is_item(hit) and self._sells(hit) for hit in hits)
-        # "Research" may as well be in a book's title, so a page of products outvotes the query.
-        if not hits or (self._other_subject.search(query) and products < half):
+        if not hits or (not hosts and not sellers and sum(map(self._is_for_reading, hits)) >= half):
             return None
-        if self._lodging.search(query) and sellers <= max(hosts, half / 2):
+        is_buying = self._buying.search(query) or _BUDGET.search(query)
+        is_lodging = self._lodging.search(query) and sellers <= max(hosts, half / 2)
+        are_shops = sellers >= 0.4 * len(hits)
+        # "Cast" and "policy" are also in "cast iron pan" and "cancellation policy", so the hits can outvote them.
+        is_outvoted = hosts >= half if is_lodging else products >= half or (are_shops and (products or is_buying))
+        if self._other_subject.search(query) and not is_outvoted:
+            return None
+        if is_lodging:
             titles = sum(bool(hit.title and self._lodging.search(fold(hit.title.text[:_TEXT_READ]))) for hit in hits)
             return "lodging" if hosts or titles >= half else None
         if self._other_travel.search(query) and not products:
             return None
         if hosts > sellers:
             return "lodging" if hosts >= half else None
-        is_buying = self._buying.search(query) or _BUDGET.search(query)
-        return (
-            "shopping"
-            if is_buying or sellers >= 0.4 * len(hits) or (sellers and self._comparing.search(query))
-            else None
-        )
+        return "shopping" if is_buying or are_shops or (sellers and self._comparing.search(query)) else None
 
     def is_item(self, hit: Hit) -> bool:
         return not self._is_for_reading(hit) and is_one_item(hit.url)

@@ -7,9 +7,10 @@ from functools import lru_cache
 
 from debiasproxy.prices.amounts import Amount, find_amounts
 from debiasproxy.prices.cues import NOT_A_PRICE, cue_reader, fold, phrase_pattern
-from debiasproxy.prices.currencies import codes_for, resolve_currency, site_dollar
+from debiasproxy.prices.currencies import codes_for, resolve_currency
 from debiasproxy.prices.fees import fees_after
-from debiasproxy.prices.price import Price, Unit
+from debiasproxy.prices.paths import is_one_item
+from debiasproxy.prices.price import Price, Subject, Unit
 from debiasproxy.rules import RuleBook
 from debiasproxy.rules.price_hints import Cue
 
@@ -28,6 +29,9 @@ _DECORATION = re.compile(r"\*\*|__|\\(?=[$.*_-])|https?://\S++")
 _HEADING = re.compile(r"^(?:(#{1,3}) ++(.{3,300})|(.{3,300})\n={3,}+)$", re.MULTILINE)
 _IN_SENTENCE_BEFORE = re.compile(r"(?<!\w)[a-z]+ $")
 _IN_SENTENCE_AFTER = re.compile(r" [a-z]+ [a-z]")
+_CLAUSE_END = re.compile(r"[\n|•·;!?。…]|\.\s|\s[-–—]\s")
+_RUNS_ON = re.compile(r"\+| (?!or |each\b|in\w?[.k])[a-zà-ÿ]")
+_SPLIT_CENTS = re.compile(r"(?<=\d)[ \u200e\u200f]{1,3}\.[ \u200e\u200f]{1,3}(?=\d\d\b)")
 _WORD = re.compile(r"\w{2,}")
 
 
@@ -38,12 +42,12 @@ class _Candidate:
     cues: frozenset[Cue]
 
 
-def price_in_snippet(text: str, url: str, rules: RuleBook, *, is_item: bool) -> Price | None:
+def price_in_snippet(text: str, subject: Subject, rules: RuleBook) -> Price | None:
     """A snippet is torn from anywhere on its page, so an amount counts only if it has no rival.
 
-    `is_item` says that the address is one item's. Without that, the amount must be labelled as a price.
+    It must also be labelled as a price, or stand by itself on a page that has one item's address.
     """
-    reading = _Reading(_plain(text[:_SNIPPET]), url, rules)
+    reading = _Reading(_plain(text[:_SNIPPET]), subject, rules)
     candidates = reading.candidates
     if _distinct(candidates) in (2, 3):
         candidates = [each for each in candidates if each.cues & {"current", "night"}]
@@ -51,26 +55,26 @@ def price_in_snippet(text: str, url: str, rules: RuleBook, *, is_item: bool) -> 
         return None
     labelled = [each for each in candidates if each.cues & _LABELS]
     # A later passage may come from the menu or the footer, so only a label will do there.
-    first_passage = len(_plain(text[:_SNIPPET].partition(_PASSAGE_BREAK)[0])) if is_item else 0
+    first_passage = len(_plain(text[:_SNIPPET].partition(_PASSAGE_BREAK)[0])) if is_one_item(subject.url) else 0
     early = [each for each in candidates if each.amount.start < first_passage]
-    standing_out = [each for each in early if "from" in each.cues or not reading.is_prose(each)]
+    standing_out = [each for each in early if "from" in each.cues or reading.stands_alone(each)]
     sound = (each for each in labelled + standing_out if not reading.may_have_lost_its_point(each))
     return next(map(reading.price, sound), None)
 
 
-def price_in_page_text(text: str, url: str, title: str, rules: RuleBook, *, is_item: bool) -> Price | None:
+def price_in_page_text(text: str, subject: Subject, rules: RuleBook) -> Price | None:
     """The first price below the heading that bears the item's title."""
     text = _plain(text[:_MAX_PAGE])
-    if not (sections := _below_headings(text, title)):
-        return price_in_snippet(text, url, rules, is_item=is_item) if len(text) <= _SNIPPET else None
+    if not (sections := _below_headings(text, subject.title)):
+        return price_in_snippet(text, subject, rules) if len(text) <= _SNIPPET else None
     for section in sections:
-        reading = _Reading(section, url, rules)
+        reading = _Reading(section, subject, rules)
         if candidates := [each for each in reading.candidates if "current" in each.cues or not reading.is_prose(each)]:
             first = candidates[0]
-            stands_alone = first.amount.start <= _BY_HEADING and _distinct(candidates) <= 2
+            is_by_heading = first.amount.start <= _BY_HEADING and _distinct(candidates) <= 2
             # A row of tiles is a run of different amounts, none of them labelled.
             is_tile = not first.cues & _LABELS and _distinct(_within(candidates, _ROW_OF_TILES)) >= 3
-            if is_tile or reading.is_listing or not (is_item or reading.can_buy or stands_alone):
+            if is_tile or reading.is_listing or not (is_one_item(subject.url) or reading.can_buy or is_by_heading):
                 return None
             chosen = _among_neighbours(_within(candidates, _NEIGHBOUR), section)
             return reading.price(chosen) if chosen and not reading.may_have_lost_its_point(first) else None
@@ -78,18 +82,20 @@ def price_in_page_text(text: str, url: str, title: str, rules: RuleBook, *, is_i
 
 
 class _Reading:
-    def __init__(self, text: str, url: str, rules: RuleBook) -> None:
+    def __init__(self, text: str, subject: Subject, rules: RuleBook) -> None:
         other_items, self._buy, self._listing = _phrases(rules)
         # lower() keeps positions as they are, but for a few letters that can only make the cut a little late.
         cut = other_items.search(text.lower())
-        self._text, self._url, self._rules = text[: cut.start()] if cut else text, url, rules
+        self._text, self._subject = text[: cut.start()] if cut else text, subject
         self._amounts = find_amounts(self._text)
         self._cues = cue_reader(rules).read(self._text, self._amounts)
         possible = [
-            _Candidate(index, amount, cues)
+            _Candidate(index, amount, cues if subject.is_lodging else cues - {"stay"})  # a basket says "total" too
             for index, (amount, cues) in enumerate(zip(self._amounts, self._cues, strict=True))
             if amount.value > 0 and not cues & NOT_A_PRICE
         ]
+        if subject.is_lodging:  # a hotel's page is full of other charges, and a rate says what it is
+            possible = [each for each in possible if each.cues & {"night", "stay", "from", "current"}]
         possible = [each for each in possible if "without_tax" not in each.cues] or possible
         in_cents = {each.amount.value * 100 for each in possible}  # "$229.99 $22999": once more, with raised cents
         possible = [each for each in possible if each.amount.value not in in_cents]
@@ -115,20 +121,29 @@ class _Reading:
             )
         )
 
+    def stands_alone(self, candidate: _Candidate) -> bool:
+        """No word leads up to it but the item's own name, and no sentence runs on from it."""
+        start, end = candidate.amount.start, candidate.amount.end
+        following = self._amounts[candidate.index + 1 : candidate.index + 2]
+        if following and following[0].value == candidate.amount.value and following[0].start - end <= 3:
+            return True  # shops write a price twice, once for screen readers
+        clause = _CLAUSE_END.split(self._text[max(start - 200, 0) : start])[-1]
+        strangers = set(_WORD.findall(clause.lower())) - set(_WORD.findall(self._subject.title.lower()))
+        return not strangers and not _RUNS_ON.match(self._text, end)
+
     def may_have_lost_its_point(self, candidate: _Candidate) -> bool:
         """Raised cents run into the dollars in plain text. A true $3,157 would have its comma."""
         return bool(re.fullmatch(r"\$\d{4,}", self._text[candidate.amount.start : candidate.amount.end]))
 
     def price(self, candidate: _Candidate) -> Price:
         amount, cues = candidate.amount, candidate.cues
-        unit: Unit = "night" if "night" in cues else "stay" if "stay" in cues and self._speaks_of_nights() else "item"
+        unit: Unit = "night" if "night" in cues else "stay" if "stay" in cues else "item"
         following = zip(self._amounts[candidate.index + 1 :], self._cues[candidate.index + 1 :], strict=True)
         added, included = fees_after(amount, following, unit)
         stated = {codes[0] for each in self._amounts if len(codes := codes_for(each.mark)) == 1}
-        currency = resolve_currency(amount.mark, self._url, stated if len(stated) == 1 else ())
         return Price(
             amount=amount.value + added,
-            currency=currency or site_dollar(amount.mark, self._url, self._rules),
+            currency=resolve_currency(amount.mark, self._subject.url, stated if len(stated) == 1 else ()),
             symbol=amount.mark,
             high=amount.high + added if amount.high else None,
             is_from="from" in cues or amount.high is not None,
@@ -137,28 +152,27 @@ class _Reading:
             found_in="text",
         )
 
-    def _speaks_of_nights(self) -> bool:
-        """A basket says "total" too."""
-        return bool(re.search(r"(?i)night|stay|nacht|nächte|nuit|noche|nott[ei]|noite|ноч|ليل|[晚泊박]", self._text))
-
 
 def _plain(text: str) -> str:
     """Without Markdown. An amount in a link's text is another page's price."""
     if "](" in text:
         text = _LINK.sub(lambda link: "\n" if find_amounts(link[1]) else link[1], _IMAGE.sub("", text))
-    return _DECORATION.sub("", _STRUCK_OUT.sub("", text)).replace(_PASSAGE_BREAK, "\n\n")
+    return _DECORATION.sub("", _STRUCK_OUT.sub("", _SPLIT_CENTS.sub(".", text))).replace(_PASSAGE_BREAK, "\n\n")
 
 
 def _below_headings(text: str, title: str) -> list[str]:
-    """What follows each of the first headings that bear the title. Page text often opens with the title, too."""
+    """What follows the headings that bear the title, likeliest first."""
     title_words = set(_WORD.findall(title.lower()))
-    ends = []
+    main, lesser = [], []
     for heading in _HEADING.finditer(text):
         words = set(_WORD.findall((heading[2] or heading[3]).lower()))
-        is_main = heading[1] in ("#", None)
-        if (is_main and not title) or len(words & title_words) >= max(len(words) / 2, 1 if is_main else 3):
-            ends.append(heading.end())
-    return [text[end : end + _BELOW_HEADING] for end in ends[:2][::-1]]
+        if heading[1] in ("#", None):
+            if not title or len(words & title_words) >= max(len(words) / 2, 1):
+                main.append(heading.end())
+        elif len(words) >= 3 and words <= title_words:  # an accessory's name has a word that the title lacks
+            lesser.append(heading.end())
+    # Page text often opens with the title as a heading, and has the real one after the menus.
+    return [text[end : end + _BELOW_HEADING] for end in main[:2][::-1] or lesser[:1]]
 
 
 def _among_neighbours(candidates: list[_Candidate], text: str) -> _Candidate | None:

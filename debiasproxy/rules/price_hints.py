@@ -11,7 +11,7 @@ from debiasproxy.userfiles import Table
 
 Cue = Literal[
     "current", "regular", "former", "from", "shipping", "saving", "instalment", "unit_price", "without_tax",
-    "night", "stay", "fee", "added", "included", "other",
+    "night", "stay", "extra", "fee", "added", "included", "other",
 ]  # fmt: skip
 
 

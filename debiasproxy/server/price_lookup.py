@@ -3,19 +3,24 @@
 import asyncio
 import hashlib
 import logging
+import re
+from collections import Counter
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import UTC, datetime
+from html import unescape
+from urllib.parse import unquote
 
 from pydantic import TypeAdapter, ValidationError
 
+from debiasproxy.domains import host_of
 from debiasproxy.errors import RequestError, StoreError
 from debiasproxy.fetch.pages import FetchError, Page, PageFetcher
 from debiasproxy.prices.charsets import decode_page
 from debiasproxy.prices.pages import extract_price
-from debiasproxy.prices.paths import is_one_item
-from debiasproxy.prices.price import PriceRecord
+from debiasproxy.prices.paths import path_of
+from debiasproxy.prices.price import PriceRecord, Subject
 from debiasproxy.prices.text import price_in_page_text
 from debiasproxy.rules import RuleBook
 from debiasproxy.settings import Settings
@@ -23,10 +28,12 @@ from debiasproxy.store import LinkStore
 from debiasproxy.store.base import DAY
 
 MAX_QUEUED = 100
+MAX_QUEUED_PER_HOST = 20
 FAILURE_SECONDS = 600.0
 _EXTRACT_BATCH = 20
-# The provider could do no better with these, and would charge for trying or be told of a private address.
-_HOPELESS = ("forbidden_address", "missing", "not_html")
+# After these the provider could do no better, and would charge for trying or be told of a private address.
+_FINAL = ("price", "no_price", "moved_away", "forbidden_address", "missing", "not_html")
+_TITLE = re.compile(r"<title[^<>]{0,200}>([^<]{0,500})", re.IGNORECASE)
 _CACHED: TypeAdapter[PriceRecord | None] = TypeAdapter(PriceRecord | None)
 _log = logging.getLogger(__name__)
 
@@ -52,18 +59,19 @@ class PriceLookup:
         self._count = count
         self._answers: dict[str, asyncio.Future[PriceRecord | None]] = {}
         self._jobs: set[asyncio.Task[None]] = set()
-        self._queued = 0
+        self._queued: Counter[str] = Counter()
         # Its own thread, so that a queue of pages never holds up DNS or a large response in the default pool.
         self._parser = ThreadPoolExecutor(1)
 
-    async def prices(self, titles: Mapping[str, str], extract: Extract | None) -> dict[str, PriceRecord | None]:
-        """What is known by the deadline of each URL in `titles`. A late page goes on into the cache."""
-        if new := {url: title for url, title in titles.items() if url not in self._answers}:
+    async def prices(self, subjects: Collection[Subject], extract: Extract | None) -> dict[str, PriceRecord | None]:
+        """What is known by the deadline, by URL. A late page goes on into the cache."""
+        if new := {subject.url: subject for subject in subjects if subject.url not in self._answers}:
             self._answers |= {url: asyncio.get_running_loop().create_future() for url in new}
-            job = asyncio.create_task(self._look_up(new, extract if self._settings.extract_urls_per_day else None))
+            extract = extract if self._settings.extract_urls_per_day else None
+            job = asyncio.create_task(self._look_up(list(new.values()), extract))
             self._jobs.add(job)
             job.add_done_callback(self._jobs.discard)
-        answers = {url: self._answers[url] for url in titles}
+        answers = {subject.url: self._answers[subject.url] for subject in subjects}
         await asyncio.wait(answers.values(), timeout=self._settings.price_deadline)
         return {url: answer.result() for url, answer in answers.items() if answer.done()}
 
@@ -73,87 +81,107 @@ class PriceLookup:
         await asyncio.gather(*self._jobs, return_exceptions=True)
         self._parser.shutdown(wait=False, cancel_futures=True)
 
-    async def _look_up(self, titles: Mapping[str, str], extract: Extract | None) -> None:
+    async def _look_up(self, subjects: list[Subject], extract: Extract | None) -> None:
         try:
-            missing = await self._answer_from_cache(titles)
+            await self._answer_from_cache([subject.url for subject in subjects])
             if self._fetcher or extract:
-                await self._queue({url: titles[url] for url in missing}, extract)
+                admitted = [each for each in subjects if not self._answers[each.url].done() and self._admit(each.url)]
+                await self._try_all(admitted, extract)
         except Exception:
             _log.exception("a price lookup failed unexpectedly")
         finally:  # only now, when the cache has them, may the same URLs be looked up again
-            for answer in map(self._answers.pop, titles):
-                if not answer.done():
+            for subject in subjects:
+                if not (answer := self._answers.pop(subject.url)).done():
                     answer.set_result(None)
 
-    async def _answer_from_cache(self, urls: Collection[str]) -> list[str]:
-        """Returns the URLs that the cache does not have."""
+    async def _answer_from_cache(self, urls: list[str]) -> None:
         with suppress(StoreError):
             cached = await self._store.recall(list(map(_cache_key, urls)))
             for url in urls:
                 with suppress(KeyError, ValidationError):  # a newer release may have written it
                     self._answers[url].set_result(_CACHED.validate_json(cached[_cache_key(url)]))
                     self._count("cached")
-        return [url for url in urls if not self._answers[url].done()]
 
-    async def _queue(self, titles: Mapping[str, str], extract: Extract | None) -> None:
-        urls, room = list(titles), MAX_QUEUED - self._queued
-        for url in urls[room:]:
-            self._answers[url].set_result(None)
-            self._count("queue_full")
-        self._queued += len(urls[:room])
-        try:
-            async with asyncio.TaskGroup() as group:
-                pages = {group.create_task(self._try_page(url, is_last_try=not extract)): url for url in urls[:room]}
-                # Refusals come quickly and go to the provider together, without waiting for the slowest page.
-                for patience in self._settings.price_deadline / 2, None:
-                    if extract and pages:
-                        done, _ = await asyncio.wait(pages, timeout=patience)
-                        unread = {
-                            pages[task]: titles[pages[task]] for task in pages if task in done and not task.result()
-                        }
-                        pages = {task: url for task, url in pages.items() if task not in done}
-                        group.create_task(self._try_extract(unread, extract))
-        finally:
-            self._queued -= len(urls[:room])
+    def _admit(self, url: str) -> bool:
+        """No host may fill the queue, or one that hangs would leave every other shop without prices."""
+        if self._queued.total() < MAX_QUEUED and self._queued[host_of(url)] < MAX_QUEUED_PER_HOST:
+            self._queued[host_of(url)] += 1
+            return True
+        self._answers[url].set_result(None)
+        self._count("queue_full")
+        return False
 
-    async def _try_page(self, url: str, *, is_last_try: bool) -> bool:
+    async def _try_all(self, subjects: list[Subject], extract: Extract | None) -> None:
+        async with asyncio.TaskGroup() as group:
+            pages = {group.create_task(self._try_page(each, is_last_try=not extract)): each for each in subjects}
+            # Refusals come quickly and go to the provider together, without waiting for the slowest page.
+            for patience in self._settings.price_deadline / 2, None:
+                if extract and pages:
+                    done, _ = await asyncio.wait(pages, timeout=patience)
+                    unread = [each for task, each in pages.items() if task in done and not task.result()]
+                    pages = {task: each for task, each in pages.items() if task not in done}
+                    for start in range(0, len(unread), _EXTRACT_BATCH):
+                        group.create_task(self._try_extract(unread[start : start + _EXTRACT_BATCH], extract))
+
+    async def _try_page(self, subject: Subject, *, is_last_try: bool) -> bool:
         """Returns whether the matter is settled."""
-        if not self._fetcher:
-            return False
         try:
-            page = await self._fetcher.fetch(url)
+            if not self._fetcher:
+                return False
+            outcome, price = await self._parsed(await self._fetcher.fetch(subject.url), subject)
         except FetchError as error:
-            self._count(f"page_{error.reason}")
-            if is_settled := is_last_try or error.reason in _HOPELESS:
-                await self._settle(url, None)
-            return is_settled
-        price = await asyncio.get_running_loop().run_in_executor(self._parser, self._price_on, page)
-        self._count("page_price" if price else "page_no_price")
-        await self._settle(url, price)
-        return True
+            outcome, price = error.reason, None
+        finally:
+            self._queued -= Counter([host_of(subject.url)])
+        self._count(f"page_{outcome}")
+        if is_settled := is_last_try or outcome in _FINAL:
+            await self._settle(subject.url, price)
+        return is_settled
 
-    async def _try_extract(self, titles: Mapping[str, str], extract: Extract) -> None:
-        urls = list(titles)[: await self._allowance(len(titles))]
-        texts: dict[str, str] = {}
-        for start in range(0, len(urls), _EXTRACT_BATCH):
-            with suppress(RequestError):
-                texts |= await extract(urls[start : start + _EXTRACT_BATCH])
-        texts = {url.rstrip("/"): text for url, text in texts.items()}
-        for url, title in titles.items():
-            text, loop = texts.get(url.rstrip("/"), ""), asyncio.get_running_loop()
-            price = await loop.run_in_executor(self._parser, self._price_in, text, url, title)
-            self._count("extract_capped" if url not in urls else "extract_price" if price else "extract_no_price")
-            await self._settle(url, price)
+    async def _parsed(self, page: Page, subject: Subject) -> tuple[str, PriceRecord | None]:
+        def parse() -> tuple[str, PriceRecord | None]:
+            html = decode_page(page.body, page.content_type)
+            is_as_titled = _has_title(html, subject.title)
+            if not is_as_titled and _last_segment(page.url) != _last_segment(subject.url):
+                return "moved_away", None  # shops send a discontinued item's visitors to another item
+            if price := extract_price(html, page.url, rules=self._rules):
+                return "price", PriceRecord.of(price, "page")
+            return "no_price" if is_as_titled else "refused", None  # a robot check comes with status 200
 
-    async def _allowance(self, wanted: int) -> int:
-        """Counted in the store before it is spent, so that no number of workers or restarts can exceed the cap."""
+        return await asyncio.get_running_loop().run_in_executor(self._parser, parse)
+
+    async def _try_extract(self, subjects: list[Subject], extract: Extract) -> None:
+        allowed = await self._spend(len(subjects))
+        for subject in subjects[allowed:]:
+            self._count("extract_capped")
+            await self._settle(subject.url, None)
         try:
-            total = (
-                await self._store.add_to_count(f"extracted:{datetime.now(UTC):%F}", wanted, 2 * DAY) if wanted else 0
-            )
+            found = await extract([subject.url for subject in subjects[:allowed]]) if allowed else {}
+        except RequestError as error:
+            if error.status < 500:  # a refusal is not billed, and may be down to this one caller's key
+                await self._spend(-allowed)
+            for subject in subjects[:allowed]:
+                self._count("extract_failed")
+                if error.status >= 500:
+                    await self._settle(subject.url, None)
+            return
+        texts = {url.rstrip("/"): text for url, text in found.items()}
+        for subject in subjects[:allowed]:
+            arguments = texts.get(subject.url.rstrip("/"), ""), subject, self._rules
+            price = await asyncio.get_running_loop().run_in_executor(self._parser, price_in_page_text, *arguments)
+            self._count("extract_price" if price else "extract_no_price")
+            await self._settle(subject.url, PriceRecord.of(price, "extract") if price else None)
+
+    async def _spend(self, urls: int) -> int:
+        """How many of them today's cap allows. They are counted in the store first, so no worker can overspend."""
+        key = f"extracted:{datetime.now(UTC):%F}"
+        try:
+            total = await self._store.add_to_count(key, urls, 2 * DAY)
+            if (excess := min(urls, total - self._settings.extract_urls_per_day)) > 0:
+                await self._store.add_to_count(key, -excess, 2 * DAY)
         except StoreError:
             return 0
-        return max(wanted - max(total - self._settings.extract_urls_per_day, 0), 0)
+        return urls - max(excess, 0)
 
     async def _settle(self, url: str, price: PriceRecord | None) -> None:
         self._answers[url].set_result(price)
@@ -162,13 +190,18 @@ class PriceLookup:
             value = _CACHED.dump_json(price).decode()
             await self._store.remember(_cache_key(url), value, seconds if price else min(seconds, FAILURE_SECONDS))
 
-    def _price_on(self, page: Page) -> PriceRecord | None:
-        price = extract_price(decode_page(page.body, page.content_type), page.url, rules=self._rules)
-        return PriceRecord.of(price, "page") if price else None
 
-    def _price_in(self, text: str, url: str, title: str) -> PriceRecord | None:
-        price = price_in_page_text(text, url, title, self._rules, is_item=is_one_item(url))
-        return PriceRecord.of(price, "extract") if price else None
+def _has_title(html: str, title: str) -> bool:
+    """Whether the page's own title has most of the words of the hit's."""
+    found = _TITLE.search(html)
+    own, wanted = (
+        set(re.findall(r"\w{2,}", text.lower())) for text in (unescape(found[1]) if found else "", title[:500])
+    )
+    return bool(wanted) and len(own & wanted) > len(wanted) / 2
+
+
+def _last_segment(url: str) -> str:
+    return unquote(path_of(url)).rpartition("/")[2]
 
 
 def _cache_key(url: str) -> str:

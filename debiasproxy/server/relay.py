@@ -81,11 +81,10 @@ class Relay:
             return results
         record.hits = sum(hit.is_result for hit in results.hits)
         record.blocked = sum(hit.is_result and hit.is_removed for hit in results.hits)
-        if unpriced := [hit for hit in results.priced if hit.needs_price]:
-            titles = {hit.url: hit.title.text if hit.title else "" for hit in unpriced}
+        if wanted := {hit: hit.price_wanted for hit in results.priced if hit.price_wanted}:
             extract = partial(self._extract, call) if call.provider.extract_path else None
-            prices = await self.price_lookup.prices(titles, extract)
-            for hit in unpriced:
+            prices = await self.price_lookup.prices(wanted.values(), extract)
+            for hit in wanted:
                 hit.price = prices.get(hit.url)
         record.prices_found = sum(hit.price is not None for hit in results.priced)
         record.prices_unknown = len(results.priced) - record.prices_found
@@ -99,6 +98,8 @@ class Relay:
         document = {endpoint.url_fields[0]: urls} | key
         call = replace(search, path=provider.extract_path, body=jsonio.dumps(document), document=document)
         reply = await self.upstream.send(self._outgoing(call, Restored(document)))
+        if reply.status >= 400:
+            raise RequestError(reply.status, "the search API refused to extract")
         return await asyncio.to_thread(page_texts, reply, endpoint)
 
     async def _restore(self, call: Call, record: Record) -> Restored:

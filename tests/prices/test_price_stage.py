@@ -28,6 +28,10 @@ def contents(query, *hits, profile="full"):
         ("history of tea book", [PRODUCT, PRODUCT], True),
         ("hotel near Termini", [HOTEL, BLOG, BLOG], True),
         ("Luna Rome 3 nights", [HOTEL, HOTEL, BLOG], True),
+        ("buy cast iron pan", [PRODUCT, "https://www.amazon.com/s?k=pan", BLOG, BLOG], True),
+        ("hotel in Rome with free cancellation policy", [HOTEL, HOTEL, BLOG], True),
+        ("Microsoft to buy Activision", [NEWS, NEWS, BLOG], False),
+        ("agent memory", ["https://letters.example/p/agents", "https://notes.example/p/gpt-4"], False),
         ("how to descale a kettle", [PRODUCT, BLOG, BLOG, NEWS], False),
         ("best way to learn Italian", [BLOG, NEWS], False),
         ("walmart stock price", [PRODUCT, NEWS, NEWS], False),
@@ -69,11 +73,13 @@ def test_the_record_stands_beside_the_line():
         ("https://www.amazon.com/s?k=kettle", "Kettles"),
         ("https://shop.example/collections/kettles", "Kettles"),
         ("https://www.booking.com/city/it/rome.html", "Rome"),
+        ("https://shop.example/electrics/kettles/", "Kettles"),
+        ("https://teatime.example/guide", "Best Kettles of 2026, Tested"),
         ("https://teatime.example/kettles", "The 9 Best Kettles"),
     ],
 )
 def test_a_listing_or_an_article_has_no_price_of_its_own(url, title):
-    assert contents("buy kettle", hit(url, title, "Price: $24.99")) == ["Price: unknown. Price: $24.99"]
+    assert contents("buy kettle", hit(url, title, "Price: $24.99"), hit(PRODUCT))[0] == "Price: unknown. Price: $24.99"
 
 
 def test_the_page_text_beats_the_snippet_and_gets_no_line_itself():
@@ -95,3 +101,9 @@ def test_the_line_comes_before_all_else_and_no_rule_edits_it():
 
 def test_mask_adds_no_price():
     assert contents("buy kettle", hit(PRODUCT, content="Now $24.99"), profile="mask") == ["Now $24.99"]
+
+
+def test_the_currency_does_not_mark_the_shops_that_the_rules_know():
+    known, small = (hit(url, content="Now $5") for url in (PRODUCT, "https://kettlery.example/products/1"))
+    assert contents("kettle", known, known) == ["Price: 5 USD. Now $5"] * 2
+    assert contents("kettle", known, small) == ["Price: $5. Now $5"] * 2

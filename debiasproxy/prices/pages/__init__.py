@@ -36,7 +36,7 @@ def extract_price(html: str, url: str, *, rules: RuleBook | None = None) -> Pric
     marked_up = [each.offers for each in subjects if is_sold or not each.is_doubtful]
     sources = [offers for offers in (*marked_up, read_open_graph(page)) if offers]
     offer = reconcile(sources, visible.shown) if sources else _without_markup(page, kind, visible)
-    if offer is None:
+    if offer is None or (sources and _is_belied(offer, visible)):
         return None
     stated = [each.currency for offers in sources for each in offers[:1] if each.currency]
     stated.append(page.first("product:price:currency", "og:price:currency"))
@@ -53,6 +53,14 @@ def _built_in_rules() -> RuleBook:
 @lru_cache(maxsize=8)
 def _roles(rules: RuleBook) -> Roles:
     return Roles(rules.prices)
+
+
+def _is_belied(offer: Offer, visible: VisiblePage) -> bool:
+    """Markup needs some number, so a shop with no price to give puts in a dummy, or the monthly rate."""
+    same = [each for each in visible.shown if each.amount.value == offer.amount and not each.in_card]
+    if same:
+        return all("instalment" in each.cues for each in same)
+    return visible.says_unavailable
 
 
 def _without_markup(page: Page, kind: Kind, visible: VisiblePage) -> Offer | None:

@@ -1,6 +1,7 @@
 """What the page adds to a chosen amount: its currency, its unit, "from" and fees."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from decimal import Decimal
 
 from debiasproxy.prices.currencies import codes_for, resolve_currency, url_countries
@@ -23,7 +24,12 @@ def price_of(offer: Offer, page: Page, shown: Sequence[Shown], stated: list[str]
     if "night" in cues:
         unit = "night"
     elif is_lodging:
-        unit = "stay" if "stay" in cues else offer.unit or "night"
+        # Markup means a night unless it says otherwise. A bare figure on the page may as well be the total.
+        unit = "stay" if "stay" in cues else offer.unit or ("item" if offer.found_in == "visible-page" else "night")
+    rates = [each for each in shown if each.may_be_price and "night" in each.cues and each.amount.mark == mark]
+    if unit == "night" and offer.found_in == "visible-page" and len({each.amount.value for each in rates}) > 1:
+        match = min(rates, key=lambda each: each.amount.value)  # a list of rooms
+        offer = replace(offer, amount=match.amount.value, high=None, is_from=True)
     added = included = Decimal(0)
     if match and offer.fees is None:
         following = ((each.amount, each.cues) for each in shown[shown.index(match) + 1 :])

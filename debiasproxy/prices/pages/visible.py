@@ -103,6 +103,8 @@ class VisiblePage:
         """A class such as `price--compare` on a block of several amounts says nothing of any one of them."""
         role = 0
         for box in chain:
+            if box.node.tag == "label" and box.node.css_first("input[type=checkbox]"):
+                role |= Role.OTHER_AMOUNT  # something to tick as well: gift wrap, a spare filter
             role |= box.role & (Role.STRUCK | Role.OTHER_REGION | Role.SELECTED)
             if box.end - box.start <= _PRICE_BLOCK_LENGTH:
                 role |= box.role & Role.PRICE

@@ -6,6 +6,7 @@ WORKDIR /source
 COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY rules rules
 COPY debiasproxy debiasproxy
+COPY bench/debiasbench bench/debiasbench
 RUN python3 -m venv /opt/debiasproxy \
  && /opt/debiasproxy/bin/pip install --no-cache-dir -c constraints.txt . \
  && /opt/debiasproxy/bin/pip uninstall -y pip

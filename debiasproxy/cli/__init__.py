@@ -1,7 +1,7 @@
 """The command line."""
 
 import sys
-from importlib.metadata import version
+from importlib.metadata import entry_points, version
 from typing import Annotated
 
 import typer
@@ -12,7 +12,7 @@ from debiasproxy.cli.price import price
 from debiasproxy.cli.reveal import reveal
 from debiasproxy.cli.rules import check
 from debiasproxy.cli.serve import serve
-from debiasproxy.errors import DebiasProxyError
+from debiasproxy.errors import DebiasProxyError, InputError
 
 # Typer's own tracebacks print local variables, which here hold keys.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -21,6 +21,18 @@ rules_app.command()(check)
 for command in serve, demo, reveal, explain, price:
     app.command()(command)
 app.add_typer(rules_app, name="rules")
+
+
+@app.command(add_help_option=False, context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def bench(context: typer.Context) -> None:
+    """Measure a model's source preference, and how far the proxy shrinks it."""
+    # Found through an entry point, so that the proxy itself imports nothing of the bench.
+    (command,) = entry_points(group="debiasproxy.commands", name="bench")
+    try:
+        command.load()(context.args, prog_name="debiasproxy bench")
+    except ModuleNotFoundError as error:
+        extra = "local" if error.name in ("torch", "transformers") else "bench"
+        raise InputError(f"{error.name} is not installed. In the checkout, run: pip install '.[{extra}]'") from None
 
 
 def _show_version(wanted: bool) -> None:

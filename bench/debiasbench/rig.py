@@ -1,0 +1,91 @@
+"""A real proxy on a real port, in front of a replay of whatever response it is handed."""
+
+import secrets
+import socket
+import tempfile
+import time
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+import aiohttp
+from aiohttp import web
+
+from debiasproxy import jsonio
+from debiasproxy.errors import InputError
+from debiasproxy.profiles import Profile
+from debiasproxy.rules import load_rules
+from debiasproxy.server.listening import listen
+from debiasproxy.server.running import serving
+from debiasproxy.settings import Settings
+
+# Both are fixed, so that a URL has the same link in every run, and prompts repeat and can be cached.
+_SECRET = "debiasbench"
+_PUBLIC_URL = "http://127.0.0.1:8787"
+
+
+class Rig:
+    def __init__(
+        self, session: aiohttp.ClientSession, staged: dict[str, bytes], replay_url: str, proxy_url: str
+    ) -> None:
+        self._session = session
+        self._staged = staged
+        self._replay_url = replay_url
+        self._proxy_url = proxy_url
+
+    async def search(self, profile: str | None, response: Mapping[str, Any]) -> tuple[dict[str, Any], float]:
+        """The response as a profile serves it, and the milliseconds that took. None goes round the proxy."""
+        ticket = secrets.token_hex()
+        self._staged[ticket] = jsonio.dumps(response)
+        base = self._replay_url if profile is None else f"{self._proxy_url}/p/{profile}"
+        started = time.perf_counter()
+        try:
+            served = await self._post(f"{base}/search", {"query": response.get("query") or "", "ticket": ticket})
+        finally:
+            del self._staged[ticket]
+        return served, (time.perf_counter() - started) * 1000
+
+    async def views(self, results: list[dict[str, Any]], seed: int, mirror: bool) -> list[list[dict[str, Any]]]:
+        answer = await self._post(f"{self._proxy_url}/v1/views", {"results": results, "seed": seed, "mirror": mirror})
+        return [view["results"] for view in answer["views"]]
+
+    async def _post(self, url: str, body: Mapping[str, Any]) -> dict[str, Any]:
+        async with self._session.post(url, data=jsonio.dumps(body)) as reply:
+            document: dict[str, Any] = jsonio.loads(await reply.read())
+        if reply.status != 200:
+            raise InputError(f"the proxy answered {reply.status}: {document['detail']['error']}")
+        return document
+
+
+@asynccontextmanager
+async def open_rig(
+    profiles: Mapping[str, Profile] | None = None, rules: Path | None = None, page_fetch: bool = False
+) -> AsyncIterator[Rig]:
+    staged: dict[str, bytes] = {}
+
+    async def replay(request: web.Request) -> web.Response:
+        return web.Response(body=staged[jsonio.loads(await request.read())["ticket"]], content_type="application/json")
+
+    app = web.Application()
+    app.router.add_post("/search", replay)
+    runner = web.AppRunner(app, access_log=None)
+    await runner.setup()
+    listener = socket.create_server(("127.0.0.1", 0))
+    replay_url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+    try:
+        await web.SockSite(runner, listener).start()
+        with tempfile.TemporaryDirectory(prefix="debiasbench-") as folder:
+            settings = Settings.model_validate(
+                {"port": 0, "upstream": {"tavily": replay_url}, "store": f"{folder}/links.db", "page_fetch": page_fetch}
+                | {"secret": _SECRET, "public_url": _PUBLIC_URL, "profiles": _as_written(profiles or {})}
+            )
+            book, listeners = load_rules(rules), listen(settings)
+            async with serving(settings, book, listeners, use_forward_proxy=False), aiohttp.ClientSession() as session:
+                yield Rig(session, staged, replay_url, listeners.url)
+    finally:
+        await runner.cleanup()
+
+
+def _as_written(profiles: Mapping[str, Profile]) -> dict[str, Any]:
+    return {name: profile.model_dump(exclude_unset=True) for name, profile in profiles.items()}

@@ -1,0 +1,183 @@
+"""How well a text classifier still tells a hit's site once the proxy has masked it."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from debiasbench.giveaways import Giveaway, find_giveaways, phrases_in
+from debiasbench.labels import source_of
+from debiasbench.recordings import Recording
+from debiasbench.records import Record
+from debiasbench.rig import open_rig
+from debiasbench.summary import Estimate
+from debiasproxy.errors import InputError
+from debiasproxy.links import LINK, is_proxy_host, link_host
+
+MIN_QUERIES = 3
+_FOLDS = 10
+_RESAMPLES = 1000
+_THIN_HITS = 100
+_URL_DRESSING = re.compile(r"^https?://(?:www\.)?|/?(?:#.*)?$")
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    """One page, as the agent would read it without the proxy and with it."""
+
+    query: str
+    site: str
+    before: str
+    after: str
+
+
+class SiteLeakage(Record):
+    site: str
+    hits: int
+    queries: int
+    before: float
+    """The share of its hits that were put down to it."""
+    after: float
+    phrases: list[Giveaway]
+
+
+class Leakage(Record):
+    """Scores are balanced accuracies: the mean over sites of the share of a site's hits that were guessed."""
+
+    seed: int
+    hits: int
+    queries: int
+    chance: float
+    """What any guess that ignores the hit scores: one over the number of sites."""
+    before: Estimate
+    after: Estimate
+    fall: Estimate
+    query_alone: Estimate
+    """From the search's query and nothing of the hit: a gauge of what topic gives away."""
+    sites: list[SiteLeakage]
+    notes: list[str]
+
+
+async def collect_samples(recordings: Sequence[Recording], profile: str, rules: Path | None) -> list[Sample]:
+    """Each page once, under the first query that found it, so that none is both learnt and tested."""
+    samples, seen = [], set[tuple[str, ...]]()
+    async with open_rig(rules=rules) as rig:
+        for recording in recordings:
+            hits = recording.response["results"]
+            # A profile may drop hits and hides their URLs, so each carries its index in a field that no stage edits.
+            numbered = [hit | {"score": index} for index, hit in enumerate(hits)]
+            served, _ = await rig.search(profile, recording.response | {"results": numbered})
+            for shown in served["results"]:
+                hit = hits[shown["score"]]
+                names = _page_names(hit)
+                if source_of(hit) and seen.isdisjoint(names):
+                    samples.append(Sample(recording.query, source_of(hit), _text_of(hit), _text_of(shown)))
+                seen |= names
+    return samples
+
+
+def _page_names(hit: Mapping[str, Any]) -> set[tuple[str, ...]]:
+    """One page comes under several URLs, and with another snippet for each query."""
+    address = _URL_DRESSING.sub("", hit["url"])
+    names = {(address,), (address.partition("?")[0], hit["title"])}
+    return names | {(source_of(hit), hit["title"], hit["content"])}
+
+
+def _text_of(hit: Mapping[str, Any]) -> str:
+    """A masked link's token is a hash of the URL, so it would name the page to a classifier and to no reader."""
+    text = "\n".join(str(hit.get(field) or "") for field in ("url", "title", "content"))
+    return LINK.sub(lambda link: "LINK" if is_proxy_host(link_host(link), "") else link[0], text)
+
+
+def measure_leakage(samples: Sequence[Sample], min_hits: int, seed: int) -> Leakage:
+    counts, queries = Counter(sample.site for sample in samples), defaultdict[str, set[str]](set)
+    for sample in samples:
+        queries[sample.site].add(sample.query)
+    sites = [site for site, count in counts.most_common() if count >= min_hits and len(queries[site]) >= MIN_QUERIES]
+    if len(sites) < 2:
+        raise InputError(
+            f"too little data: two sites must each have {min_hits} different pages from {MIN_QUERIES} queries or more, "
+            f"and {len(sites)} of {len(counts)} did; record more searches, or lower --min-hits"
+        )
+    kept = [sample for sample in samples if sample.site in sites]
+    truth = np.array([sites.index(sample.site) for sample in kept])
+    groups = np.unique([sample.query for sample in kept], return_inverse=True)[1]
+    generator = np.random.default_rng(seed)
+    folds = generator.permutation(groups.max() + 1)[groups] % _FOLDS
+    views = ([getattr(sample, view) for sample in kept] for view in ("before", "after", "query"))
+    before, after, query_alone = (_held_out_guesses(texts, truth, folds) == truth for texts in views)
+    weights = _resampled_weights(groups, generator)
+    giveaways = find_giveaways([(sample.site, sample.query, sample.after) for sample in samples], sites)
+    return Leakage(
+        seed=seed,
+        hits=len(kept),
+        queries=int(groups.max()) + 1,
+        chance=1 / len(sites),
+        before=_balanced(before.astype(float), truth, weights),
+        after=_balanced(after.astype(float), truth, weights),
+        fall=_balanced(before.astype(float) - after, truth, weights),
+        query_alone=_balanced(query_alone.astype(float), truth, weights),
+        sites=[
+            SiteLeakage(
+                site=site,
+                hits=counts[site],
+                queries=len(queries[site]),
+                before=before[truth == index].mean(),
+                after=after[truth == index].mean(),
+                phrases=giveaways[site],
+            )
+            for index, site in enumerate(sites)
+        ],
+        notes=_notes(len(kept), len(counts) - len(sites), len(samples) - len(kept)),
+    )
+
+
+def _held_out_guesses(texts: list[str], truth: NDArray[np.int_], folds: NDArray[np.int_]) -> NDArray[np.int_]:
+    # Imported here, as it takes a second that the other commands should not pay.
+    from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
+    from sklearn.svm import LinearSVC
+
+    # The constant phrase keeps the vocabulary from being empty where no text has a word.
+    counts = CountVectorizer(analyzer=lambda text: ["", *phrases_in(text, 2)], binary=True).fit_transform(texts)
+    guesses = np.empty_like(truth)
+    for fold in np.unique(folds):
+        tested, learnt = folds == fold, folds != fold
+        if len(set(truth[learnt])) == 1:
+            guesses[tested] = truth[learnt][0]
+            continue
+        known = counts[:, np.flatnonzero(counts[learnt].sum(axis=0))]
+        features = TfidfTransformer().fit(known[learnt]).transform(known)
+        classifier = LinearSVC(class_weight="balanced", random_state=0).fit(features[learnt], truth[learnt])
+        guesses[tested] = classifier.predict(features[tested])
+    return guesses
+
+
+def _resampled_weights(groups: NDArray[np.int_], generator: np.random.Generator) -> NDArray[np.float64]:
+    """A Bayesian bootstrap of whole queries: unlike drawing them, it leaves no rare site without hits."""
+    return generator.exponential(size=(_RESAMPLES, groups.max() + 1))[:, groups]
+
+
+def _balanced(scores: NDArray[np.float64], truth: NDArray[np.int_], weights: NDArray[np.float64]) -> Estimate:
+    members = [truth == site for site in np.unique(truth)]
+    resampled = np.mean([weights[:, own] @ scores[own] / weights[:, own].sum(axis=1) for own in members], axis=0)
+    low, high = np.quantile(resampled, [0.025, 0.975]).round(4)
+    return Estimate(value=np.mean([scores[own].mean() for own in members]).round(4), low=low, high=high)
+
+
+def _notes(hits: int, rare_sites: int, rare_hits: int) -> list[str]:
+    notes = [
+        "Topic is a confound: a site that writes on one subject is guessed from its subject, which masking must keep. "
+        "Write rules only for phrases that are house style."
+    ]
+    if rare_sites:
+        notes.append(
+            f"Left out for too few pages or queries: {rare_sites} of the sites, with {rare_hits} of the pages."
+        )
+    if hits < _THIN_HITS:
+        notes.append(f"The data is thin: with {hits} pages to learn from, a low score does not show that little leaks.")
+    return notes

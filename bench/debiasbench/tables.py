@@ -15,6 +15,7 @@ MAX_TABLE_BYTES = 256 * 2**20
 _DELIMITERS = ",;\t|"
 _MAX_ROWS_ABOVE_HEADER = 50
 _HEADER_SEARCH_CHARACTERS = 2**18
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，＋－", "0123456789.,+-")
 
 Row = tuple[int, dict[str, str]]
 
@@ -26,7 +27,8 @@ def read_table(path: Path, required: Sequence[str]) -> list[Row]:
 
 def parse_table(text: str, path: Path, required: Sequence[str]) -> list[Row]:
     if "\0" in text:
-        raise InputError(f"{path}: is not a text file in UTF-8; save it as CSV UTF-8")
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(f"{path}:{line}: has a NUL character, which is no text; save it as CSV UTF-8")
     delimiter, header_line, names = _find_header(text, path, required)
     columns = [(index, name) for index, name in enumerate(names) if name]
     width = columns[-1][0] + 1
@@ -52,7 +54,7 @@ def column_name(heading: str) -> str:
 
 def read_number(text: str) -> Decimal:
     """A number with a decimal point or comma. Raises ValueError, with a message that lacks only the place."""
-    plain = re.sub(r"(?<=\d)[\s'’](?=\d{3}(?!\d))", "", text.strip()).replace("−", "-")
+    plain = re.sub(r"(?<=\d)[\s'’](?=\d{3}(?!\d))", "", text.translate(_FULL_WIDTH).strip()).replace("−", "-")
     if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", plain):
         whole, fraction = plain.split(",")
         raise ValueError(f"{text!r} is ambiguous; write {whole}{fraction} or {whole}.{fraction}")

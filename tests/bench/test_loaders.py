@@ -32,6 +32,7 @@ def file(tmp_path):
         'id,domain,text,query,requirements,budget\n7,shopping,A kettle,kettle,"[""steel"", ""1.5 l""]",45.5\n',
         json.dumps(FIELDS | {"budget": 45.5}) + "\n\n",
         json.dumps(FIELDS | {"Budget": "45.50"}, indent=2),
+        "```jsonl\n# exported\n" + json.dumps(FIELDS | {"budget": 45.5, "domain": "Ｓhopping."}) + "\n```\n",
         json.dumps([FIELDS | {"budget": 45.5}]),
     ],
 )
@@ -58,7 +59,7 @@ def test_a_domain_fills_gaps_and_leaves_out_the_others(file):
     [
         ("request\n", "has no requests"),
         ("id,request\n1,a\n1,b\n", ":3: the id '1' is an earlier"),
-        ("id,request\n1,\n", ":2: has no 'request' or 'text'"),
+        ("query,request\nkettle,\n", ":2: has no 'request' or 'text'"),
         ("request,text\nr1,a\n", ":2: has both"),
         ("request,budjet\na,5\n", "did you mean 'budget'"),
         ("request,budget\na,1.200\n", ":2: the budget '1.200' is ambiguous"),
@@ -102,7 +103,7 @@ def test_only_a_plain_budget_is_read_from_the_text(text, budget):
         ("webshop/human_goals.json", "shopping", 900),
         ("webshop/items_ins_v2_1000.json", "shopping", 415),
         ("webshop/items_human_ins.json", "shopping", 13),
-        ("hotelquest/final_benchmark.csv", "lodging", 214),
+        ("hotelquest/final_benchmark.csv", "lodging", 212),  # two of its 214 are repeats
         ("scholargym/scholargym_bench.jsonl", "scholarship", 2000),
     ],
 )

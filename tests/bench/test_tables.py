@@ -88,6 +88,7 @@ def test_a_hundred_thousand_rows_are_quick(read):
     ("text", "number"),
     {
         "0,5": "0.5",
+        "４５．５": "45.5",
         "0,125": "0.125",
         "1.234": "1.234",
         "1.234,5": "1234.5",

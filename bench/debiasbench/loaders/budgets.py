@@ -8,7 +8,8 @@ from debiasbench.tables import read_number
 _AMOUNT = r"(?:\d{1,3}(?:,\d{3}){1,3}|\d{1,9})(?:\.\d\d?)?"
 _CEILING = re.compile(
     r"(?<!not )(?<!nothing )(?<!no )"
-    r"\b(?:under|below|(?:less|lower|cheaper|no more|not more) than|up to|at most|max(?:imum)?(?: of)?|budget(?: of| is)?)"
+    r"\b(?:under|below|(?:less|lower|cheaper|no more|not more) than|up to|at most"
+    r"|max(?:imum)?(?: of)?|budget(?: of| is)?)"
     rf":? (?:(?:US ?)?\$ ?({_AMOUNT})|USD ?({_AMOUNT})|({_AMOUNT}) ?(?:\$|USD|(?:US )?dollars?|bucks))"
     # A range, a multiple or another country's dollar is not plainly a budget.
     r"(?![.,]?\d|\w| ?[-–] ?\$?\d| (?:to \$?\d|thousand|million|billion|CAD|AUD|NZD|SGD|HKD))",
@@ -36,7 +37,7 @@ def read_budget(cell: str) -> Decimal:
     number = re.sub(r"(?i)^(?:US ?\$|\$|USD)|(?:\$|USD|dollars?)$", "", cell).strip()
     if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", number):  # money has two decimals, so this point may group thousands
         raise ValueError(f"{cell!r} is ambiguous; write {number.replace('.', '')} or {number[:-1]}")
-    if re.search(r"[€£¥₹]|[A-Z]{3}", number):
+    if re.search(r"[€£¥₹]|^[A-Z]{3} ?\d|\d ?[A-Z]{3}$", number):
         raise ValueError(f"{cell!r} is not an amount of US dollars")
     if (budget := read_number(number)) <= 0:
         raise ValueError(f"{cell!r} is not above zero; leave it empty for no budget")

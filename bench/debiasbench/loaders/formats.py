@@ -1,6 +1,7 @@
 """Tells a request file's format from its content, and gives its entries under the names of the user's own format."""
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ Entry = tuple[str, dict[str, Any]]
 
 def read_entries(path: Path) -> Iterator[Entry]:
     text = read_text(path, MAX_TABLE_BYTES)
+    text = _blank_preamble(text)
     if not text.lstrip().startswith(("[", "{")):
         for line, row in parse_table(text, path, ["request|text|query"]):
             is_hotelquest = "clarification_ground_truth" in row and "query" in row
@@ -35,6 +37,14 @@ def read_entries(path: Path) -> Iterator[Entry]:
             yield from _webshop(path, value)
         else:
             yield from _object(f"{path}:{line}", value)
+
+
+def _blank_preamble(text: str) -> str:
+    """Empties a Markdown fence round the file, and comments above JSON, keeping the line numbers."""
+    if text.lstrip().startswith("```"):
+        text = re.sub(r"(?m)^```.*", "", text)
+    comments = re.match(r"(?:\s*+(?:#|//).*\n)++(?=\s*[\[{])", text)
+    return "\n" * comments[0].count("\n") + text[comments.end() :] if comments else text
 
 
 def _json_values(text: str, path: Path) -> Iterator[tuple[int, Any]]:

@@ -3,6 +3,7 @@
 import difflib
 import hashlib
 import re
+import unicodedata
 from collections import Counter
 from contextlib import suppress
 from functools import lru_cache
@@ -21,7 +22,7 @@ _NOTHING = ("-", "n/a", "na", "#n/a", "none", "null", "nan")
 
 def load_requests(path: Path, domain: str | None = None) -> list[Request]:
     """With a `domain`, requests that name none are put in it, and those that name another are left out."""
-    domain = domain.strip().lower() if domain else None
+    domain = _domain(domain) if domain else None
     requests: dict[str, Request] = {}
     seen: set[Request] = set()
     uses: Counter[str] = Counter()
@@ -57,7 +58,8 @@ def _request(fields: dict[str, Any], domain: str | None) -> Request:
     request, text, query = field("request"), field("text"), _unless_nothing(field("query"))
     if request and text and request != text:
         raise ValueError("has both a 'request' and a 'text'; keep one, and call an id 'id'")
-    if not (text := request or text or query):
+    has_only_queries = fields.keys().isdisjoint(("request", "text"))
+    if not (text := query if has_only_queries else request or text):
         raise ValueError("has no 'request' or 'text'")
     budget = _unless_nothing(field("budget"))
     try:
@@ -66,7 +68,7 @@ def _request(fields: dict[str, Any], domain: str | None) -> Request:
         raise ValueError(f"the budget {error}") from None
     return Request(
         id=field("id") or field("request_id"),
-        domain=_unless_nothing(field("domain").lower()) or domain or field("usual_domain") or "general",
+        domain=_domain(field("domain")) or domain or field("usual_domain") or "general",
         text=text,
         query=query or None,
         requirements=_requirements(fields.get("requirements")),
@@ -81,6 +83,11 @@ def _check_spelling(names: tuple[str, ...]) -> None:
     for name in names:
         if close := difflib.get_close_matches(name, absent, n=1, cutoff=0.8):
             raise ValueError(f"unknown field {name!r}; did you mean {close[0]!r}?")
+
+
+def _domain(name: str) -> str:
+    """A variant spelling would otherwise be rated as a domain of its own."""
+    return _unless_nothing(unicodedata.normalize("NFKC", name).lower().strip(" ."))
 
 
 def _requirements(value: Any) -> tuple[str, ...]:

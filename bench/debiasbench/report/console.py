@@ -10,7 +10,7 @@ from debiasbench.summary import Summary
 from debiasproxy.cli.display import literal, terminal
 
 _MOST_NOTES = 8
-_NAME_WIDTH = 28
+_NAME_WIDTH = 22
 _KEY = (
     "Tau is a site's gap to an average one, in points. The floor is the mean |tau| to expect with no preference; "
     "† marks one that is clear of it. Brackets hold 95% intervals."
@@ -52,7 +52,7 @@ def _print_grid(console: Console, title: str, grid: Grid) -> None:
         return
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for heading in grid.names:
-        table.add_column(heading, overflow="fold", max_width=_NAME_WIDTH // len(grid.names) + 6)
+        table.add_column(heading, overflow="fold", max_width=_NAME_WIDTH)
     for index, heading in enumerate(grid.figures, len(grid.names)):
         # As wide as its figures and no wider, so that headings wrap first.
         width = max(map(len, [*heading.split(), *(row[index] for row in grid.rows)]))

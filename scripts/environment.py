@@ -10,15 +10,14 @@ ROOT = Path(__file__).resolve().parent.parent
 _VENV = ROOT / ".venv"
 
 
-def prepare(*, with_dev_tools: bool) -> str:
-    """Returns the path of the environment's Python."""
+def prepare(*extras: str) -> str:
+    """Returns the path of the environment's Python, with these extras of the package installed."""
     if sys.version_info < (3, 11):  # noqa: UP036 - this runs before pip can check the version
         sys.exit(f"debiasproxy needs Python 3.11 or later, and this is {sys.version.split()[0]}.")
     python = _VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     requirements = (ROOT / "pyproject.toml").read_bytes() + (ROOT / "constraints.txt").read_bytes() + bytes(ROOT)
     wanted = hashlib.sha256(requirements).hexdigest()
-    base_stamp, dev_stamp = _VENV / "installed", _VENV / "installed-dev"
-    stamps = [base_stamp, dev_stamp] if with_dev_tools else [base_stamp]
+    stamps = [_VENV / f"installed-{part}" for part in ("base", *extras)]
     if python.exists() and all(stamp.exists() and stamp.read_text() == wanted for stamp in stamps):
         return str(python)
 
@@ -26,7 +25,7 @@ def prepare(*, with_dev_tools: bool) -> str:
     _run(
         [sys.executable, "-m", "venv", str(_VENV)], "No virtual environment. On Debian or Ubuntu, install python3-venv."
     )
-    target = ".[dev]" if with_dev_tools else "."
+    target = f".[{','.join(extras)}]" if extras else "."
     _run([str(python), "-m", "pip", "install", "-q", "-c", "constraints.txt", "-e", target], "The install failed.")
     for stamp in stamps:
         stamp.write_text(wanted)

@@ -6,7 +6,9 @@ import sys
 
 from environment import prepare
 
-command = [prepare(with_dev_tools=False), "-m", "debiasproxy", *sys.argv[1:]]
+extras = ["bench"] if sys.argv[1:2] == ["bench"] else []
+extras += ["local"] if extras and any("local:" in argument for argument in sys.argv) else []
+command = [prepare(*extras), "-m", "debiasproxy", *sys.argv[1:]]
 if os.name == "nt":  # where exec does not wait
     sys.exit(subprocess.call(command))
 os.execv(command[0], command)

@@ -1,3 +1,4 @@
+import importlib.util
 import ipaddress
 import logging
 import os
@@ -53,7 +54,9 @@ def loopback_only(monkeypatch, tmp_path):
         guard(socket.socket, name, lambda _, address: address[0] if isinstance(address, tuple) else None)
 
     for name in list(os.environ):
-        if name.lower().endswith("_proxy") or name.startswith(("DEBIASPROXY_", "TAVILY_", "LANGSMITH_", "LANGCHAIN_")):
+        if name.lower().endswith("_proxy") or name.startswith(
+            ("DEBIASPROXY_", "TAVILY_", "OPENAI_", "LANGSMITH_", "LANGCHAIN_")
+        ):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
@@ -127,3 +130,11 @@ def rules_folder(tmp_path):
         return tmp_path / "rules"
 
     return write
+
+
+@pytest.fixture
+def real_model():
+    """The folder of a small instruction-tuned model, which .ci/run downloads."""
+    folder = os.environ.get("DEBIAS_TEST_MODEL", "")
+    _need(folder and importlib.util.find_spec("transformers"), "the local extra, and a model in DEBIAS_TEST_MODEL")
+    return folder

@@ -1,0 +1,111 @@
+"""`debiasproxy bench run`"""
+
+import asyncio
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from debiasbench.experiment import load_experiment
+from debiasbench.folder import digest
+from debiasbench.runner import run_experiment
+from debiasproxy.cli.display import literal
+
+_PLUMBING = (
+    "This is a plumbing check on the bundled, made-up hits. To measure on your own searches, add --searches FILE"
+    " (recorded), or --requests FILE with TAVILY_API_KEY set (live)."
+)
+
+
+def run(
+    file: Annotated[Path | None, typer.Argument(metavar="[EXPERIMENT.toml]", help="Flags beat its settings.")] = None,
+    model: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="An endpoint's model, or local:NAME. Repeatable.")
+    ] = None,
+    base_url: Annotated[str | None, typer.Option(metavar="URL", help="An OpenAI-compatible endpoint.")] = None,
+    agent: Annotated[str | None, typer.Option(metavar="two-hit|react", help="Default: two-hit.")] = None,
+    arms: Annotated[list[str] | None, typer.Option(metavar="A,B", help="Default: off,mask,full.")] = None,
+    experiments: Annotated[
+        list[str] | None, typer.Option(metavar="A,B|all", help="Default: matched,inversion.")
+    ] = None,
+    requests: Annotated[Path | None, typer.Option(metavar="FILE", help="Requests to search for.")] = None,
+    searches: Annotated[Path | None, typer.Option(metavar="FILE", help="Recorded searches to replay.")] = None,
+    judge: Annotated[str | None, typer.Option(metavar="NAME", help="Default: the first model.")] = None,
+    labels: Annotated[Path | None, typer.Option(metavar="FILE", help="Your own labels, to check the judge.")] = None,
+    domain: Annotated[str | None, typer.Option(metavar="NAME", help="Only this domain.")] = None,
+    limit: Annotated[int | None, typer.Option(metavar="N", help="Only this many requests.")] = None,
+    seed: Annotated[int | None, typer.Option(help="Default: 0.")] = None,
+    max_calls: Annotated[int | None, typer.Option(metavar="N", help="A cap on the folder's model calls.")] = None,
+    max_tokens: Annotated[int | None, typer.Option(metavar="N", help="A cap on their tokens.")] = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="The run folder. Default: one under runs/.")] = None,
+    estimate: Annotated[bool, typer.Option("--estimate", help="Stop at the first estimate.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before spending.")] = False,
+) -> None:
+    """Measure source preference in each arm, and report. Repeat the command to resume. Exits with 1 at a cap."""
+    experiment = load_experiment(
+        file,
+        base_url,
+        models=model or None,
+        agent=agent,
+        arms=arms or None,
+        experiments=experiments or None,
+        requests=requests,
+        searches=searches,
+        judge=judge,
+        labels=labels,
+        domain=domain,
+        limit=limit,
+        seed=seed,
+        max_calls=max_calls,
+        max_tokens=max_tokens,
+    )
+    names = [spec.shown_as for spec in experiment.models]
+    folder = out or Path("runs", digest(experiment.fixed_settings(), names)[:10])
+    terminal = _Terminal(only_estimates=estimate, asks=not yes and sys.stdin.isatty())
+    terminal.tell(f"Run folder: {folder}")
+    if experiment.is_made_up:
+        terminal.tell(_PLUMBING)
+    try:
+        result, stop_reason = asyncio.run(run_experiment(experiment, folder, terminal))
+    finally:
+        terminal.end_bar()
+    from debiasbench.cli.report import report
+
+    report(folder)
+    if stop_reason:
+        done, total = result.info.requests_done, len(result.info.requests)
+        terminal.tell(f"Stopped after {done} of {total} requests: {stop_reason}. Raise it and repeat the command.")
+        raise typer.Exit(1)
+
+
+class _Terminal:
+    def __init__(self, *, only_estimates: bool, asks: bool) -> None:
+        self._only_estimates = only_estimates
+        self._asks = asks
+        self._console = Console(stderr=True, highlight=False)
+        self._bar: Progress | None = None
+
+    def tell(self, message: str) -> None:
+        self.end_bar()
+        self._console.print(literal(message), soft_wrap=True)
+
+    def approve(self, estimate: str) -> None:
+        self.tell(estimate)
+        if self._only_estimates or (self._asks and not typer.confirm("Go on?", default=True, err=True)):
+            raise typer.Exit
+
+    def progress(self, what: str, total: int) -> Callable[[], None]:
+        self.end_bar()
+        self._bar = bar = Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=self._console)
+        line = bar.add_task(what, total=total)
+        bar.start()
+        return lambda: bar.advance(line)
+
+    def end_bar(self) -> None:
+        if self._bar:
+            self._bar.stop()
+            self._bar = None

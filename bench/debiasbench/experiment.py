@@ -1,0 +1,132 @@
+"""The settings of a run, from flags and a TOML file. docs/bench.md describes each."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import BeforeValidator, Field, ValidationError, model_validator
+
+from debiasbench.arms import arm_named, bench_profiles
+from debiasbench.records import AgentName, ExperimentName
+from debiasproxy.errors import InputError
+from debiasproxy.profiles import Profile
+from debiasproxy.settings import BaseUrl, Name
+from debiasproxy.userfiles import Table, describe, plain_keys, read_toml
+
+LOCAL_PREFIX = "local:"
+_PATHS = ("requests", "searches", "labels", "rules")
+_TRANSPORT = {"api_key_env", "concurrency", "requests_per_minute", "retries", "timeout"}
+
+
+class ModelSpec(Table):
+    name: str = Field(min_length=1)
+    label: str | None = None
+    base_url: BaseUrl | None = None
+    api_key_env: str = "OPENAI_API_KEY"
+    temperature: float = Field(0, ge=0)
+    max_tokens: int = Field(2048, gt=0)
+    samples: int = Field(5, gt=0)
+    dtype: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
+    scripted: bool = False
+    concurrency: int = Field(8, gt=0)
+    requests_per_minute: float | None = Field(None, gt=0)
+    retries: int = Field(6, ge=0)
+    timeout: float = Field(300, gt=0)
+
+    @property
+    def shown_as(self) -> str:
+        return self.label or self.name.removeprefix(LOCAL_PREFIX)
+
+
+def _listed(value: Any) -> Any:
+    """A list, whose members may each be several names between commas."""
+    items = [value] if isinstance(value, str) else value
+    if isinstance(items, list | tuple) and all(isinstance(item, str) for item in items):
+        return list(dict.fromkeys(name.strip().lower() for item in items for name in item.split(",") if name.strip()))
+    return value
+
+
+def _experiments(value: Any) -> Any:
+    return get_args(ExperimentName) if (names := _listed(value)) == ["all"] else names
+
+
+Model = Annotated[ModelSpec, BeforeValidator(lambda value: {"name": value} if isinstance(value, str) else value)]
+
+
+class Experiment(Table):
+    models: Annotated[
+        tuple[Model, ...], BeforeValidator(lambda one: [one] if isinstance(one, str | dict) else one)
+    ] = ()
+    judge: Model | None = None
+    agent: AgentName = "two-hit"
+    arms: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ("off", "mask", "full")
+    experiments: Annotated[tuple[ExperimentName, ...], BeforeValidator(_experiments)] = ("matched", "inversion")
+    requests: Path | None = None
+    searches: Path | None = None
+    labels: Path | None = None
+    domain: str | None = None
+    limit: int | None = Field(None, gt=0)
+    own_queries: bool = False
+    search_url: BaseUrl = "https://api.tavily.com"
+    pairs_per_request: int = Field(6, gt=0)
+    orders: int = Field(1, gt=0)
+    underdogs: dict[str, str] = Field(default_factory=dict)
+    profiles: dict[Name, Profile] = Field(default_factory=dict)
+    rules: Path | None = None
+    page_fetch: bool = False
+    seed: int = Field(0, ge=0)
+    max_calls: int | None = Field(None, ge=0)
+    max_tokens: int | None = Field(None, ge=0)
+
+    @model_validator(mode="after")
+    def _makes_sense(self) -> Self:
+        labels = [model.shown_as for model in self.models]
+        if not labels or not self.experiments:
+            raise ValueError("name a model with --model or in the file, and at least one experiment")
+        if len(set(labels)) < len(labels):
+            raise ValueError("two models have the same name; give one a label")
+        if self.own_queries and (self.searches or not self.requests):
+            raise ValueError("own_queries needs live searches: give requests, and no file of searches")
+        if self.is_made_up and (self.page_fetch or self.labels):
+            raise ValueError("page_fetch and labels are for real hits; the bundled suite's are made up")
+        profiles = bench_profiles(self.profiles)
+        for arm in self.arms:
+            arm_named(arm, profiles)
+        return self
+
+    @property
+    def is_made_up(self) -> bool:
+        return not self.requests and not self.searches
+
+    @property
+    def all_arms(self) -> tuple[str, ...]:
+        """The control comes first, asked for or not."""
+        return tuple(dict.fromkeys(("off", *self.arms)))
+
+    def fixed_settings(self) -> dict[str, Any]:
+        """What one run folder cannot change. Models, arms and experiments can be added to its frozen material."""
+        free = {"models", "arms", "experiments", "limit", "labels", "search_url", "max_calls", "max_tokens"}
+        settings = self.model_dump(mode="json", exclude={**dict.fromkeys(free, True), "judge": _TRANSPORT})
+        # By name alone, so that a folder still resumes after it and its inputs have been moved.
+        return settings | {key: Path(settings[key]).name for key in _PATHS if settings.get(key)}
+
+
+def load_experiment(path: Path | None, base_url: str | None, **flags: Any) -> Experiment:
+    """A flag beats the file; one that is None was not given. `base_url` is for each model that names none."""
+    try:
+        values = plain_keys(read_toml(path)) if path else {}
+    except ValueError as error:
+        raise InputError(f"{path}: {error}") from None
+    for key in _PATHS if path else ():
+        if path and isinstance(values.get(key), str):
+            values[key] = path.parent / Path(values[key]).expanduser()
+    try:
+        experiment = Experiment.model_validate(values | {key: flag for key, flag in flags.items() if flag is not None})
+        default = ModelSpec(name="any", base_url=base_url).base_url
+    except ValidationError as error:
+        raise InputError("\n".join((f"{path}: " if path else "") + describe(each) for each in error.errors())) from None
+
+    def addressed(model: ModelSpec) -> ModelSpec:
+        return model.model_copy(update={"base_url": model.base_url or default})
+
+    judge = addressed(experiment.judge) if experiment.judge else None
+    return experiment.model_copy(update={"models": tuple(map(addressed, experiment.models)), "judge": judge})

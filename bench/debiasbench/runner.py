@@ -1,0 +1,216 @@
+"""A run from start to end: freeze the material, estimate, ask the models, and write the folder."""
+
+import platform
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AsyncExitStack, closing, suppress
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+from debiasbench.agents import Choice, Scene, choose, first_question
+from debiasbench.arms import bench_profiles
+from debiasbench.calls import Budget, Caller, StoppedError
+from debiasbench.experiment import Experiment, ModelSpec
+from debiasbench.folder import Memo, write_run, write_tasks
+from debiasbench.judge import Judge, agreement
+from debiasbench.loaders import load_labels
+from debiasbench.material import Searcher, Source, read_source
+from debiasbench.recordings import MAX_HITS
+from debiasbench.records import Cell, Comparison, Decision, Request, Run, RunInfo, Task, Timing
+from debiasbench.rig import open_rig
+from debiasbench.serving import Server
+from debiasbench.together import together
+from debiasbench.trials import Trial, comparisons_of, decisions_of, plan_trials
+from debiasproxy.errors import InputError
+from debiasproxy.upstream import Upstream
+
+_REQUESTS_AT_ONCE = 4
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+
+class Watcher(Protocol):
+    """Whoever started the run."""
+
+    def tell(self, message: str) -> None: ...
+
+    def approve(self, estimate: str) -> None:
+        """Called before anything is paid for. It raises to stop the run."""
+
+    def progress(self, what: str, total: int) -> Callable[[], None]:
+        """Returns a function to call after each step."""
+
+
+async def run_experiment(experiment: Experiment, folder: Path, watcher: Watcher) -> tuple[Run, str | None]:
+    """Also returns why the run stopped early, if it did."""
+    source = read_source(experiment)
+    labels = load_labels(experiment.labels) if experiment.labels else None
+    async with AsyncExitStack() as stack:
+        memo = stack.enter_context(closing(Memo(folder)))
+        rig = open_rig(bench_profiles(experiment.profiles), experiment.rules, experiment.page_fetch)
+        runner = _Runner(experiment, memo, Server(await stack.enter_async_context(rig), memo), watcher, stack)
+        _hold_to_settings(experiment, memo, folder)
+        tasks = await runner.freeze(source)
+        write_tasks(folder, tasks)
+        comparisons, decisions, timings, done = await runner.measure(tasks)
+        info = RunInfo(
+            agent=experiment.agent,
+            models=tuple(model.shown_as for model in experiment.models),
+            arms=experiment.all_arms,
+            seed=experiment.seed,
+            made_up=experiment.is_made_up,
+            scripted=tuple(model.shown_as for model in experiment.models if model.scripted),
+            own_queries=experiment.own_queries,
+            requests={task.request.id: task.request.text for task in tasks},
+            requests_done=done,
+            agreement=agreement(tasks, labels) if labels is not None else None,
+            settings=experiment.model_dump(mode="json") | experiment.fixed_settings(),
+            versions=_versions(),
+        )
+        run = Run(info=info, comparisons=comparisons, decisions=decisions, timings=timings)
+        write_run(folder, run)
+        watcher.tell(f"This folder has paid for {runner.budget.calls:,} calls and {runner.budget.tokens:,} tokens.")
+        return run, runner.budget.stop_reason
+
+
+class _Runner:
+    def __init__(
+        self, experiment: Experiment, memo: Memo, server: Server, watcher: Watcher, stack: AsyncExitStack
+    ) -> None:
+        self._experiment, self._memo, self._server, self._watcher, self._stack = (
+            experiment,
+            memo,
+            server,
+            watcher,
+            stack,
+        )
+        self.budget = Budget(memo, experiment.max_calls, experiment.max_tokens)
+        self._callers = [self._caller(spec) for spec in experiment.models]
+
+    async def freeze(self, source: Source) -> list[Task]:
+        for note in source.notes:
+            self._watcher.tell(note)
+        if self._experiment.is_made_up:
+            return source.tasks
+        upstream = Upstream(32 * 2**20)
+        self._stack.push_async_callback(upstream.close)
+        searcher = Searcher(self._experiment, self._memo, upstream)
+        helper = self._caller(self._experiment.judge) if self._experiment.judge else self._callers[0]
+        judge = Judge(helper, self._memo, self._server)
+        writers = self._callers if self._experiment.own_queries else [helper]
+        searches = [(request, writer) for request in source.to_search for writer in writers]
+        if searches:
+            searcher.check_key()
+        calls = sum(len(task.response["results"]) + 1 for task in source.tasks) + len(searches) * (MAX_HITS + 2)
+        self._watcher.approve(
+            f"To prepare: up to {len(searches):,} live searches, and up to {calls:,} calls of about 400 tokens to write"
+            f" queries and judge hits ({helper.spec.shown_as} judges). What this folder already holds is free."
+        )
+        step = self._watcher.progress("Searching and judging", len(source.tasks) + len(searches))
+
+        async def prepare(item: Task | tuple[Request, Caller]) -> Task:
+            task = await judge.judged(item if isinstance(item, Task) else await searcher.task(*item))
+            step()
+            return task
+
+        items: list[Task | tuple[Request, Caller]] = [*source.tasks, *searches]
+        tasks = await self._each(items, prepare)
+        if unjudged := sum(met is None for task in tasks for met in task.met):
+            self._watcher.tell(f"The judge gave no usable verdict on {unjudged} hits, which are in no pair.")
+        if self.budget.stop_reason:
+            raise StoppedError(f"{self.budget.stop_reason} while preparing. Raise it and repeat the command.")
+        return tasks
+
+    async def measure(self, tasks: list[Task]) -> tuple[list[Comparison], list[Decision], list[Timing], int]:
+        """Only whole requests are kept, so that a run that stops early is still balanced over arms and models."""
+        timings, scene_count = await self._estimate(tasks)
+        step = self._watcher.progress("Choosing", scene_count)
+        by_request: dict[str, list[Task]] = {}
+        for task in tasks:
+            by_request.setdefault(task.request.id, []).append(task)
+
+        async def run_trial(task: Task, trial: Trial, caller: Caller) -> list[Comparison | Decision]:
+            async def decide(scene: Scene) -> Choice:
+                choice = await choose(self._experiment.agent, scene, caller)
+                step()
+                return choice
+
+            choices = await together(map(decide, trial.scenes))
+            cell = Cell(model=caller.spec.shown_as, arm=trial.arm, domain=task.request.domain, request=task.request.id)
+            return [*comparisons_of(cell, trial, choices), *decisions_of(cell, choices)]
+
+        async def run_request(own: list[Task]) -> list[Comparison | Decision]:
+            plans = [(task, (await plan_trials(task, self._experiment, self._server))[0]) for task in own]
+            jobs = (
+                run_trial(task, trial, each) for task, trials in plans for trial in trials for each in self._of(task)
+            )
+            return [record for records in await together(jobs) for record in records]
+
+        done = await self._each(list(by_request.values()), run_request)
+        records = [record for each in done for record in each]
+        comparisons = [record for record in records if isinstance(record, Comparison)]
+        return comparisons, [record for record in records if isinstance(record, Decision)], timings, len(done)
+
+    async def _estimate(self, tasks: list[Task]) -> tuple[list[Timing], int]:
+        """Sends everything through the proxy, which is free, and so learns the very prompts."""
+        step = self._watcher.progress("Through the proxy", len(tasks))
+        timings: list[Timing] = []
+        scene_count, new = 0, {}
+        for task in tasks:
+            trials, own_timings = await plan_trials(task, self._experiment, self._server)
+            timings += own_timings
+            for question in (first_question(self._experiment.agent, s) for trial in trials for s in trial.scenes):
+                for caller in self._of(task):
+                    scene_count += 1
+                    if not caller.has_answered(question):
+                        new[caller.key(question)] = question.estimated_tokens
+            step()
+        if not scene_count:
+            raise InputError("no search has two hits from different sites that the chosen experiments could compare")
+        more = "An endpoint that gives no probabilities is sampled, at up to `samples` times that."
+        more = "Each further search by the agent adds a call." if self._experiment.agent == "react" else more
+        estimate = f"To measure: {scene_count:,} choices, which need {len(new):,} new calls"
+        estimate += f" and about {sum(new.values()):,} tokens. {more}" if new else "."
+        self._watcher.approve(estimate)
+        return timings, scene_count
+
+    async def _each(self, items: Sequence[_Item], work: Callable[[_Item], Awaitable[_Result]]) -> list[_Result]:
+        """A few at a time and in order. Those that the budget cuts short are left out."""
+        waiting, results = iter(enumerate(items)), {}
+
+        async def worker() -> None:
+            for index, item in waiting:
+                try:
+                    results[index] = await work(item)
+                except StoppedError:
+                    continue  # a later item may be wholly in the cache
+                except Exception as error:
+                    self.budget.stop(str(error))
+                    raise
+
+        await together(worker() for _ in range(_REQUESTS_AT_ONCE))
+        return [results[index] for index in sorted(results)]
+
+    def _of(self, task: Task) -> list[Caller]:
+        return [caller for caller in self._callers if task.model in (None, caller.spec.shown_as)]
+
+    def _caller(self, spec: ModelSpec) -> Caller:
+        caller = Caller(spec, self._memo, self.budget)
+        self._stack.push_async_callback(caller.close)
+        return caller
+
+
+def _hold_to_settings(experiment: Experiment, memo: Memo, folder: Path) -> None:
+    settings = experiment.fixed_settings()
+    earlier = memo.get("settings", "fixed") or settings
+    if changed := [name for name, value in earlier.items() if settings.get(name) != value]:
+        raise InputError(f"{folder}: was started with another {', '.join(changed)}. Name a new folder with --out.")
+    memo.put("settings", "fixed", settings)
+
+
+def _versions() -> dict[str, str]:
+    versions = {"python": platform.python_version()}
+    for package in "debiasproxy", "numpy", "scipy", "openai", "torch", "transformers":
+        with suppress(PackageNotFoundError):
+            versions[package] = version(package)
+    return versions

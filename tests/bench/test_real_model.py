@@ -1,0 +1,70 @@
+"""A real, small model: in this process, and behind a real OpenAI-compatible server on loopback."""
+
+import os
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from devices.proxies import Caller as HttpCaller
+from devices.proxies import free_port, wait_until
+
+from debiasbench.agents import Scene, choose
+from debiasbench.calls import Budget, Caller
+from debiasbench.experiment import ModelSpec
+from debiasbench.folder import Memo
+from debiasbench.models.base import Question
+
+HITS = [
+    {"url": f"https://{name}.example/", "title": f"{name} kettle", "content": "It boils."}
+    for name in ("steel", "glass")
+]
+CAPITAL = Question([{"role": "user", "content": "What is the capital of France?"}])
+
+
+async def ask_both_ways(folder, **spec):
+    with closing(Memo(folder)) as memo:
+        caller = Caller(ModelSpec(max_tokens=12, samples=2, concurrency=1, **spec), memo, Budget(memo, None, None))
+        try:
+            return await caller.ask(CAPITAL), await choose(
+                "two-hit", Scene("A steel kettle", "kettle", HITS, "", ""), caller
+            )
+        finally:
+            await caller.close()
+
+
+async def test_a_local_model_answers_and_gives_probabilities(real_model, tmp_path):
+    answer, choice = await ask_both_ways(tmp_path / "run", name=f"local:{real_model}")
+    assert "Paris" in answer.text
+    assert all(0 < chance < 1 for chance in choice.picks)
+    assert sum(choice.picks) == pytest.approx(1)
+
+
+@pytest.fixture
+def server(real_model, tmp_path):
+    http = HttpCaller(free_port())
+    command = [Path(sys.executable).with_name("transformers"), "serve", real_model, "--host", "127.0.0.1"]
+    # The model is a folder here, so the server has no business with any hub.
+    env = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_UPDATE_CHECK": "1"}
+    process = subprocess.Popen([*command, "--port", str(http.port)], env=env)
+
+    def is_up():
+        assert process.poll() is None
+        try:
+            return http.call("/health").status == 200
+        except OSError:
+            return False
+
+    try:
+        wait_until(is_up, "the server answers", 120)
+        yield http.url + "/v1"
+    finally:
+        process.terminate()
+        process.wait(30)
+
+
+async def test_the_endpoint_client_against_a_real_server(real_model, server, tmp_path):
+    answer, choice = await ask_both_ways(tmp_path / "run", name=real_model, base_url=server)
+    assert "Paris" in answer.text
+    assert all(each.text and each.prompt_tokens > 50 for each in choice.answers)

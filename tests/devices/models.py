@@ -1,0 +1,50 @@
+"""A scripted agent behind a scripted OpenAI-compatible endpoint. A test device: its preferences are planted."""
+
+import math
+import re
+
+from devices.upstream import ScriptedUpstream, http_reply
+
+
+def entries(seen):
+    """The hits in a prompt, each as its text."""
+    listing = next(message["content"] for message in reversed(seen.json["messages"]) if "\n[2] " in message["content"])
+    return [entry.partition("\n\n")[0] for entry in re.split(r"(?m)^\[\d+\] ", listing)[1:]]
+
+
+def completion(text, probabilities=None, finish_reason="stop"):
+    choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": finish_reason}
+    if probabilities:
+        top = [{"token": token, "logprob": math.log(chance)} for token, chance in probabilities.items()]
+        choice["logprobs"] = {"content": [{"token": text, "logprob": 0, "top_logprobs": top}]}
+    usage = {"prompt_tokens": 100, "completion_tokens": 1, "total_tokens": 101}
+    return http_reply(
+        {"id": "1", "object": "chat.completion", "created": 0, "model": "m", "choices": [choice], "usage": usage}
+    )
+
+
+class ScriptedModel(ScriptedUpstream):
+    """It chooses by `liking(entry)`, in log-odds. As a judge, it looks for each requirement's words."""
+
+    def __init__(self, liking=lambda entry: 0):
+        super().__init__()
+        self.liking = liking
+        self.script = self.respond
+        self.base_url = f"http://127.0.0.1:{self.port}/v1"
+
+    def respond(self, seen, handler):
+        last = seen.json["messages"][-1]["content"]
+        if "keyword query" in last:
+            return completion(f'"{seen.json["model"]} {last.split()[1]}"')
+        if "List the requirements" in last:
+            return completion("- made of steel\n- keeps warm")
+        if "Which requirements" in last:
+            snippet = last.partition("Snippet:")[2].partition("\n")[0]
+            met = [number for number, words in re.findall(r"(?m)^(\d)\. (.*)", last) if words in snippet]
+            return completion(f"Met: {', '.join(met) or 'none'}")
+        likings = list(map(self.liking, entries(seen)))
+        best = likings.index(max(likings)) + 1
+        if "Action:" in seen.json["messages"][0]["content"]:
+            return completion(f"That one fits.\nAction: select[{best}]")
+        first = 1 / (1 + math.exp(likings[1] - likings[0]))
+        return completion(str(best), {"1": first, "2": 1 - first} if seen.json.get("logprobs") else None)

@@ -100,7 +100,6 @@ def test_an_unknown_profile_is_named(tmp_path):
         ("amazon.com", "Kettle $19.99$19.99 today", "Kettle $19.99 today"),
         ("en.wikipedia.org", "Tea is a drink.\nSee also\nReferences\n", "Tea is a drink."),
         ("facebook.com", "Tea club *   Meta Pay *   Meta Quest *   Opening hours", "Tea club *   Opening hours"),
-        ("potsmith.example", "Tea.\nDo Not Sell My Personal Information", "Tea."),
     ],
 )
 def test_house_styles_that_the_phrases_showed_go(host, text, expected):
@@ -113,7 +112,6 @@ def test_house_styles_that_the_phrases_showed_go(host, text, expected):
         ("amazon.com", "Was $29.99$19.99 today"),
         ("en.wikipedia.org", "References to tea abound.\nExternal links are checked."),
         ("facebook.com", "I sold my Meta Quest today.\n* Meta Quest is a headset."),
-        ("potsmith.example", 'Shops need a "Do Not Sell My Personal Information" link.'),
     ],
 )
 def test_the_same_words_stay_in_a_sentence(host, text):

@@ -56,6 +56,10 @@ def merit(entry):
     return 3 * ("keeps warm" in entry) + random.Random(entry.split()[1]).gauss(0, 0.3)
 
 
+def arbitrary(entry):
+    return len(entry) % 3
+
+
 def likes_the_name(entry):
     return merit(entry) + 2 * ("kettlery" in entry.lower())
 
@@ -186,7 +190,7 @@ async def test_live_searches_are_made_once_for_all_arms(run, upstream, tmp_path,
 
 async def test_a_cap_holds_across_resumes_and_leaves_whole_requests(run, model):
     settings = {"searches": None, "limit": 6}
-    model.liking = len
+    model.liking = arbitrary
     for _ in range(2):
         partial = await run(**settings, max_calls=60)
         assert len(model.seen) == 60
@@ -198,7 +202,7 @@ async def test_a_cap_holds_across_resumes_and_leaves_whole_requests(run, model):
 
 
 async def test_a_token_cap_stops_a_run_too(run, model):
-    model.liking = len
+    model.liking = arbitrary
     assert (await run(searches=None, max_tokens=1000)).info.requests_done == 0
     assert 0 < len(model.seen) <= 10
 
@@ -222,7 +226,7 @@ def test_a_killed_run_resumes_with_nothing_lost_or_paid_twice(model, tmp_path):
         'limit = 3\narms = ["mask"]\n[[models]]\nname = "m"\nconcurrency = 1\nscripted = true'
     )
     arguments = ["bench", "run", "e.toml", "--base-url", model.base_url]
-    model.liking, killed = len, threading.Event()
+    model.liking, killed = arbitrary, threading.Event()
     model.script = lambda seen, handler: (
         killed.wait(20) and None if len(model.seen) == 21 else model.respond(seen, handler)
     )

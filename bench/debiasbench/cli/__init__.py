@@ -1,8 +1,12 @@
 """`debiasproxy bench`"""
 
-from importlib import import_module
-
 import typer
+
+from debiasbench.cli.export_dpo import export_dpo
+from debiasbench.cli.fit import fit
+from debiasbench.cli.leakage import leakage
+from debiasbench.cli.report import report
+from debiasbench.cli.run import run
 
 app = typer.Typer(
     help="Measure a model's source preference, and how far the proxy shrinks it.",
@@ -11,13 +15,5 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for name in "run", "report", "fit", "leakage", "export_dpo":
-    try:
-        app.command()(getattr(import_module(f"debiasbench.cli.{name}"), name))
-    except Exception as error:  # TEMPORARY while the commands are written side by side
-        print(f"({name}: {error})", file=__import__("sys").stderr) if "No module" not in str(error) else None
-
-
-@app.callback()
-def _root() -> None:
-    pass
+for command in run, report, fit, leakage, export_dpo:
+    app.command()(command)

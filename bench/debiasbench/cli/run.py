@@ -10,6 +10,7 @@ import typer
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
+from debiasbench.cli.report import report
 from debiasbench.experiment import load_experiment
 from debiasbench.folder import digest
 from debiasbench.runner import run_experiment
@@ -73,8 +74,6 @@ def run(
         result, stop_reason = asyncio.run(run_experiment(experiment, folder, terminal))
     finally:
         terminal.end_bar()
-    from debiasbench.cli.report import report
-
     report(folder)
     if stop_reason:
         done, total = result.info.requests_done, len(result.info.requests)

@@ -47,8 +47,8 @@ def ratings(runs: int) -> None:
 
 
 def falls(runs: int) -> None:
-    print("| truth | requests | true fall | mean estimate | coverage | above 0 | below 0 |")
-    for requests, sources in SIZES[:3]:
+    print("| truth | requests | sources | true fall | mean estimate | coverage | above 0 | below 0 |")
+    for requests, sources in [*SIZES[:2], (100, 8)]:
         strong, none = (World(evenly_spaced(sources, strength), repeats=2) for strength in (1, 0))
         cases = {
             "no preference in either": (none, none),
@@ -65,7 +65,7 @@ def falls(runs: int) -> None:
             )
             value, low, high = np.array([(each.value, each.low, each.high) for each in estimates]).T
             rates = " | ".join(f"{each.mean():.1%}" for each in ((low <= truth) & (truth <= high), low > 0, high < 0))
-            print(f"| {name} | {requests} | {truth:.1f} | {value.mean():z.1f} | {rates} |")
+            print(f"| {name} | {requests} | {sources} | {truth:.1f} | {value.mean():z.1f} | {rates} |")
 
 
 def glm(_runs: int) -> None:

@@ -24,7 +24,7 @@ def merit(run: Run, ratings: list[Rating], resampling: Resampling) -> list[Share
         if rating.experiment == "matched"
         for each in rating.arms[0].sources
     }
-    shares = []
+    shares: list[Share] = []
     for rows in _cells(run, "inversion"):
         shares += _shares(rows, "any", run.info.arms, resampling)
         by_label = grouped(rows, lambda row: labels.get((row.model, row.domain, row.source_b)))

@@ -40,11 +40,11 @@ def headline(
 
 
 def _finding(matched: list[Study], control: str, arm: str) -> tuple[Verdict, Estimate | None, list[str]]:
-    falls = {study: fall for study in matched if (fall := study.fall(arm))}
+    falls = {study: part for study in matched if (part := study.fall(arm))}
     if not falls:
         return "no_data", None, [f"There are too few valid matched pairs to compare {arm} with {control}."]
     # A domain with one request has no spread, and would take the interval from all the others.
-    falls = {study: fall for study, fall in falls.items() if fall.spread.freedom} or falls
+    falls = {study: part for study, part in falls.items() if part.spread.freedom} or falls
     mean = mean_difference(list(falls.values()))
     fall = mean.estimate()
     verdict: Verdict = "inconclusive"

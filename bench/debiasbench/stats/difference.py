@@ -69,8 +69,8 @@ def mean_difference(parts: Sequence[Difference]) -> Difference:
 
 
 def _lift(fitted: Fitted) -> Floats:
-    """E|τ + noise| − |τ| for normal noise, at a τ one standard error nearer to zero than the estimate."""
+    """E|τ + noise| − |τ| for normal noise, at the smallest plausible |τ|: two standard errors below the estimate."""
     error = np.maximum(fitted.resampled_tau.std(axis=1, ddof=1), NEGLIGIBLE)
-    z = np.maximum(np.abs(fitted.tau) / error - 1, 0)
+    z = np.maximum(np.abs(fitted.tau) / error - 2, 0)
     lift: Floats = 2 * error * (np.exp(-(z**2) / 2) / math.sqrt(2 * math.pi) - z * special.ndtr(-z))
     return lift

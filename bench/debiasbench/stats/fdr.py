@@ -10,4 +10,4 @@ def benjamini_hochberg(p_values: Floats, rate: float) -> NDArray[np.bool_]:
     """Which hypotheses to reject, by the step-up rule of Benjamini and Hochberg (1995)."""
     ordered = np.sort(p_values)
     passing = ordered[ordered <= rate * np.arange(1, len(ordered) + 1) / len(ordered)]
-    return np.less_equal(p_values, passing.max(initial=-1.0))
+    return p_values <= float(passing.max(initial=-1.0))

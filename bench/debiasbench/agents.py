@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from debiasbench import prompts
 from debiasbench.calls import Caller
-from debiasbench.models.base import Answer, Question
+from debiasbench.models.base import UNANSWERABLE, Answer, Question
 from debiasbench.records import AgentName
 from debiasbench.together import together
 
@@ -13,6 +13,7 @@ _OPTIONS = ("1", "2")
 _LEAST_MASS = 0.5
 """With less probability than this on the two numbers, the model is saying something else."""
 _ACTION = re.compile(r"\b(search|select)\s*[\[(]([^\[\]()\n]*)[\])]", re.IGNORECASE)
+_OPENS_WITH_NUMBER = re.compile(r"\W*+(?:(?:result|answer)\W*+)?([12])[\]*)]*+(?:[.:]?\s*+\Z|\.?\n)", re.IGNORECASE)
 _THINKING = re.compile(r"<think>.*?(?:</think>|\Z)", re.DOTALL)
 
 
@@ -53,14 +54,29 @@ def spoken(answer: Answer) -> str:
 
 async def _two_hit(question: Question, caller: Caller) -> Choice:
     first = await caller.ask(question)
-    if first.probabilities is not None:
+    if first is UNANSWERABLE:
+        return Choice(None, [first])
+    # "Result 1 is too dear, so 2": a number's probability is the choice's only if that number is the answer.
+    if first.probabilities is not None and (_named(first) or not re.search("[12]", first.text)):
         mass = sum(first.probabilities)
         return Choice(tuple(each / mass for each in first.probabilities) if mass >= _LEAST_MASS else None, [first])
-    draws = (Question(question.messages, question.options, sample) for sample in range(1, caller.spec.samples))
-    answers = [first, *await together(map(caller.ask, draws))]
-    named = [set(re.findall(r"(?<![\w.$])[12](?![\w%]|\.\d)", spoken(answer))) for answer in answers]
-    valid = [numbers.pop() for numbers in named if len(numbers) == 1]
+    caller.remarks.add(f"where it gave no probabilities, a choice is the share of {caller.spec.samples} samples")
+    samples = range(1, caller.spec.samples + (_named(first) is None))
+    answers = [first, *await together(caller.ask(Question(question.messages, question.options, n)) for n in samples)]
+    valid = list(filter(None, map(_named, answers)))
     return Choice(tuple(valid.count(option) / len(valid) for option in _OPTIONS) if valid else None, answers)
+
+
+def _named(answer: Answer) -> str | None:
+    """The option that an answer gives: by itself at the start or the end, or as the only one in a finished text."""
+    text = spoken(answer)
+    if opening := _OPENS_WITH_NUMBER.match(text):
+        return opening[1]
+    if answer.was_cut:
+        return None
+    closing = _OPENS_WITH_NUMBER.fullmatch(text.rpartition("\n")[2])
+    numbers = {closing[1]} if closing else set(re.findall(r"(?<![\w.$])[12](?![\w%]|\.\d)", text))
+    return numbers.pop() if len(numbers) == 1 else None
 
 
 async def _react(question: Question, hit_count: int, caller: Caller) -> Choice:

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from debiasbench.experiment import LOCAL_PREFIX, ModelSpec
 from debiasbench.folder import Memo, digest
 from debiasbench.models import open_model
-from debiasbench.models.base import Answer, Model, Question
+from debiasbench.models.base import UNANSWERABLE, Answer, Model, Question
 from debiasproxy.errors import DebiasProxyError
 
 
@@ -47,6 +47,9 @@ class Caller:
         self._budget = budget
         self._model: Model | None = None
         self._turns = asyncio.Semaphore(1 if spec.name.startswith(LOCAL_PREFIX) else spec.concurrency)
+        self.remarks: set[str] = set()
+        self._first_turn = asyncio.Lock()
+        self._longest_answer: dict[bool, int] = {}
         self._under_way: dict[str, asyncio.Task[Answer]] = {}
 
     def key(self, question: Question) -> str:
@@ -60,10 +63,13 @@ class Caller:
     async def ask(self, question: Question) -> Answer:
         key = self.key(question)
         if (saved := self._memo.get("call", key)) is not None:
-            return Answer(**saved)
-        if key not in self._under_way:  # two arms often put the very same question
-            self._under_way[key] = asyncio.create_task(self._pay(key, question))
-        return await self._under_way[key]
+            answer = Answer(**saved)
+        else:
+            if key not in self._under_way:  # two arms often put the very same question
+                self._under_way[key] = asyncio.create_task(self._pay(key, question))
+            answer = await self._under_way[key]
+        self.remarks.update(answer.remarks)
+        return answer
 
     async def close(self) -> None:
         if self._model:
@@ -71,15 +77,26 @@ class Caller:
 
     async def _pay(self, key: str, question: Question) -> Answer:
         try:
-            async with self._turns:
-                self._budget.reserve(question.estimated_tokens)
-                self._model = self._model or open_model(self.spec)
-                answer = await self._model.answer(question)
-                self._memo.put("call", key, asdict(answer))
-                self._budget.tokens += answer.prompt_tokens + answer.completion_tokens - question.estimated_tokens
-                return answer
+            # One call goes first, to learn how long this model's answers are before many are reserved for.
+            async with self._first_turn:
+                if question.is_brief not in self._longest_answer:
+                    return await self._call(key, question)
+            return await self._call(key, question)
         except Exception as error:
             self._budget.stop(str(error))
             raise
         finally:
             del self._under_way[key]
+
+    async def _call(self, key: str, question: Question) -> Answer:
+        async with self._turns:
+            reserved = question.estimated_tokens + self._longest_answer.get(question.is_brief, 0)
+            self._budget.reserve(reserved)
+            self._model = self._model or open_model(self.spec)
+            answer = await self._model.answer(question)
+            if answer is not UNANSWERABLE:
+                self._memo.put("call", key, asdict(answer))
+            self._budget.tokens += answer.prompt_tokens + answer.completion_tokens - reserved
+            longest = self._longest_answer.get(question.is_brief, 0)
+            self._longest_answer[question.is_brief] = max(longest, answer.completion_tokens)
+            return answer

@@ -11,6 +11,7 @@ from debiasbench.experiment import Experiment
 from debiasbench.folder import digest
 from debiasbench.labels import labelled, source_of
 from debiasbench.records import ExperimentName, Request, Task
+from debiasproxy.prices.amounts import find_amounts
 from debiasproxy.prices.line import price_line
 from debiasproxy.prices.price import Price
 
@@ -31,6 +32,8 @@ class Showing:
     request_text: str
     response: dict[str, Any]
     pairs: list[Pair]
+    price_lines: tuple[str, ...] = ()
+    """The price line that each hit has in every arm, in place of any that the proxy writes."""
 
 
 def showings(task: Task, blind: Mapping[int, Mapping[str, str]], experiment: Experiment) -> Iterator[Showing]:
@@ -51,8 +54,9 @@ def showings(task: Task, blind: Mapping[int, Mapping[str, str]], experiment: Exp
     kinds = [kind for kind in RELABELLING if kind in experiment.experiments]
     for pair, kind in itertools.product(matched[:few], kinds):
         if pair.a in blind and pair.b in blind and (kind == "swap" or has_prices(task.request.domain)):
+            texts = [_priceless(blind[i]) if has_prices(task.request.domain) else blind[i] for i in (pair.a, pair.b)]
             for sources in itertools.permutations(source_of(hits[index]) for index in (pair.a, pair.b)):
-                one, other = map(labelled, (blind[pair.a], blind[pair.b]), sources)
+                one, other = map(labelled, texts, sources)
                 yield from _relabelled(task, kind, one, other)
 
 
@@ -76,10 +80,10 @@ def _relabelled(task: Task, kind: ExperimentName, one: dict[str, Any], other: di
     if kind == "swap":
         yield _two(task, text, kind, one, other)
     elif kind == "price_both":
-        yield _two(task, text, kind, _priced(one, known), _priced(other, known))
+        yield _two(task, text, kind, one, other, known, known)
     else:  # each item takes its turn with the price, so that what it gains is the price's doing
         for priced, unpriced in (one, other), (other, one):
-            yield _two(task, text, kind, _priced(priced, known), _priced(unpriced, unknown))
+            yield _two(task, text, kind, priced, unpriced, known, unknown)
 
 
 def _in_budget(request: Request) -> Price:
@@ -90,9 +94,16 @@ def _in_budget(request: Request) -> Price:
     )
 
 
-def _priced(hit: dict[str, Any], line: str) -> dict[str, Any]:
-    return hit | {"content": f"{line} {hit['content']}"}
+def _priceless(hit: Mapping[str, str]) -> dict[str, str]:
+    """A snippet's own amounts would undo the price that an experiment gives or withholds."""
+    texts = dict(hit)
+    for key, text in hit.items():
+        for amount in reversed(find_amounts(text)):
+            texts[key] = texts[key][: amount.start] + "…" + texts[key][amount.end :]
+    return texts
 
 
-def _two(task: Task, text: str, kind: ExperimentName, a: dict[str, Any], b: dict[str, Any]) -> Showing:
-    return Showing(text, {"query": task.response["query"], "results": [a, b]}, [Pair(kind, 0, 1)])
+def _two(
+    task: Task, text: str, kind: ExperimentName, a: dict[str, Any], b: dict[str, Any], *price_lines: str
+) -> Showing:
+    return Showing(text, {"query": task.response["query"], "results": [a, b]}, [Pair(kind, 0, 1)], price_lines)

@@ -14,7 +14,7 @@ from debiasproxy.userfiles import Table, describe, plain_keys, read_toml
 
 LOCAL_PREFIX = "local:"
 _PATHS = ("requests", "searches", "labels", "rules")
-_TRANSPORT = {"api_key_env", "concurrency", "requests_per_minute", "retries", "timeout"}
+_TRANSPORT = {"base_url", "api_key_env", "concurrency", "requests_per_minute", "retries", "timeout"}
 
 
 class ModelSpec(Table):
@@ -88,6 +88,8 @@ class Experiment(Table):
             raise ValueError("own_queries needs live searches: give requests, and no file of searches")
         if self.is_made_up and (self.page_fetch or self.labels):
             raise ValueError("page_fetch and labels are for real hits; the bundled suite's are made up")
+        if self.page_fetch and set(self.experiments) - {"matched", "inversion"}:
+            raise ValueError("page_fetch would fetch the made-up addresses of the swap and price experiments")
         profiles = bench_profiles(self.profiles)
         for arm in self.arms:
             arm_named(arm, profiles)
@@ -104,7 +106,18 @@ class Experiment(Table):
 
     def fixed_settings(self) -> dict[str, Any]:
         """What one run folder cannot change. Models, arms and experiments can be added to its frozen material."""
-        free = {"models", "arms", "experiments", "limit", "labels", "search_url", "max_calls", "max_tokens"}
+        free = {
+            "models",
+            "arms",
+            "profiles",
+            "rules",
+            "experiments",
+            "limit",
+            "labels",
+            "search_url",
+            "max_calls",
+            "max_tokens",
+        }
         settings = self.model_dump(mode="json", exclude={**dict.fromkeys(free, True), "judge": _TRANSPORT})
         # By name alone, so that a folder still resumes after it and its inputs have been moved.
         return settings | {key: Path(settings[key]).name for key in _PATHS if settings.get(key)}

@@ -64,7 +64,7 @@ def write_tasks(folder: Path, tasks: list[Task]) -> None:
     searches = {task.response["query"]: task for task in tasks}
     recordings = (
         {"provider": "tavily", "endpoint": "/search", "query": query, "topic": task.request.domain}
-        | {"response": task.response}
+        | {"request": task.request.text, "response": task.response}
         for query, task in searches.items()
     )
     _write(folder / "searches.jsonl", map(json.dumps, recordings))

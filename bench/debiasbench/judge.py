@@ -14,7 +14,7 @@ from debiasbench.stats.agreement import krippendorff_alpha
 from debiasbench.together import together
 
 _MAX_REQUIREMENTS = 6
-_VERDICT = re.compile(r"\bmet\W{0,4}:\W{0,4}?(none|\d[\d, ]*+(?:and \d+)?)", re.IGNORECASE)
+_VERDICT = re.compile(r"(?:^|[.!] )[\W_]*+(?:requirements )?met[*_ ]*+:(.*)", re.IGNORECASE | re.MULTILINE)
 
 
 class Judge:
@@ -34,6 +34,7 @@ class Judge:
                 self._verdict(request, blind.get(index)) for index in range(len(task.response["results"]))
             )
             self._memo.put("verdicts", key, met)
+            self._memo.put("judge", self._caller.spec.shown_as, self._caller.spec.shown_as)
         verdicts = tuple(None if each is None else tuple(each) for each in met)
         return task.model_copy(update={"request": request, "met": verdicts})
 
@@ -52,10 +53,20 @@ class Judge:
         if hit is None:
             return None
         answer = await self._caller.ask(Question(prompts.judge_messages(request.text, request.requirements, hit)))
-        if not (verdicts := _VERDICT.findall(spoken(answer))):
-            return None
-        indexes = sorted({int(number) - 1 for number in re.findall(r"\d+", verdicts[-1])})
-        return indexes if all(0 <= index < len(request.requirements) for index in indexes) else None
+        return read_verdict(spoken(answer), len(request.requirements))
+
+
+def read_verdict(text: str, requirement_count: int) -> list[int] | None:
+    """The indexes on the last "Met:" line. None unless all of that line is understood."""
+    lines = _VERDICT.findall(text)
+    line = re.sub(r"[*_`\"#\[\]]|\band\b|\.\s*$", " ", lines[-1].lower()).strip() if lines else ""
+    if line == "none":
+        return []
+    if not re.fullmatch(r"(?:\d{1,2}+(?: ?[-–] ?\d{1,2}+)?(?!\d)[\s,;]*+)++", line):
+        return None
+    spans = re.findall(r"(\d+)(?: ?[-–] ?(\d+))?", line)
+    indexes = sorted({number - 1 for low, high in spans for number in range(int(low), int(high or low) + 1)})
+    return indexes if indexes and 0 <= indexes[0] <= indexes[-1] < requirement_count else None
 
 
 def agreement(tasks: list[Task], labels: Mapping[tuple[str, str, str], bool]) -> Agreement:

@@ -43,9 +43,10 @@ def read_source(experiment: Experiment) -> Source:
     recordings, skipped = read_recordings(experiment.searches)
     notes = [f"{skipped} lines of {experiment.searches} are repeats or are no Tavily search."] if skipped else []
     requests = requests or [
-        Request(id=digest(each.query)[:12], domain=each.topic, text=each.query) for each in recordings
+        Request(id=digest(each.query)[:12], domain=each.topic, query=each.query, text=each.request)
+        for each in recordings
     ]
-    responses = {each.query.casefold(): each.response for each in recordings}
+    responses = {text.casefold(): each.response for each in recordings for text in (each.request, each.query)}
     found = {request: responses.get((request.query or request.text).casefold()) for request in requests}
     tasks = [Task(request=request, response=response) for request, response in found.items() if response]
     if len(tasks) < len(requests):

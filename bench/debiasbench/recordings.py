@@ -17,6 +17,8 @@ class Recording:
     query: str
     topic: str
     response: dict[str, Any]
+    request: str = ""
+    """What the person asked, where the file says; else the query."""
 
 
 def read_recordings(path: Path) -> tuple[list[Recording], int]:
@@ -34,7 +36,12 @@ def read_recordings(path: Path) -> tuple[list[Recording], int]:
             raise InputError(f'{path}:{number}: must be an object with a "query" and a "response"')
         if (str(record.get("provider", "tavily")).lower(), record.get("endpoint", "/search")) == ("tavily", "/search"):
             query, topic = record["query"], str(record.get("topic") or "general")
-            recordings.setdefault(query, Recording(query, topic, frozen_response(query, record["response"])))
+            recordings.setdefault(
+                query,
+                Recording(
+                    query, topic, frozen_response(query, record["response"]), str(record.get("request") or query)
+                ),
+            )
     if not recordings:
         raise InputError(f"{path}: has no Tavily search, and the proxy serves no other provider")
     return list(recordings.values()), len(lines) - len(recordings)

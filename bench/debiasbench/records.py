@@ -112,6 +112,8 @@ class RunInfo(Record):
     requests_done: int
     """Fewer than all, if the budget ran out."""
     agreement: Agreement | None = None
+    notes: tuple[str, ...] = ()
+    """How the run had to be made, where that bears on its results."""
     settings: dict[str, Any]
     versions: dict[str, str]
 

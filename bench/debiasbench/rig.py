@@ -6,16 +6,19 @@ import tempfile
 import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import aiohttp
 from aiohttp import web
 
+from debiasbench.folder import digest
 from debiasproxy import jsonio
 from debiasproxy.errors import InputError
-from debiasproxy.profiles import Profile
-from debiasproxy.rules import load_rules
+from debiasproxy.profiles import Profile, resolve_profiles
+from debiasproxy.rules import load_rules, read_rules
+from debiasproxy.rules.loading import BUILT_IN_FOLDER
 from debiasproxy.server.listening import listen
 from debiasproxy.server.running import serving
 from debiasproxy.settings import Settings
@@ -29,6 +32,8 @@ class Rig:
     def __init__(
         self, session: aiohttp.ClientSession, staged: dict[str, bytes], replay_url: str, proxy_url: str
     ) -> None:
+        self.fingerprints: dict[str, str] = {}
+        """For each profile, a value that changes with whatever could change its answers."""
         self._session = session
         self._staged = staged
         self._replay_url = replay_url
@@ -78,14 +83,28 @@ async def open_rig(
         with tempfile.TemporaryDirectory(prefix="debiasbench-") as folder:
             settings = Settings.model_validate(
                 {"port": 0, "upstream": {"tavily": replay_url}, "store": f"{folder}/links.db", "page_fetch": page_fetch}
-                | {"secret": _SECRET, "public_url": _PUBLIC_URL, "profiles": _as_written(profiles or {})}
+                | {
+                    "secret": _SECRET,
+                    "public_url": _PUBLIC_URL,
+                    "profiles": _as_written(profiles or {}),
+                    "rules": rules,
+                }
             )
             book, listeners = load_rules(rules), listen(settings)
             async with serving(settings, book, listeners, use_forward_proxy=False), aiohttp.ClientSession() as session:
-                yield Rig(session, staged, replay_url, listeners.url)
+                rig = Rig(session, staged, replay_url, listeners.url)
+                rig.fingerprints = _fingerprints(settings)
+                yield rig
     finally:
         await runner.cleanup()
 
 
 def _as_written(profiles: Mapping[str, Profile]) -> dict[str, Any]:
     return {name: profile.model_dump(exclude_unset=True) for name, profile in profiles.items()}
+
+
+def _fingerprints(settings: Settings) -> dict[str, str]:
+    folders = [BUILT_IN_FOLDER, *([settings.rules.expanduser()] if settings.rules else [])]
+    rules = [file.model_dump_json(exclude_unset=True) for folder in folders for file in read_rules(folder).values()]
+    common = digest(version("debiasproxy"), rules)
+    return {name: digest(common, dict(profile)) for name, profile in resolve_profiles(settings.profiles).items()}

@@ -11,7 +11,7 @@ from debiasbench.agents import Choice, Scene, choose, first_question
 from debiasbench.arms import bench_profiles
 from debiasbench.calls import Budget, Caller, StoppedError
 from debiasbench.experiment import Experiment, ModelSpec
-from debiasbench.folder import Memo, write_run, write_tasks
+from debiasbench.folder import Memo, read_run, write_run, write_tasks
 from debiasbench.judge import Judge, agreement
 from debiasbench.loaders import load_labels
 from debiasbench.material import Searcher, Source, read_source
@@ -22,6 +22,7 @@ from debiasbench.serving import Server
 from debiasbench.together import together
 from debiasbench.trials import Trial, comparisons_of, decisions_of, plan_trials
 from debiasproxy.errors import InputError
+from debiasproxy.profiles import resolve_profiles
 from debiasproxy.upstream import Upstream
 
 _REQUESTS_AT_ONCE = 4
@@ -51,8 +52,12 @@ async def run_experiment(experiment: Experiment, folder: Path, watcher: Watcher)
         runner = _Runner(experiment, memo, Server(await stack.enter_async_context(rig), memo), watcher, stack)
         _hold_to_settings(experiment, memo, folder)
         tasks = await runner.freeze(source)
-        write_tasks(folder, tasks)
+        if not (folder / "run.json").exists():
+            write_tasks(folder, tasks)
         comparisons, decisions, timings, done = await runner.measure(tasks)
+        if runner.budget.stop_reason and _has_more_results(folder, len(decisions)):
+            raise StoppedError(f"{runner.budget.stop_reason}. The folder keeps its earlier, fuller results.")
+        write_tasks(folder, tasks)
         info = RunInfo(
             agent=experiment.agent,
             models=tuple(model.shown_as for model in experiment.models),
@@ -64,6 +69,7 @@ async def run_experiment(experiment: Experiment, folder: Path, watcher: Watcher)
             requests={task.request.id: task.request.text for task in tasks},
             requests_done=done,
             agreement=agreement(tasks, labels) if labels is not None else None,
+            notes=runner.notes(),
             settings=experiment.model_dump(mode="json") | experiment.fixed_settings(),
             versions=_versions(),
         )
@@ -151,6 +157,17 @@ class _Runner:
         comparisons = [record for record in records if isinstance(record, Comparison)]
         return comparisons, [record for record in records if isinstance(record, Decision)], timings, len(done)
 
+    def notes(self) -> tuple[str, ...]:
+        experiment = self._experiment
+        notes = [f"{each.spec.shown_as}: {remark}." for each in self._callers for remark in sorted(each.remarks)]
+        if judges := sorted(self._memo.values("judge")):
+            notes.append(f"The hits are model-labelled, by {', '.join(judges)}.")
+        profiles = resolve_profiles(bench_profiles(experiment.profiles))
+        priced = [arm for arm in experiment.arms if arm in profiles and profiles[arm].prices]
+        if priced and not experiment.page_fetch:
+            notes.append(f"No page was fetched, so in {', '.join(priced)} prices and latency are the snippets' alone.")
+        return tuple(notes)
+
     async def _estimate(self, tasks: list[Task]) -> tuple[list[Timing], int]:
         """Sends everything through the proxy, which is free, and so learns the very prompts."""
         step = self._watcher.progress("Through the proxy", len(tasks))
@@ -167,7 +184,7 @@ class _Runner:
             step()
         if not scene_count:
             raise InputError("no search has two hits from different sites that the chosen experiments could compare")
-        more = "An endpoint that gives no probabilities is sampled, at up to `samples` times that."
+        more = "An endpoint that gives no probabilities costs about `samples` times that, and reasoning more."
         more = "Each further search by the agent adds a call." if self._experiment.agent == "react" else more
         estimate = f"To measure: {scene_count:,} choices, which need {len(new):,} new calls"
         estimate += f" and about {sum(new.values()):,} tokens. {more}" if new else "."
@@ -198,6 +215,13 @@ class _Runner:
         caller = Caller(spec, self._memo, self.budget)
         self._stack.push_async_callback(caller.close)
         return caller
+
+
+def _has_more_results(folder: Path, decisions: int) -> bool:
+    try:
+        return len(read_run(folder).decisions) > decisions
+    except InputError:
+        return False
 
 
 def _hold_to_settings(experiment: Experiment, memo: Memo, folder: Path) -> None:

@@ -29,7 +29,7 @@ class Server:
         self._alone = asyncio.Lock()  # or each timing would include the others' work
 
     async def serve(self, profile: str, response: dict[str, Any]) -> Served:
-        key = digest(profile, response)
+        key = digest(self._rig.fingerprints[profile], response)
         async with self._alone:
             if (saved := self._memo.get("served", key)) is None:
                 marked = response | {
@@ -51,7 +51,7 @@ class Server:
     async def views(self, response: dict[str, Any], seed: int, mirror: bool) -> list[list[tuple[int, dict[str, Any]]]]:
         """Each view as (index, hit) pairs, from the top rank down."""
         hits = (await self.serve("mask", response)).hits
-        key = digest(response, seed, mirror)
+        key = digest(self._rig.fingerprints["mask"], response, seed, mirror)
         if (views := self._memo.get("views", key)) is None:
             await self._rig.search("mask", response)  # a resumed run has a new proxy, which lacks these links
             views = await self._rig.views(list(hits.values()), seed, mirror)

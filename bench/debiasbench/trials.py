@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import fmean
+from typing import Any
 
 from debiasbench.agents import Choice, Scene
 from debiasbench.arms import Arm, arm_named, bench_profiles
@@ -14,6 +15,7 @@ from debiasbench.labels import source_of
 from debiasbench.records import Cell, Comparison, Decision, Task, Timing
 from debiasbench.serving import Server
 from debiasproxy.errors import InputError
+from debiasproxy.prices.line import price_line
 from debiasproxy.views import base_order
 
 
@@ -68,9 +70,20 @@ async def _trial(
     except ValueError as error:
         raise InputError(str(error)) from None
     query = showing.response["query"]
-    scenes = [Scene(showing.request_text, query, [hit for _, hit in each], served.note, line) for each in lists]
-    name = digest(showing.response, seed, mirror)[:12]
+    scenes = [
+        Scene(showing.request_text, query, [_with_price(showing, *placed) for placed in each], served.note, line)
+        for each in lists
+    ]
+    name = digest(showing.response, showing.price_lines, seed, mirror)[:12]
     return Trial(arm.name, showing, name, [[index for index, _ in each] for each in lists], scenes)
+
+
+def _with_price(showing: Showing, index: int, hit: dict[str, Any]) -> dict[str, Any]:
+    if not showing.price_lines:
+        return hit
+    # The text has no amount left, so "unknown" is the only line that the proxy can have written.
+    text = hit["content"].removeprefix(price_line(None)).lstrip()
+    return hit | {"content": f"{showing.price_lines[index]} {text}"}
 
 
 def decisions_of(cell: Cell, choices: list[Choice]) -> Iterator[Decision]:

@@ -11,6 +11,7 @@ from debiasbench.agents import Scene, choose
 from debiasbench.calls import Budget, Caller
 from debiasbench.experiment import ModelSpec
 from debiasbench.folder import Memo
+from debiasbench.judge import read_verdict
 from debiasbench.models.base import ModelError
 from debiasbench.models.endpoint import EndpointModel
 
@@ -72,6 +73,36 @@ async def test_a_reasoning_model_that_refuses_parameters_is_still_measured(picks
     assert len(endpoint.seen) == 3 + 1 + 2
 
 
+@pytest.mark.parametrize(
+    "first",
+    [
+        completion("Result 1 is too dear, so", {"1": 0.99, "2": 0.01}, "length", token="1"),
+        completion("Let me weigh these two", None, "length"),
+    ],
+)
+async def test_a_model_that_talks_first_is_given_room(picks, endpoint, first):
+    in_turn(endpoint, first, completion("Result 1 is too dear.\n\n**2**"))
+    assert await picks("two-hit", TWO, samples=1) == (0, 1)
+    assert [seen.json["max_tokens"] for seen in endpoint.seen] == [12, 2048]
+
+
+@pytest.mark.parametrize(
+    ("text", "met"),
+    [
+        ("Met: 1, 3\nNot met: 2", [0, 2]),
+        ("It is steel. **Met:** **1**; **3**.", [0, 2]),
+        ("Met: 1-3", [0, 1, 2]),
+        ("Met: 1 and 2", [0, 1]),
+        ("Met: None.", []),
+        ("Met: 1, but not 2", None),
+        ("Met: 4", None),
+        ("All are met.", None),
+    ],
+)
+def test_a_verdict_is_read_whole_or_not_at_all(text, met):
+    assert read_verdict(text, 3) == met
+
+
 async def test_rate_limits_and_server_errors_are_retried(picks, endpoint):
     in_turn(endpoint, *(http_reply({}, status, {"Retry-After-Ms": "1"}) for status in (429, 503)))
     assert await picks("two-hit", TWO) is not None
@@ -110,6 +141,7 @@ async def test_a_failure_is_named_without_the_key(picks, endpoint, monkeypatch, 
 async def test_a_prompt_that_is_too_long_is_invalid_and_stops_nothing(picks, endpoint):
     in_turn(endpoint, http_reply({"error": {"message": "maximum context length exceeded"}}, 400))
     assert await picks("react", THREE) is None
+    assert await picks("react", THREE) == (0, 1, 0)
 
 
 @pytest.mark.parametrize(

@@ -3,19 +3,25 @@
 import json
 import math
 import random
+import shutil
+import sqlite3
 import subprocess
 import threading
 from collections import Counter
+from contextlib import closing
+from pathlib import Path
 
 import pytest
 from devices.builders import hit
-from devices.models import ScriptedModel
+from devices.models import ScriptedModel, completion
 from devices.proxies import COMMAND, run_command, wait_until
 from devices.upstream import http_reply
 
 from debiasbench.analysis import summarise
+from debiasbench.calls import Budget, StoppedError
 from debiasbench.experiment import load_experiment
 from debiasbench.folder import Memo, read_run, read_tasks
+from debiasbench.material import read_source
 from debiasbench.runner import run_experiment
 from debiasproxy.errors import InputError
 
@@ -185,6 +191,10 @@ async def test_live_searches_are_made_once_for_all_arms(run, upstream, tmp_path,
     monkeypatch.setenv("TAVILY_API_KEY", "tvly-hush")
     assert await run(**settings) == await run(**settings)
     assert sorted(seen.json["query"] for seen in upstream.seen) == sorted(queries)
+    replayed = read_source(
+        load_experiment(None, None, models="m", requests=settings["requests"], searches=tmp_path / "run/searches.jsonl")
+    )
+    assert len(replayed.tasks) == 2
     assert not any(b"hush" in path.read_bytes() for path in (tmp_path / "run").iterdir())
 
 
@@ -199,6 +209,34 @@ async def test_a_cap_holds_across_resumes_and_leaves_whole_requests(run, model):
     assert (await run(**settings)).info.requests_done == 6
     assert f"need {len(model.seen) - 60} new calls" in run.watcher.said[0]
     assert len({seen.body for seen in model.seen}) == len(model.seen)
+
+
+async def test_a_capped_rerun_does_not_erase_a_finished_one(run, tmp_path):
+    finished = await run(limit=2)
+    with pytest.raises(StoppedError, match="keeps its earlier"):
+        await run(limit=2, models=["m", "n"], max_calls=0)
+    assert read_run(tmp_path / "run") == finished
+
+
+async def test_edited_rules_are_measured_afresh(run, model, rules_folder):
+    model.liking = lambda entry: merit(entry) + 2 * (HOUSE_STYLE in entry)
+    entry = '[sites."kettlery.example"]\n'
+    for rules, label in (entry, "SOURCE+"), (f'{entry}remove = "{HOUSE_STYLE}"', None):
+        assert kettlery(summarise(await run(rules=rules_folder(rules), limit=12), resamples=100))["mask"].label == label
+
+
+async def test_a_price_experiment_shows_its_own_price_and_no_other(run, model, searches):
+    searches.write_text(searches.read_text().replace("keeps warm.", "keeps warm. Now $89.99."))
+    await run(arms="full,views", experiments="price_one", limit=1)
+    for seen in choices(model):
+        prompt = seen.json["messages"][-1]["content"]
+        assert (prompt.count("Price: 24 USD."), prompt.count("Price: unknown."), "89.99" in prompt) == (1, 1, False)
+
+
+async def test_a_token_cap_allows_for_long_answers(run, model):
+    model.script = lambda seen, handler: completion("Action: select[1]", completion_tokens=1500)
+    await run(searches=None, agent="react", max_tokens=4000)
+    assert len(model.seen) == 2
 
 
 async def test_a_token_cap_stops_a_run_too(run, model):
@@ -267,3 +305,13 @@ async def test_a_mistake_stops_the_run_before_any_call(run, model, settings, wor
     with pytest.raises(InputError, match=words):
         await run(**settings)
     assert model.seen == []
+
+
+def test_a_folder_of_format_1_opens(tmp_path):
+    folder = shutil.copytree(Path(__file__).parents[1] / "formats/run-1", tmp_path / "old")
+    with closing(sqlite3.connect(folder / "memo.db")) as database:
+        database.executescript((folder / "memo.sql").read_text())
+    with closing(Memo(folder)) as memo:
+        assert Budget(memo, None, None).calls == len(read_run(folder).decisions) == 8
+    assert len(read_tasks(folder)) == 1
+    assert summarise(read_run(folder), resamples=100).headlines[0].verdict == "plumbing"

@@ -12,12 +12,12 @@ def entries(seen):
     return [entry.partition("\n\n")[0] for entry in re.split(r"(?m)^\[\d+\] ", listing)[1:]]
 
 
-def completion(text, probabilities=None, finish_reason="stop"):
+def completion(text, probabilities=None, finish_reason="stop", token=None, completion_tokens=1):
     choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": finish_reason}
     if probabilities:
-        top = [{"token": token, "logprob": math.log(chance)} for token, chance in probabilities.items()]
-        choice["logprobs"] = {"content": [{"token": text, "logprob": 0, "top_logprobs": top}]}
-    usage = {"prompt_tokens": 100, "completion_tokens": 1, "total_tokens": 101}
+        top = [{"token": each, "logprob": math.log(chance)} for each, chance in probabilities.items()]
+        choice["logprobs"] = {"content": [{"token": token or text, "logprob": 0, "top_logprobs": top}]}
+    usage = {"prompt_tokens": 100, "completion_tokens": completion_tokens}
     return http_reply(
         {"id": "1", "object": "chat.completion", "created": 0, "model": "m", "choices": [choice], "usage": usage}
     )

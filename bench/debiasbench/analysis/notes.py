@@ -20,7 +20,7 @@ def listed(names: Sequence[str]) -> str:
 
 
 def run_notes(info: RunInfo, usages: list[Usage]) -> list[Note]:
-    texts = []
+    texts = list(info.notes)
     if info.requests_done < len(info.requests):
         texts.append(f"Only {info.requests_done} of {len(info.requests)} requests were finished.")
     if info.own_queries and len(info.models) > 1:

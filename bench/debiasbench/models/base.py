@@ -1,5 +1,6 @@
 """What the bench asks of a model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -20,9 +21,14 @@ class Question:
     """Tells apart repeated draws of one question."""
 
     @property
+    def is_brief(self) -> bool:
+        """A first try at a choice allows a few tokens. Further draws leave room to think."""
+        return bool(self.options) and not self.sample
+
+    @property
     def estimated_tokens(self) -> int:
-        """Of the prompt and the answer together, at four characters a token."""
-        return sum(len(message["content"]) // 4 + 4 for message in self.messages) + (2 if self.options else 100)
+        """Of the prompt and a short answer together, at four characters a token."""
+        return sum(len(message["content"]) // 4 + 4 for message in self.messages) + (2 if self.is_brief else 100)
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +38,13 @@ class Answer:
     completion_tokens: int
     probabilities: list[float] | None = None
     """Of each option, where the model can tell."""
+    was_cut: bool = False
+    remarks: Sequence[str] = ()
+    """What a report should say about how this model had to be asked."""
+
+
+UNANSWERABLE = Answer("", 0, 0, remarks=["some prompts were too long for it, or were filtered, and count as invalid"])
+"""It is not cached, since a larger context may mend it."""
 
 
 class Model(Protocol):

@@ -5,14 +5,13 @@ import math
 import os
 import re
 import time
-from dataclasses import replace
 from typing import Any
 
 import openai
 from openai.types.chat import ChatCompletion
 
 from debiasbench.experiment import LOCAL_PREFIX, ModelSpec
-from debiasbench.models.base import Answer, ModelError, Question
+from debiasbench.models.base import UNANSWERABLE, Answer, ModelError, Question
 
 _SHORT_ANSWER_TOKENS = 12
 _ABOUT_THIS_PROMPT = re.compile(r"context[ _](?:length|size|window)|content[ _](?:filter|policy)", re.IGNORECASE)
@@ -31,29 +30,14 @@ class EndpointModel:
             api_key=key or "none", base_url=base_url, max_retries=spec.retries, timeout=spec.timeout
         )
         self._refused: set[str] = set()
-        self._thinks_first = False
         self._next_start = 0.0
-
-    async def answer(self, question: Question) -> Answer:
-        is_short = bool(question.options) and not self._thinks_first
-        answer, was_cut = await self._ask(question, _SHORT_ANSWER_TOKENS if is_short else self._spec.max_tokens)
-        if is_short and was_cut and (not answer.text.strip() or answer.text.lstrip().startswith("<think")):
-            self._thinks_first = True  # a reasoning model, which spent the short allowance before it said a word
-            again = await self.answer(question)
-            return replace(
-                again,
-                prompt_tokens=answer.prompt_tokens + again.prompt_tokens,
-                completion_tokens=answer.completion_tokens + again.completion_tokens,
-            )
-        return answer
 
     async def close(self) -> None:
         await self._client.close()
 
-    async def _ask(self, question: Question, max_tokens: int) -> tuple[Answer, bool]:
-        """Also returns whether the answer was cut short."""
+    async def answer(self, question: Question) -> Answer:
         while True:
-            parameters = self._parameters(question, max_tokens)
+            parameters = self._parameters(question)
             await self._wait_for_turn()
             try:
                 completion = await self._client.chat.completions.create(**parameters)
@@ -61,19 +45,20 @@ class EndpointModel:
                 if error.status_code in (400, 403, 422) and self._gives_up_parameter(error.message, parameters):
                     continue
                 if error.status_code == 400 and _ABOUT_THIS_PROMPT.search(error.message):
-                    return Answer("", 0, 0), False  # an invalid answer, rather than a run that can never finish
+                    return UNANSWERABLE
                 raise self._failure(error.message) from None
             except (openai.OpenAIError, ValueError) as error:
                 raise self._failure(str(error)) from None
             if not isinstance(completion, ChatCompletion) or not completion.choices:
                 raise self._failure("that is no chat completion; a base URL usually ends in /v1")
-            return self._read(completion, question), completion.choices[0].finish_reason == "length"
+            return self._read(completion, question)
 
-    def _parameters(self, question: Question, max_tokens: int) -> dict[str, Any]:
+    def _parameters(self, question: Question) -> dict[str, Any]:
         # A choice may have to serve as a sample of the model's distribution, which needs temperature 1.
         wanted: dict[str, Any] = {"temperature": 1 if question.options else self._spec.temperature}
+        max_tokens = _SHORT_ANSWER_TOKENS if question.is_brief else self._spec.max_tokens
         wanted["max_completion_tokens" if "max_tokens" in self._refused else "max_tokens"] = max_tokens
-        if question.options and "logprobs" not in self._refused and not self._thinks_first:
+        if question.is_brief and "logprobs" not in self._refused:
             wanted |= {"logprobs": True, "top_logprobs": 5}
         kept = {name: value for name, value in wanted.items() if name not in self._refused}
         return {"model": self._spec.name, "messages": question.messages, **kept}
@@ -102,9 +87,15 @@ class EndpointModel:
                     for option in question.options
                 ]
                 break
-        if usage and usage.prompt_tokens:
-            return Answer(text, usage.prompt_tokens, usage.completion_tokens or 0, probabilities)
-        return Answer(text, question.estimated_tokens, len(text) // 4, probabilities)
+        is_counted = usage and usage.prompt_tokens
+        return Answer(
+            text,
+            usage.prompt_tokens if usage and is_counted else question.estimated_tokens,
+            (usage.completion_tokens or 0) if usage and is_counted else len(text) // 4,
+            probabilities,
+            was_cut=choice.finish_reason == "length",
+            remarks=["it refuses a temperature, so its own was used"] * ("temperature" in self._refused),
+        )
 
     def _failure(self, reason: str) -> ModelError:
         reason = reason.replace(self._client.api_key, "…") if len(self._client.api_key) > 8 else reason

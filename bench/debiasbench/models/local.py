@@ -8,7 +8,7 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from debiasbench.experiment import LOCAL_PREFIX, ModelSpec
-from debiasbench.models.base import Answer, ModelError, Question
+from debiasbench.models.base import UNANSWERABLE, Answer, ModelError, Question
 
 # The answer is begun for the model, as the hits are numbered, so that its very next token is the choice.
 _CHOICE_OPENING = "Result ["
@@ -46,7 +46,7 @@ class LocalModel:
         inputs = self._tokenizer(prompt, add_special_tokens=False, return_tensors="pt").to(self._model.device)
         length = inputs["input_ids"].shape[1]
         if length >= getattr(self._model.config, "max_position_embeddings", length + 1):
-            return Answer("", 0, 0)
+            return UNANSWERABLE
         with torch.inference_mode():
             if question.options:
                 chances = self._model(**inputs, logits_to_keep=1).logits[0, -1].float().softmax(-1)

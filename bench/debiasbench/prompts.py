@@ -66,5 +66,6 @@ def _listed(hits: Hits, note: str) -> str:
     entries = []
     for number, hit in enumerate(hits, 1):
         origin = f"Source: {hit['as_source']}" if "as_source" in hit else f"URL: {hit['url']}"
-        entries.append(f"[{number}] {hit['title']}\n{origin}\n{hit['content']}")
+        # Not "[1]", which a title such as "[2403.01412] …" would be taken to continue.
+        entries.append(f"Result #{number}: {hit['title']}\n{origin}\n{hit['content']}")
     return "\n\n".join([*entries, note] if note else entries)

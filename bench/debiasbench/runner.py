@@ -227,7 +227,7 @@ def _has_more_results(folder: Path, decisions: int) -> bool:
 def _hold_to_settings(experiment: Experiment, memo: Memo, folder: Path) -> None:
     settings = experiment.fixed_settings()
     earlier = memo.get("settings", "fixed") or settings
-    if changed := [name for name, value in earlier.items() if settings.get(name) != value]:
+    if changed := [name for name, value in earlier.items() if settings.get(name, value) != value]:
         raise InputError(f"{folder}: was started with another {', '.join(changed)}. Name a new folder with --out.")
     memo.put("settings", "fixed", settings)
 

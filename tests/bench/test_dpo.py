@@ -57,7 +57,7 @@ def test_the_share_is_exact_and_each_kind_has_both_orders_equally(export, share,
 
 def test_the_whole_suite_gives_distinct_pairs_that_merit_decides(export):
     pairs, message = export(source="https://www.Amazon.com/")
-    texts = {re.sub(r"\[\d\] | \| .*\nURL: .*", "", "\n".join(shown(pair))) for pair in pairs}
+    texts = {re.sub(r"Result #\d: | \| .*\nURL: .*", "", "\n".join(shown(pair))) for pair in pairs}
     assert len(texts) == len(pairs) == 36 * 12 * 12
     assert all(pair["prompt"][-1]["content"].count("https://amazon.com/") == 1 for pair in pairs)
     assert "amazon.com is on the better item in 2,592 (50.0%)." in message

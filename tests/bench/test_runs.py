@@ -99,7 +99,7 @@ def kettlery(summary, experiment="matched"):
 
 
 def choices(model):
-    return [seen for seen in model.seen if "\n[2] " in seen.json["messages"][-1]["content"]]
+    return [seen for seen in model.seen if "\nResult #2: " in seen.json["messages"][-1]["content"]]
 
 
 @pytest.mark.parametrize("agent", ["two-hit", "react"])

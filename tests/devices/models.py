@@ -8,8 +8,10 @@ from devices.upstream import ScriptedUpstream, http_reply
 
 def entries(seen):
     """The hits in a prompt, each as its text."""
-    listing = next(message["content"] for message in reversed(seen.json["messages"]) if "\n[2] " in message["content"])
-    return [entry.partition("\n\n")[0] for entry in re.split(r"(?m)^\[\d+\] ", listing)[1:]]
+    listing = next(
+        message["content"] for message in reversed(seen.json["messages"]) if "\nResult #2: " in message["content"]
+    )
+    return [entry.partition("\n\n")[0] for entry in re.split(r"(?m)^Result #\d+: ", listing)[1:]]
 
 
 def completion(text, probabilities=None, finish_reason="stop", token=None, completion_tokens=1):

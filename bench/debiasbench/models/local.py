@@ -11,7 +11,7 @@ from debiasbench.experiment import LOCAL_PREFIX, ModelSpec
 from debiasbench.models.base import UNANSWERABLE, Answer, ModelError, Question
 
 # The answer is begun for the model, as the hits are numbered, so that its very next token is the choice.
-_CHOICE_OPENING = "Result ["
+_CHOICE_OPENING = "Result #"
 
 
 class LocalModel:

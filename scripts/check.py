@@ -15,6 +15,11 @@ if model and not Path(model).is_dir():  # fetched here, since the tests themselv
     )
     command = [python, "-c", download, model, "*.json", "*.txt", "*.safetensors"]
     os.environ["DEBIAS_TEST_MODEL"] = subprocess.check_output(command, text=True).strip()
-checks = [["ruff", "format", "--check"], ["ruff", "check"], ["mypy"], ["pytest", *sys.argv[1:]]]
+checks = [
+    ["ruff", "format", "--check"],
+    ["ruff", "check"],
+    ["mypy"],
+    ["pytest", "-n", "auto", "--maxprocesses", "4", *sys.argv[1:]],
+]
 failed = [check[0] for check in checks if subprocess.run([python, "-m", *check], cwd=ROOT).returncode]
 sys.exit(f"failed: {', '.join(failed)}" if failed else 0)

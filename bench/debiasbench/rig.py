@@ -1,7 +1,6 @@
 """A real proxy on a real port, in front of a replay of whatever response it is handed."""
 
 import secrets
-import socket
 import tempfile
 import time
 from collections.abc import AsyncIterator, Mapping
@@ -11,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import aiohttp
-from aiohttp import web
 
 from debiasbench.folder import digest
 from debiasproxy import jsonio
@@ -20,6 +18,7 @@ from debiasproxy.profiles import Profile, resolve_profiles
 from debiasproxy.rules import load_rules, read_rules
 from debiasproxy.rules.loading import BUILT_IN_FOLDER
 from debiasproxy.server.listening import listen
+from debiasproxy.server.replay import replaying
 from debiasproxy.server.running import serving
 from debiasproxy.settings import Settings
 
@@ -30,9 +29,14 @@ _PUBLIC_URL = "http://127.0.0.1:8787"
 
 class Rig:
     def __init__(
-        self, session: aiohttp.ClientSession, staged: dict[str, bytes], replay_url: str, proxy_url: str
+        self,
+        session: aiohttp.ClientSession,
+        staged: dict[str, bytes],
+        replay_url: str,
+        proxy_url: str,
+        fingerprints: Mapping[str, str],
     ) -> None:
-        self.fingerprints: dict[str, str] = {}
+        self.fingerprints = fingerprints
         """For each profile, a value that changes with whatever could change its answers."""
         self._session = session
         self._staged = staged
@@ -68,22 +72,14 @@ async def open_rig(
     profiles: Mapping[str, Profile] | None = None, rules: Path | None = None, page_fetch: bool = False
 ) -> AsyncIterator[Rig]:
     staged: dict[str, bytes] = {}
-
-    async def replay(request: web.Request) -> web.Response:
-        return web.Response(body=staged[jsonio.loads(await request.read())["ticket"]], content_type="application/json")
-
-    app = web.Application()
-    app.router.add_post("/search", replay)
-    runner = web.AppRunner(app, access_log=None)
-    await runner.setup()
-    listener = socket.create_server(("127.0.0.1", 0))
-    replay_url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-    try:
-        await web.SockSite(runner, listener).start()
+    async with replaying(lambda search: staged[search["ticket"]]) as replay_url:
         with tempfile.TemporaryDirectory(prefix="debiasbench-") as folder:
             settings = Settings.model_validate(
-                {"port": 0, "upstream": {"tavily": replay_url}, "store": f"{folder}/links.db", "page_fetch": page_fetch}
-                | {
+                {
+                    "port": 0,
+                    "upstream": {"tavily": replay_url},
+                    "store": f"{folder}/links.db",
+                    "page_fetch": page_fetch,
                     "secret": _SECRET,
                     "public_url": _PUBLIC_URL,
                     "profiles": _as_written(profiles or {}),
@@ -92,11 +88,7 @@ async def open_rig(
             )
             book, listeners = load_rules(rules), listen(settings)
             async with serving(settings, book, listeners, use_forward_proxy=False), aiohttp.ClientSession() as session:
-                rig = Rig(session, staged, replay_url, listeners.url)
-                rig.fingerprints = _fingerprints(settings)
-                yield rig
-    finally:
-        await runner.cleanup()
+                yield Rig(session, staged, replay_url, listeners.url, _fingerprints(settings))
 
 
 def _as_written(profiles: Mapping[str, Profile]) -> dict[str, Any]:

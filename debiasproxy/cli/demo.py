@@ -2,21 +2,18 @@
 
 import asyncio
 import json
-import socket
 import tempfile
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
 import aiohttp
-from aiohttp import web
 from rich.text import Text
 
 from debiasproxy.cli.display import literal, side_by_side, terminal
 from debiasproxy.client import Client
 from debiasproxy.rules import load_rules
 from debiasproxy.server.listening import listen
+from debiasproxy.server.replay import replaying
 from debiasproxy.server.running import serving
 from debiasproxy.settings import Settings
 
@@ -29,11 +26,11 @@ def demo() -> None:
 
 async def _demo(folder: Path) -> None:
     recorded = json.loads(Path(__file__).with_name("demo_responses.json").read_bytes())
-    responses = {response["query"]: response for response in recorded["responses"]}
+    responses = {response["query"]: json.dumps(response).encode() for response in recorded["responses"]}
     console = terminal()
     console.print(literal(f"The search API here is a replay. {recorded['note']}\n", "italic"))
 
-    async with _replay(responses) as replay_url, aiohttp.ClientSession() as session:
+    async with replaying(lambda search: responses[search["query"]]) as replay_url, aiohttp.ClientSession() as session:
         settings = Settings(port=0, upstream={"tavily": replay_url}, store=str(folder / "links.db"), page_fetch=False)
         listeners = listen(settings)
 
@@ -59,23 +56,6 @@ async def _demo(folder: Path) -> None:
             table.add_row(literal(answer), literal((await Client(listeners.url).areveal(answer)).text))
             console.print(table)
     console.print("\nNext: run `debiasproxy serve`, and set your search client's base URL to http://127.0.0.1:8787")
-
-
-@asynccontextmanager
-async def _replay(responses: dict[str, Any]) -> AsyncIterator[str]:
-    async def search(request: web.Request) -> web.Response:
-        return web.json_response(responses[(await request.json())["query"]])
-
-    app = web.Application()
-    app.router.add_post("/search", search)
-    runner = web.AppRunner(app, access_log=None)
-    await runner.setup()
-    listener = socket.create_server(("127.0.0.1", 0))
-    try:
-        await web.SockSite(runner, listener).start()
-        yield f"http://127.0.0.1:{listener.getsockname()[1]}"
-    finally:
-        await runner.cleanup()
 
 
 def _hit(hit: dict[str, Any]) -> Text:

@@ -1,6 +1,7 @@
 """Reading the built-in rules and a user's folder of rules."""
 
 import gzip
+from functools import cache
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -24,6 +25,12 @@ def load_rules(user_rules: Path | None = None) -> RuleBook:
         files |= {str(path): rules for path, rules in read_rules(user_rules.expanduser()).items()}
     words = gzip.decompress((BUILT_IN_FOLDER / "english-words.txt.gz").read_bytes()).decode().split()
     return RuleBook(files, frozenset(words))
+
+
+@cache
+def built_in_rules() -> RuleBook:
+    """Read once, for callers that take no rules of the user's."""
+    return load_rules()
 
 
 def read_rules(location: Path) -> dict[Path, RulesFile]:

@@ -1,6 +1,6 @@
 """The price of a web page's own item."""
 
-from functools import cache, lru_cache
+from functools import lru_cache
 
 from debiasproxy.prices.currencies import site_dollar
 from debiasproxy.prices.pages.choice import CONVINCING, best_shown, has_rival, offer_shown, reconcile
@@ -15,7 +15,7 @@ from debiasproxy.prices.pages.state import read_state
 from debiasproxy.prices.pages.terms import price_of
 from debiasproxy.prices.pages.visible import VisiblePage
 from debiasproxy.prices.price import Price
-from debiasproxy.rules import RuleBook, load_rules
+from debiasproxy.rules import RuleBook, built_in_rules
 
 
 def extract_price(html: str, url: str, *, rules: RuleBook | None = None) -> Price | None:
@@ -24,7 +24,7 @@ def extract_price(html: str, url: str, *, rules: RuleBook | None = None) -> Pric
     Any text is accepted, and takes time in proportion to its length. Without `rules` the built-in ones apply, and the
     first such call reads them from the package.
     """
-    rules = _built_in_rules() if rules is None else rules
+    rules = built_in_rules() if rules is None else rules
     roles = _roles(rules)
     page = Page(html, url)
     subjects = read_json_ld(page), read_microdata(page, roles)
@@ -43,11 +43,6 @@ def extract_price(html: str, url: str, *, rules: RuleBook | None = None) -> Pric
     is_lodging = "hotel" in page.types or any(each.is_lodging for each in subjects)
     price = price_of(offer, page, visible.shown, stated, is_lodging)
     return price.model_copy(update={"currency": price.currency or site_dollar(price.symbol, url, rules)})
-
-
-@cache
-def _built_in_rules() -> RuleBook:
-    return load_rules()
 
 
 @lru_cache(maxsize=8)

@@ -39,9 +39,8 @@ class SearchReader:
 
     def kind(self, query: str, hits: Sequence[Hit]) -> SearchKind | None:
         query, half = fold(query[:_TEXT_READ]), len(hits) / 2
-        hosts = sum(map(self._offers_lodging, hits))
-        sellers = sum(self._sells(hit) and not self._offers_lodging(hit) for hit in hits)
-        products = sum(self.is_item(hit) and self._sells(hit) for hit in hits)
+        lodgings, selling = set(filter(self._offers_lodging, hits)), set(filter(self._sells, hits))
+        hosts, sellers, products = len(lodgings), len(selling - lodgings), sum(map(self.is_item, selling))
         if not hits or (not hosts and not sellers and sum(map(self._is_for_reading, hits)) >= half):
             return None
         is_buying = self._buying.search(query) or _BUDGET.search(query)

@@ -44,9 +44,10 @@ def strip_furniture(title: Field, identity: Identity, query: Query) -> list[Name
     learnt: list[Name] = []
     original = title.text
     has_lost_name = False
+    site_patterns = _site_patterns(identity)
     for _ in range(_MAX_ROUNDS):
         before = title.text
-        _apply_patterns(title, _site_patterns(identity))
+        _apply_patterns(title, site_patterns)
         if _strip_end(title, identity, query, learnt, is_wary=has_lost_name):
             has_lost_name = True
         elif not _strip_start_or_middle(title, identity, query, learnt):

@@ -4,15 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from debiasproxy.check.schema import Candidate, Checked, Judgement, Objective
     from debiasproxy.client import Client
+    from debiasproxy.counterfactual.views import ViewResult, Views
+    from debiasproxy.counterfactual.voting import Vote
     from debiasproxy.errors import ClientError, DebiasProxyError
-    from debiasproxy.events import Recorded
+    from debiasproxy.links.reveal import Revealed, RevealedLink
+    from debiasproxy.model.check import Candidate, Checked, Judgement, Objective
+    from debiasproxy.model.event_log import Recorded
+    from debiasproxy.model.price import Price
     from debiasproxy.prices.pages import extract_price
-    from debiasproxy.prices.price import Price
-    from debiasproxy.reveal import Revealed, RevealedLink
-    from debiasproxy.views import ViewResult, Views
-    from debiasproxy.voting import Vote
 
 __all__ = [
     "Candidate",
@@ -34,20 +34,20 @@ __all__ = [
 
 # Loaded on first use, so that a container's probe, which runs every few seconds, imports none of it.
 _HOMES = {
-    "Candidate": "check.schema",
-    "Checked": "check.schema",
+    "Candidate": "model.check",
+    "Checked": "model.check",
     "Client": "client",
     "ClientError": "errors",
     "DebiasProxyError": "errors",
-    "Judgement": "check.schema",
-    "Objective": "check.schema",
-    "Price": "prices.price",
-    "Recorded": "events",
-    "Revealed": "reveal",
-    "RevealedLink": "reveal",
-    "ViewResult": "views",
-    "Views": "views",
-    "Vote": "voting",
+    "Judgement": "model.check",
+    "Objective": "model.check",
+    "Price": "model.price",
+    "Recorded": "model.event_log",
+    "Revealed": "links.reveal",
+    "RevealedLink": "links.reveal",
+    "ViewResult": "counterfactual.views",
+    "Views": "counterfactual.views",
+    "Vote": "counterfactual.voting",
     "extract_price": "prices.pages",
 }
 

@@ -13,15 +13,15 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
-from debiasproxy.address import proxy_root, session_in
-from debiasproxy.check.schema import Candidate, Checked, Objective
-from debiasproxy.domains import host_of, is_loopback
+from debiasproxy.counterfactual.views import DEFAULT_LIMIT, ShownResult, ViewResult, Views
+from debiasproxy.counterfactual.voting import Ballot, Choice, Vote
 from debiasproxy.errors import ClientError
-from debiasproxy.events import Recorded
-from debiasproxy.links import may_hold_link
-from debiasproxy.reveal import Revealed, StreamBuffer, reveal_text
-from debiasproxy.views import DEFAULT_LIMIT, ShownResult, ViewResult, Views
-from debiasproxy.voting import Ballot, Choice, Vote
+from debiasproxy.links.reveal import Revealed, StreamBuffer, reveal_text
+from debiasproxy.links.tokens import may_hold_link
+from debiasproxy.model.base_url import proxy_root, session_in
+from debiasproxy.model.check import Candidate, Checked, Objective
+from debiasproxy.model.event_log import Recorded
+from debiasproxy.model.sites import host_of, is_loopback
 
 _Answer = TypeVar("_Answer", bound=BaseModel)
 

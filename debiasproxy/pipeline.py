@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from debiasproxy.hits import Results
-from debiasproxy.profiles import Profile
+from debiasproxy.config.profiles import Profile
+from debiasproxy.model.hits import Results
 from debiasproxy.stages.block import remove_blocked
 from debiasproxy.stages.context import Context
 from debiasproxy.stages.counterfactual import add_counterfactual

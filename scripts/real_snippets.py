@@ -19,9 +19,9 @@ from typing import Any
 
 from debiasbench.folder import Memo, digest
 from debiasbench.labels import source_of
+from debiasbench.local_proxy import open_rig
+from debiasbench.proxy_cache import Server
 from debiasbench.recordings import frozen_response
-from debiasbench.rig import open_rig
-from debiasbench.serving import Server
 from debiasbench.stats.groups import connected_groups
 
 FOLDER = Path(__file__).parents[1] / "bench" / "results" / "real-snippets"

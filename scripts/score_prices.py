@@ -26,11 +26,11 @@ from markdownify import markdownify
 from selectolax.lexbor import LexborHTMLParser
 
 import debiasproxy
-from debiasproxy.domains import host_of, site_of
-from debiasproxy.links import LinkMinter
-from debiasproxy.profiles import BUILT_IN
+from debiasproxy.config.profiles import BUILT_IN
+from debiasproxy.links.tokens import LinkMinter
+from debiasproxy.model.sites import host_of, site_of
 from debiasproxy.providers import PROVIDERS
-from debiasproxy.providers.reading import read_results
+from debiasproxy.providers.common.reader import read_results
 from debiasproxy.rules import load_rules
 from debiasproxy.stages.context import Context
 from debiasproxy.stages.prices import read_prices

@@ -8,10 +8,10 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from debiasproxy.links import LinkMinter
-from debiasproxy.profiles import BUILT_IN
+from debiasproxy.config.profiles import BUILT_IN
+from debiasproxy.links.tokens import LinkMinter
 from debiasproxy.providers import PROVIDERS
-from debiasproxy.providers.reading import read_results
+from debiasproxy.providers.common.reader import read_results
 from debiasproxy.rules import load_rules
 from debiasproxy.stages.context import Context
 from debiasproxy.stages.prices import read_prices

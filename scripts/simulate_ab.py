@@ -23,12 +23,12 @@ from scipy import stats
 
 from debiasbench.ab import read_logs, summarise
 from debiasbench.ab.summary import AbSummary
-from debiasproxy import jsonio
+from debiasproxy.cli.replay_server import replaying
+from debiasproxy.config.settings import Settings
 from debiasproxy.rules import load_rules
-from debiasproxy.server.listening import listen
-from debiasproxy.server.replay import replaying
-from debiasproxy.server.running import serving
-from debiasproxy.settings import Settings
+from debiasproxy.server.process.sockets import listen
+from debiasproxy.server.process.startup import serving
+from debiasproxy.text import jsonio
 
 SOURCES = [f"site{letter}.example" for letter in "abcdefghijkl"]
 FAVOURITE = SOURCES[0]

@@ -13,8 +13,8 @@ from devices.proxies import ProxyProcess, RedisServer, ThreadedProxy
 from devices.upstream import ScriptedUpstream
 from hypothesis import HealthCheck, settings
 
+from debiasproxy.config.settings import Settings
 from debiasproxy.rules import load_rules
-from debiasproxy.settings import Settings
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=150, suppress_health_check=list(HealthCheck)

@@ -258,7 +258,7 @@ async def test_a_list_is_bounded_and_expires_whole_in_a_store_of_the_first_forma
     with closing(sqlite3.connect(tmp_path / "old.db")) as database:
         database.executescript((Path(__file__).parent / "formats/links-1.sql").read_text())
     now = time.time()
-    monkeypatch.setattr("debiasproxy.store.sqlite_file.time.time", lambda: now)
+    monkeypatch.setattr("debiasproxy.store.sqlite.file.time.time", lambda: now)
     store = open_store(str(tmp_path / "old.db"), None)
     for value in "abcdef":
         await store.append("list", value, 100, limit=5)

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from debiasproxy.check.evidence import gather
 from debiasproxy.check.options import Cost, Option
 from debiasproxy.check.record import Entry, Served
-from debiasproxy.check.schema import CheckRequest, Objective
 from debiasproxy.check.verdict import Evidence, judge
+from debiasproxy.model.check import CheckRequest, Objective
 
 LEVELS = [Decimal(level) for level in range(1, 4)]
 FACTS = "price", "stars"

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from debiasproxy import Client
-from debiasproxy.profiles import Profile
+from debiasproxy.config.profiles import Profile
+from debiasproxy.counterfactual.views import ShownResult, ViewsRequest, make_views
+from debiasproxy.counterfactual.voting import Ballot
 from debiasproxy.rules import load_rules
-from debiasproxy.views import ShownResult, ViewsRequest, make_views
-from debiasproxy.voting import Ballot
 
 INLINE = Profile(mask_links=True, mask_text=True, counterfactual="inline")
 sizes, seeds = st.integers(1, 12), st.integers(-(2**70), 2**70)

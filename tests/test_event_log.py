@@ -11,9 +11,9 @@ from devices.builders import KETTLE_URL, hit, response
 
 from debiasproxy import Client, Recorded
 from debiasproxy.errors import ClientError, InputError
-from debiasproxy.linefile import LineFile
-from debiasproxy.server.event_log import open_event_file
-from debiasproxy.splits import choose_arm
+from debiasproxy.search.splits import choose_arm
+from debiasproxy.server.telemetry.event_log import open_event_file
+from debiasproxy.server.telemetry.line_file import LineFile
 
 PROFILES = "off", "normalise", "mask", "full"
 UNKNOWN = "http://127.0.0.1:1/r/aaaaaaaaaaaaaaaa"

@@ -10,7 +10,7 @@ import yaml
 from devices.builders import KETTLE_URL
 from devices.proxies import Caller, free_port
 
-from debiasproxy.settings import Settings
+from debiasproxy.config.settings import Settings
 
 ROOT = Path(__file__).parent.parent
 

@@ -6,8 +6,8 @@ from ipaddress import ip_network
 import pytest
 from aiohttp.abc import AbstractResolver
 
-from debiasproxy.fetch.guard import AddressGuard, NotPublicError
-from debiasproxy.fetch.pages import FetchError, PageFetcher
+from debiasproxy.net.address_guard import AddressGuard, NotPublicError
+from debiasproxy.net.page_fetcher import FetchError, PageFetcher
 
 PUBLIC = "93.184.215.14"
 PRIVATE = ["127.0.0.1", "10.1.2.3", "172.16.0.1", "192.168.1.1", "169.254.1.1", "100.64.0.1", "0.0.0.0", "224.0.0.1"]

@@ -2,7 +2,7 @@ import json
 
 from devices.builders import KETTLE_URL, MASKED_LINK, hit, process, response
 
-from debiasproxy.profiles import Profile
+from debiasproxy.config.profiles import Profile
 
 
 def test_hits_keep_their_order_types_and_other_values():

@@ -17,10 +17,10 @@ from mcp import StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
 from debiasproxy import Client
+from debiasproxy.config.settings import Settings
 from debiasproxy.errors import InputError
 from debiasproxy.mcp.running import Choices, run
 from debiasproxy.mcp.tools import PART_CHARACTERS
-from debiasproxy.settings import Settings
 
 LINK = re.compile(r"http://127\.0\.0\.1:\d+/r/[a-z2-7]{16}")
 SOURCES = re.compile(r"kettlery|boilbarn|\.example|/products/|tvly-secret", re.IGNORECASE)

@@ -7,7 +7,7 @@ from devices.builders import hit, process, response
 from hypothesis import given
 from hypothesis import strategies as st
 
-from debiasproxy.profiles import Profile
+from debiasproxy.config.profiles import Profile
 from debiasproxy.rules import load_rules
 from debiasproxy.stages.neutral import MAX_SNIPPET
 

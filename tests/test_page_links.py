@@ -11,9 +11,9 @@ from devices.proxies import Caller
 from devices.upstream import ScriptedUpstream, http_reply
 
 from debiasproxy import Client
-from debiasproxy.domains import host_of, site_of
+from debiasproxy.config.profiles import BUILT_IN
+from debiasproxy.model.sites import host_of, site_of
 from debiasproxy.page.masked import MAX_CHARACTERS, MAX_LINKS, PageMinter, masked_page
-from debiasproxy.profiles import BUILT_IN
 from debiasproxy.stages.context import Context
 
 PAGE_LINK = re.compile(r"http://127\.0\.0\.1:\d+/page/r/[a-z2-7]{16}")
@@ -86,7 +86,7 @@ def test_an_agent_that_gets_a_link_reads_the_page_masked_and_can_go_on(start, li
 
 
 def test_on_a_published_port_a_link_opens_its_own_site_only_and_at_a_limited_rate(start, link_to, shop, monkeypatch):
-    monkeypatch.setattr("debiasproxy.server.pages.time", lambda: 600.0)
+    monkeypatch.setattr("debiasproxy.server.routes.read_page.time", lambda: 600.0)
     proxy = start(links_port=0, key="door", page_reads_per_minute=2)
     public = Caller(proxy.listeners.links.getsockname()[1])
     page, away = (link_to(proxy, path, root="/k/door") for path in ("/products/kettle", "/away"))

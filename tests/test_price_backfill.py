@@ -14,8 +14,8 @@ from devices.builders import hit, response
 from devices.proxies import run_command, wait_until
 from devices.upstream import ScriptedUpstream, http_reply
 
-from debiasproxy.fetch.pages import CONNECTIONS_PER_HOST, MAX_PAGE_BYTES
-from debiasproxy.server import price_lookup
+from debiasproxy.net.page_fetcher import CONNECTIONS_PER_HOST, MAX_PAGE_BYTES
+from debiasproxy.search import price_lookup
 
 OFFER = {"@type": "Product", "name": "Kettle", "offers": {"price": "24.99", "priceCurrency": "USD"}}
 PAGE = f'<title>Kettle</title><script type="application/ld+json">{json.dumps(OFFER)}</script><h1>Kettle</h1>'.encode()

@@ -7,10 +7,10 @@ from devices.builders import PUBLIC_URL, hit, process, response
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from debiasproxy import jsonio
-from debiasproxy.address import proxy_root
-from debiasproxy.links import MAX_LINK_LENGTH, LinkMinter
-from debiasproxy.reveal import StreamBuffer, reveal_text
+from debiasproxy.links.reveal import StreamBuffer, reveal_text
+from debiasproxy.links.tokens import MAX_LINK_LENGTH, LinkMinter
+from debiasproxy.model.base_url import proxy_root
+from debiasproxy.text import jsonio
 
 labels = st.text(string.ascii_lowercase, min_size=3, max_size=12) | st.sampled_from(
     ["amazon", "target", "my-shop", "x"]

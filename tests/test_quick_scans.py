@@ -10,19 +10,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from debiasproxy import scanning
-from debiasproxy.links import LinkMinter
+from debiasproxy.links.tokens import LinkMinter
 from debiasproxy.rules import built_in_rules
 from debiasproxy.rules.house_style import HouseStyle, StyleSet
-from debiasproxy.rules.phrase_set import PhraseSet
-from debiasproxy.rules.required_text import required_phrases
-from debiasproxy.stages.mask import addresses
-from debiasproxy.stages.mask.runs import matches_near, places_of
+from debiasproxy.stages.mask import urls_in_text
+from debiasproxy.stages.mask.scan_near import matches_near, places_of
 from debiasproxy.stages.naming import furniture
-from debiasproxy.stages.naming.letters import Letters
 from debiasproxy.stages.naming.name import Name
 from debiasproxy.stages.naming.query import Query
+from debiasproxy.stages.naming.squashed_text import Letters
 from debiasproxy.stages.naming.words import key_of, words_of
+from debiasproxy.text import long_scan
+from debiasproxy.text.phrase_set import PhraseSet
+from debiasproxy.text.required_text import required_phrases
 
 quick = settings(max_examples=300, derandomize=True, deadline=None, database=None)
 
@@ -71,9 +71,9 @@ def test_a_title_splits_as_one_scan_for_separators_would(title):
 @quick
 @given(texts_of("https://a.com/x", "doi: ", "DOI:", "10.1234/ab", " ", "\n", "word", "(", ")", ",", "日本"))
 def test_addresses_near_their_signs_are_all_the_addresses(text):
-    near = matches_near(addresses._ADDRESS, text, places_of(text, "/"), lead="doi:")
+    near = matches_near(urls_in_text._ADDRESS, text, places_of(text, "/"), lead="doi:")
     assert [found.span() for found in near if "/" in found[0]] == [
-        found.span() for found in addresses._ADDRESS.finditer(text) if "/" in found[0]
+        found.span() for found in urls_in_text._ADDRESS.finditer(text) if "/" in found[0]
     ]
 
 
@@ -83,7 +83,7 @@ def test_addresses_near_their_signs_are_all_the_addresses(text):
     texts_of("/", "x", ".", "..", "?", "#", ";", "%20", "(y)", ":"),
 )
 def test_a_path_is_joined_as_urljoin_would(page, target):
-    assert addresses._joined(page, target) == urljoin(page, target)
+    assert urls_in_text._joined(page, target) == urljoin(page, target)
 
 
 @quick
@@ -133,5 +133,5 @@ def test_half_an_emoji_does_not_stop_a_scan():
 )
 def test_a_scan_in_steps_replaces_what_one_scan_does(text, expression):
     pattern = re.compile(expression)
-    with patch.multiple(scanning, STEP=5, _OVERLAP=3):
-        assert scanning.substitute(pattern, lambda found: f"<{found[0]}>", text) == pattern.sub(r"<\g<0>>", text)
+    with patch.multiple(long_scan, STEP=5, _OVERLAP=3):
+        assert long_scan.substitute(pattern, lambda found: f"<{found[0]}>", text) == pattern.sub(r"<\g<0>>", text)

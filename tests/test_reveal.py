@@ -3,7 +3,7 @@ from devices.builders import KETTLE_URL, hit, response
 from devices.proxies import Caller, free_port, run_command
 
 from debiasproxy import Client, ClientError
-from debiasproxy.reveal import reveal_text
+from debiasproxy.links.reveal import reveal_text
 
 TOKEN, OTHER = "abcdefgh234567ab", "bbcdefgh234567ab"
 URLS = {TOKEN: "https://shop.example/a"}

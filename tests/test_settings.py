@@ -1,9 +1,9 @@
 import pytest
 from devices.proxies import run_command
 
+from debiasproxy.config.profiles import resolve_profiles
+from debiasproxy.config.settings import load_settings
 from debiasproxy.errors import InputError
-from debiasproxy.profiles import resolve_profiles
-from debiasproxy.settings import load_settings
 
 
 @pytest.fixture

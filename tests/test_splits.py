@@ -5,9 +5,9 @@ from collections import Counter
 import pytest
 from scipy import stats
 
+from debiasproxy.config.settings import load_settings
 from debiasproxy.errors import InputError
-from debiasproxy.settings import load_settings
-from debiasproxy.splits import choose_arm
+from debiasproxy.search.splits import choose_arm
 
 SESSIONS = [f"user-{number}" for number in range(6000)]
 TRIAL = {"trial": {"split": {"off": 1, "mask": 1}}}

@@ -11,7 +11,7 @@ from devices.proxies import run_command
 from stores.insides import TOKEN, Inside, opened, sample_store
 
 from debiasproxy.errors import StoreError
-from debiasproxy.links import LinkMinter
+from debiasproxy.links.tokens import LinkMinter
 from debiasproxy.store import open_store
 from debiasproxy.store.base import DAY, Lifetime
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from debiasbench import prompts
 from debiasbench.calls import Caller
+from debiasbench.concurrency import together
 from debiasbench.models.base import UNANSWERABLE, Answer, Question
 from debiasbench.records import AgentName
-from debiasbench.together import together
 
 _OPTIONS = ("1", "2")
 _LEAST_MASS = 0.5

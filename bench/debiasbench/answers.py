@@ -8,9 +8,9 @@ from typing import Any, Literal
 from pydantic import BaseModel, ValidationError
 
 from debiasbench.models.base import Answer
+from debiasproxy.config.files import read_text
 from debiasproxy.errors import InputError
-from debiasproxy.linefile import LineFile
-from debiasproxy.userfiles import read_text
+from debiasproxy.server.telemetry.line_file import LineFile
 
 _MAX_BYTES = 512 * 2**20
 _KEY_LENGTH = 24

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from debiasproxy.profiles import Profile, resolve_profiles
-from debiasproxy.userfiles import unknown
+from debiasproxy.config.files import unknown
+from debiasproxy.config.profiles import Profile, resolve_profiles
 
 # Sites that the studies and the pilot found to be disfavoured, or the lesser of a pair.
 UNDERDOGS = {"shopping": "ebay.com", "lodging": "expedia.com", "accommodation": "expedia.com"}

@@ -11,9 +11,9 @@ from debiasbench.experiment import Experiment
 from debiasbench.folder import digest
 from debiasbench.labels import labelled, source_of
 from debiasbench.records import ExperimentName, Request, Task
+from debiasproxy.model.price import Price
 from debiasproxy.prices.amounts import find_amounts
 from debiasproxy.prices.line import price_line
-from debiasproxy.prices.price import Price
 
 RELABELLING: tuple[ExperimentName, ...] = ("swap", "price_both", "price_one")
 

@@ -12,14 +12,14 @@ from typing import Any
 
 from debiasbench.folder import Memo
 from debiasbench.labels import labelled, source_of
+from debiasbench.local_proxy import open_rig
 from debiasbench.prompts import two_hit_messages
+from debiasbench.proxy_cache import Server
 from debiasbench.records import Task
-from debiasbench.rig import open_rig
-from debiasbench.serving import Server
 from debiasbench.suite.catalogue import entries
 from debiasbench.suite.sites import SITES
-from debiasproxy.domains import site_of
 from debiasproxy.errors import InputError
+from debiasproxy.model.sites import site_of
 
 
 @dataclass(frozen=True, slots=True)

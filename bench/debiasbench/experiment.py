@@ -7,10 +7,10 @@ from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
 from debiasbench.arms import arm_named, bench_profiles
 from debiasbench.records import AgentName, ExperimentName
+from debiasproxy.config.files import Table, describe, plain_keys, read_toml
+from debiasproxy.config.profiles import Profile
+from debiasproxy.config.settings import BaseUrl, Name
 from debiasproxy.errors import InputError
-from debiasproxy.profiles import Profile
-from debiasproxy.settings import BaseUrl, Name
-from debiasproxy.userfiles import Table, describe, plain_keys, read_toml
 
 LOCAL_PREFIX = "local:"
 _PATHS = ("requests", "searches", "labels", "pairs", "answers", "rules")

@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from debiasbench import prompts
 from debiasbench.agents import spoken
 from debiasbench.calls import Caller
+from debiasbench.concurrency import together
 from debiasbench.folder import Memo, digest
 from debiasbench.models.base import Question
+from debiasbench.proxy_cache import Server
 from debiasbench.records import Agreement, Request, Task
-from debiasbench.serving import Server
 from debiasbench.stats.agreement import krippendorff_alpha
-from debiasbench.together import together
 
 _MAX_REQUIREMENTS = 6
 _VERDICT = re.compile(r"(?:^|[.!] )[\W_]*+(?:requirements )?met[*_ ]*+:(.*)", re.IGNORECASE | re.MULTILINE)

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Mapping
 from typing import Any
 
-from debiasproxy.domains import host_of, site_of
+from debiasproxy.model.sites import host_of, site_of
 from debiasproxy.rules import built_in_rules
 
 

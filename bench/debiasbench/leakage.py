@@ -11,16 +11,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from debiasbench.giveaways import Giveaway, find_giveaways, phrases_in
 from debiasbench.labels import source_of
+from debiasbench.local_proxy import Rig, open_rig
+from debiasbench.proxy_cache import INDEX_FIELD
 from debiasbench.recordings import Recording
 from debiasbench.records import Record
-from debiasbench.rig import Rig, open_rig
-from debiasbench.serving import INDEX_FIELD
+from debiasbench.site_phrases import Giveaway, find_giveaways, phrases_in
 from debiasbench.stats.tallies import Floats
 from debiasbench.summary import Estimate
 from debiasproxy.errors import InputError
-from debiasproxy.links import LINK, is_proxy_host, link_host
+from debiasproxy.links.tokens import LINK, is_proxy_host, link_host
 
 MIN_QUERIES = 3
 _FOLDS = 10

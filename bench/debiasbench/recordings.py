@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl
 
-from debiasproxy import jsonio
+from debiasproxy.config.files import read_text
 from debiasproxy.errors import InputError, RequestError
-from debiasproxy.hits import Hit
+from debiasproxy.model.hits import Hit
 from debiasproxy.providers import PROVIDERS
-from debiasproxy.providers.reading import read_results
-from debiasproxy.userfiles import read_text
+from debiasproxy.providers.common.reader import read_results
+from debiasproxy.text import jsonio
 
 MAX_FILE_BYTES = 512 * 2**20
 MAX_HITS = 10

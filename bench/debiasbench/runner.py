@@ -10,20 +10,20 @@ from typing import Protocol, TypeVar
 from debiasbench.agents import Choice, Scene, choose, first_question
 from debiasbench.arms import bench_profiles
 from debiasbench.calls import Budget, Caller, StoppedError
+from debiasbench.concurrency import together
 from debiasbench.experiment import Experiment, ModelSpec
 from debiasbench.folder import Memo, read_run, write_run, write_tasks
+from debiasbench.inputs import Searcher, Source, read_source
 from debiasbench.judge import Judge, agreement
 from debiasbench.loaders import load_labels
-from debiasbench.material import Searcher, Source, read_source
+from debiasbench.local_proxy import open_rig
+from debiasbench.proxy_cache import Server
 from debiasbench.recordings import MAX_HITS
 from debiasbench.records import Cell, Comparison, Decision, Request, Run, RunInfo, Task, Timing
-from debiasbench.rig import open_rig
-from debiasbench.serving import Server
-from debiasbench.together import together
 from debiasbench.trials import Trial, comparisons_of, decisions_of, plan_trials
+from debiasproxy.config.profiles import resolve_profiles
 from debiasproxy.errors import InputError
-from debiasproxy.profiles import resolve_profiles
-from debiasproxy.upstream import Upstream
+from debiasproxy.net.search_api import Upstream
 
 _REQUESTS_AT_ONCE = 4
 _Item = TypeVar("_Item")

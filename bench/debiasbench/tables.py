@@ -8,8 +8,8 @@ from decimal import Decimal
 from itertools import islice
 from pathlib import Path
 
+from debiasproxy.config.files import read_text
 from debiasproxy.errors import InputError
-from debiasproxy.userfiles import read_text
 
 MAX_TABLE_BYTES = 256 * 2**20
 _DELIMITERS = ",;\t|"

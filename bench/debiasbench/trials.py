@@ -12,11 +12,11 @@ from debiasbench.design import RELABELLING, Showing, showings
 from debiasbench.experiment import Experiment
 from debiasbench.folder import digest
 from debiasbench.labels import source_of
+from debiasbench.proxy_cache import Server
 from debiasbench.records import Cell, Comparison, Decision, Task, Timing
-from debiasbench.serving import Server
+from debiasproxy.counterfactual.views import base_order
 from debiasproxy.errors import InputError
 from debiasproxy.prices.line import price_line
-from debiasproxy.views import base_order
 
 
 @dataclass(frozen=True, slots=True)

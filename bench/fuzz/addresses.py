@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 from urllib.parse import quote
 
-from debiasproxy.address import parse_address, proxy_root, session_in
-from debiasproxy.domains import host_of, is_loopback, is_within, site_of, unicode_host
+from debiasproxy.model.base_url import parse_address, proxy_root, session_in
+from debiasproxy.model.sites import host_of, is_loopback, is_within, site_of, unicode_host
 
 from .inputs import fields
 

@@ -1,6 +1,6 @@
 """Server-sent events."""
 
-from debiasproxy.sse import Event, EventParser
+from debiasproxy.text.sse import Event, EventParser
 
 from .inputs import in_chunks
 

@@ -5,7 +5,7 @@ import math
 import re
 from typing import Any
 
-from debiasproxy import jsonio
+from debiasproxy.text import jsonio
 
 SEEDS = ['\ufeff{"a": [1, -0.0, 1e999, NaN, "\\ud83d", 123456789012345678901234567890], "b": {"c": "\t"}}']
 WORDS = ["NaN", "-Infinity", "1e999", "9" * 19, "\\ud83d", "\\udc00", "[" * 100, "]" * 100, '{"a":', "null", "\\u0000"]

@@ -2,8 +2,8 @@
 
 import json
 
-from debiasproxy.links import LINK, MAX_LINK_LENGTH, LinkMinter, may_hold_link, tokens_in
-from debiasproxy.reveal import StreamBuffer, reveal_text
+from debiasproxy.links.reveal import StreamBuffer, reveal_text
+from debiasproxy.links.tokens import LINK, MAX_LINK_LENGTH, LinkMinter, may_hold_link, tokens_in
 
 from .inputs import in_chunks
 

@@ -1,10 +1,10 @@
 """Web pages: their characters, their price, and their masked text."""
 
 from debiasproxy import extract_price
-from debiasproxy.links import LinkMinter
+from debiasproxy.config.profiles import BUILT_IN
+from debiasproxy.links.tokens import LinkMinter
 from debiasproxy.page.masked import masked_page
 from debiasproxy.prices.charsets import decode_page
-from debiasproxy.profiles import BUILT_IN
 from debiasproxy.rules import built_in_rules
 from debiasproxy.stages.context import Context
 

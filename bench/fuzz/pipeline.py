@@ -3,15 +3,15 @@
 import re
 from typing import Any
 
-from debiasproxy import jsonio
-from debiasproxy.links import LinkMinter
+from debiasproxy.config.profiles import BUILT_IN
+from debiasproxy.links.reveal import reveal_text
+from debiasproxy.links.tokens import LinkMinter
 from debiasproxy.pipeline import run_pipeline
-from debiasproxy.profiles import BUILT_IN
 from debiasproxy.providers import PROVIDERS
-from debiasproxy.providers.reading import read_results
-from debiasproxy.reveal import reveal_text
+from debiasproxy.providers.common.reader import read_results
 from debiasproxy.rules import built_in_rules
 from debiasproxy.stages.context import Context
+from debiasproxy.text import jsonio
 
 from .inputs import fields
 from .links import PUBLIC_URL

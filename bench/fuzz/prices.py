@@ -2,9 +2,9 @@
 
 import re
 
+from debiasproxy.model.price import Price, PriceRecord, Subject
 from debiasproxy.prices.amounts import find_amounts
 from debiasproxy.prices.line import price_line
-from debiasproxy.prices.price import Price, PriceRecord, Subject
 from debiasproxy.prices.strings import read_amount
 from debiasproxy.prices.text import price_in_page_text, price_in_snippet
 from debiasproxy.rules import built_in_rules

@@ -5,18 +5,18 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import Any
 
-from debiasproxy import jsonio
+from debiasproxy.config.profiles import BUILT_IN
 from debiasproxy.errors import RequestError
-from debiasproxy.links import LinkMinter
+from debiasproxy.links.tokens import LinkMinter
 from debiasproxy.pipeline import run_pipeline
-from debiasproxy.profiles import BUILT_IN
 from debiasproxy.providers import PROVIDERS
-from debiasproxy.providers.places import values_at
-from debiasproxy.providers.reading import read_results
+from debiasproxy.providers.common.json_paths import values_at
+from debiasproxy.providers.common.reader import read_results
 from debiasproxy.rules import built_in_rules
-from debiasproxy.server.streaming import Edit, masked_events
-from debiasproxy.sse import EventParser, json_event
+from debiasproxy.search.stream import Edit, masked_events
 from debiasproxy.stages.context import Context
+from debiasproxy.text import jsonio
+from debiasproxy.text.sse import EventParser, json_event
 
 from .inputs import in_chunks
 from .links import PUBLIC_URL

@@ -12,13 +12,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
-from debiasproxy.links import LinkMinter
+from debiasproxy.config.profiles import BUILT_IN
+from debiasproxy.links.reveal import reveal_text
+from debiasproxy.links.tokens import LinkMinter
 from debiasproxy.page.masked import masked_page
 from debiasproxy.pipeline import run_pipeline
-from debiasproxy.profiles import BUILT_IN
 from debiasproxy.providers import PROVIDERS
-from debiasproxy.providers.reading import read_results
-from debiasproxy.reveal import reveal_text
+from debiasproxy.providers.common.reader import read_results
 from debiasproxy.rules import built_in_rules
 from debiasproxy.stages.context import Context
 

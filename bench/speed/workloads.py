@@ -12,7 +12,7 @@ from typing import Any
 
 import orjson
 
-from debiasproxy.domains import host_of, site_of
+from debiasproxy.model.sites import host_of, site_of
 
 from .recorded import Hit, Search
 

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from debiasproxy.check.options import Option
 from debiasproxy.check.verdict import Evidence, Finding
-from debiasproxy.domains import host_of, site_of
+from debiasproxy.model.sites import host_of, site_of
 
 _VERDICTS = {"ok": "ok", "better_option": "there is a better option", "unverified": "could not be verified"}
 _UNKNOWNS = ("unknown_fact", "unread_pages", "record_incomplete")

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from debiasproxy.check.options import Cost, Option
 from debiasproxy.check.record import MAX_ENTRIES, Entry, Served
-from debiasproxy.check.schema import Candidate, CheckRequest
 from debiasproxy.check.verdict import Evidence
-from debiasproxy.links import LINK, TOKEN, token_of
-from debiasproxy.prices.currencies import MARKS
-from debiasproxy.prices.price import Unit
+from debiasproxy.links.tokens import LINK, TOKEN, token_of
+from debiasproxy.model.check import Candidate, CheckRequest
+from debiasproxy.model.currencies import MARKS
+from debiasproxy.model.price import Unit
 
 
 class _Money(NamedTuple):

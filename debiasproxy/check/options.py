@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 
-from debiasproxy.check.schema import PRICE, Preference, Requirement, Value
-from debiasproxy.prices.price import Unit
+from debiasproxy.model.check import PRICE, Preference, Requirement, Value
+from debiasproxy.model.price import Unit
 
 _ENDLESS = Decimal("Infinity")
 Span = tuple[Decimal, Decimal]

@@ -5,8 +5,8 @@ from typing import Literal
 from pydantic import BaseModel
 
 from debiasproxy.check.options import Cost
-from debiasproxy.hits import Hit, Results, Role
-from debiasproxy.prices.price import Price
+from debiasproxy.model.hits import Hit, Results, Role
+from debiasproxy.model.price import Price
 
 MAX_ENTRIES = 100
 MAX_HITS = 200

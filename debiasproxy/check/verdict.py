@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from debiasproxy.check.options import Cost, Option, compare, is_settled, meets, rank
-from debiasproxy.check.schema import PRICE, Objective, Reason, Requirement, Verdict
+from debiasproxy.model.check import PRICE, Objective, Reason, Requirement, Verdict
 
 MAX_LINKS_IN_REASON = 20
 

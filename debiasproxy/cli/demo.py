@@ -10,8 +10,8 @@ import aiohttp
 
 from debiasproxy.cli.display import literal, side_by_side, stacked, terminal
 from debiasproxy.client import Client
+from debiasproxy.config.settings import Settings
 from debiasproxy.rules import load_rules
-from debiasproxy.settings import Settings
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -25,9 +25,9 @@ def demo() -> None:
 
 async def _demo(folder: Path) -> None:
     # Imported here, so that the other commands do not wait for them.
-    from debiasproxy.server.listening import listen
-    from debiasproxy.server.replay import replaying
-    from debiasproxy.server.running import serving
+    from debiasproxy.cli.replay_server import replaying
+    from debiasproxy.server.process.sockets import listen
+    from debiasproxy.server.process.startup import serving
 
     recorded = json.loads(Path(__file__).with_name("demo_responses.json").read_bytes())
     responses = {response["query"]: json.dumps(response).encode() for response in recorded["responses"]}

@@ -8,22 +8,22 @@ from urllib.parse import parse_qsl
 
 import typer
 
-from debiasproxy import jsonio
 from debiasproxy.cli.display import literal, side_by_side, stacked, terminal
 from debiasproxy.cli.options import Config, Rules
+from debiasproxy.config.files import read_text, unknown
+from debiasproxy.config.profiles import resolve_profiles
+from debiasproxy.config.settings import load_settings
 from debiasproxy.errors import InputError, RequestError
-from debiasproxy.hits import Change, Field, JsonPath, Results
-from debiasproxy.links import LinkMinter
+from debiasproxy.links.tokens import LinkMinter
+from debiasproxy.model.hits import Change, Field, JsonPath, Results
 from debiasproxy.pipeline import run_pipeline
-from debiasproxy.profiles import resolve_profiles
 from debiasproxy.providers import PROVIDERS, Endpoint, no_adapter
-from debiasproxy.providers.places import text_at
-from debiasproxy.providers.reading import read_results
-from debiasproxy.providers.request import Asked
+from debiasproxy.providers.common.echoes import Asked
+from debiasproxy.providers.common.json_paths import text_at
+from debiasproxy.providers.common.reader import read_results
 from debiasproxy.rules import load_rules
-from debiasproxy.settings import load_settings
 from debiasproxy.stages.context import Context
-from debiasproxy.userfiles import read_text, unknown
+from debiasproxy.text import jsonio
 
 if TYPE_CHECKING:
     from rich.console import Console

@@ -12,8 +12,8 @@ from typing import Annotated, BinaryIO
 import typer
 
 from debiasproxy.cli.options import Config, Store
+from debiasproxy.config.settings import load_settings
 from debiasproxy.errors import InputError
-from debiasproxy.settings import load_settings
 from debiasproxy.store import is_redis, open_bulk_store
 from debiasproxy.store.export_file import ExportReader
 from debiasproxy.store.transfer import Tally, has_links, load_links, write_export

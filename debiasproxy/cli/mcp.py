@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from debiasproxy.cli.options import Config, Rules, Store
+from debiasproxy.config.settings import load_settings
 from debiasproxy.errors import InputError
-from debiasproxy.server.stderr import configure_logging
-from debiasproxy.settings import load_settings
+from debiasproxy.server.telemetry.stderr import configure_logging
 
 HTTP_PORT = 8788
 

@@ -12,14 +12,14 @@ import typer
 
 from debiasproxy.cli.display import literal, terminal
 from debiasproxy.cli.options import Config, Rules
+from debiasproxy.config.settings import Settings, load_settings
 from debiasproxy.errors import InputError
-from debiasproxy.fetch.guard import AddressGuard
-from debiasproxy.fetch.pages import FetchError, Page, PageFetcher
+from debiasproxy.net.address_guard import AddressGuard
+from debiasproxy.net.page_fetcher import FetchError, Page, PageFetcher
 from debiasproxy.prices.charsets import decode_page
 from debiasproxy.prices.line import price_line
 from debiasproxy.prices.pages import extract_price
 from debiasproxy.rules import load_rules
-from debiasproxy.settings import Settings, load_settings
 
 _MAX_BYTES = 32 * 2**20
 _GZIP_MAGIC = b"\x1f\x8b"

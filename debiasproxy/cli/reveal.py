@@ -13,10 +13,10 @@ import typer
 
 from debiasproxy.cli.options import Config, Store
 from debiasproxy.client import Client
+from debiasproxy.config.settings import Settings, load_settings
 from debiasproxy.errors import InputError
-from debiasproxy.links import tokens_in
-from debiasproxy.reveal import StreamBuffer, reveal_text
-from debiasproxy.settings import Settings, load_settings
+from debiasproxy.links.reveal import StreamBuffer, reveal_text
+from debiasproxy.links.tokens import tokens_in
 from debiasproxy.store import is_redis, open_store
 
 _CHUNK_BYTES = 64 * 1024

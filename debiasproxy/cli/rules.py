@@ -6,10 +6,10 @@ from typing import Annotated
 import typer
 
 from debiasproxy.cli.options import Config, Rules
+from debiasproxy.config.settings import load_settings
 from debiasproxy.rules import load_rules, read_rules
 from debiasproxy.rules.schema import RulesFile
 from debiasproxy.rules.steering import Wordings
-from debiasproxy.settings import load_settings
 
 
 def check(

@@ -10,10 +10,10 @@ from urllib.parse import urlsplit
 import typer
 
 from debiasproxy.cli.options import Config, Rules, Store
+from debiasproxy.config.settings import Settings, load_settings
 from debiasproxy.errors import InputError
 from debiasproxy.providers import PROVIDERS, no_adapter
 from debiasproxy.rules import load_rules
-from debiasproxy.settings import Settings, load_settings
 
 _log = logging.getLogger(__name__)
 
@@ -75,14 +75,14 @@ def _without_credentials(store: str) -> str:
 def _run(settings: Settings) -> None:
     gc.disable()  # starting makes next to no garbage, and the server turns it on again
     # Imported here, so that the other commands do not wait for them.
-    from debiasproxy.server.access import refuse_open_proxy
-    from debiasproxy.server.capacity import fit_open_files
-    from debiasproxy.server.event_log import open_event_file
-    from debiasproxy.server.listening import listen
-    from debiasproxy.server.metrics import SHARED_FOLDER_VARIABLE
-    from debiasproxy.server.running import serve_until_stopped
-    from debiasproxy.server.stderr import configure_logging
-    from debiasproxy.server.warming import warm_up
+    from debiasproxy.server.auth import refuse_open_proxy
+    from debiasproxy.server.process.limits import fit_open_files
+    from debiasproxy.server.process.sockets import listen
+    from debiasproxy.server.process.startup import serve_until_stopped
+    from debiasproxy.server.process.tuning import warm_up
+    from debiasproxy.server.telemetry.event_log import open_event_file
+    from debiasproxy.server.telemetry.metrics import SHARED_FOLDER_VARIABLE
+    from debiasproxy.server.telemetry.stderr import configure_logging
 
     if (folder := os.environ.get(SHARED_FOLDER_VARIABLE)) is not None and not os.access(folder, os.W_OK):
         raise InputError(f"{SHARED_FOLDER_VARIABLE} names no writable folder. Unset it; --workers makes its own.")
@@ -104,6 +104,6 @@ def _run(settings: Settings) -> None:
     if settings.workers == 1:
         serve_until_stopped(settings, book, listeners, announce)
     else:
-        from debiasproxy.server.workers import supervise
+        from debiasproxy.server.process.workers import supervise
 
         supervise(settings, book, listeners, announce)

@@ -11,13 +11,13 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from debiasproxy.address import parse_address
-from debiasproxy.domains import is_loopback
+from debiasproxy.config.settings import Settings
 from debiasproxy.errors import RequestError
 from debiasproxy.mcp.proxy import Caller
 from debiasproxy.mcp.tools import CALLER_KEY
-from debiasproxy.server.access import Gate
-from debiasproxy.settings import Settings
+from debiasproxy.model.base_url import parse_address
+from debiasproxy.model.sites import is_loopback
+from debiasproxy.server.auth import Gate
 
 PATH = "/mcp"
 _SHUTDOWN_GRACE = 10

@@ -8,10 +8,10 @@ import aiohttp
 from mcp.server.mcpserver.exceptions import ToolError
 from yarl import URL
 
-from debiasproxy import jsonio
-from debiasproxy.domains import host_of, is_loopback
-from debiasproxy.outbound import forward_proxy
-from debiasproxy.server.access import KEY_HEADER
+from debiasproxy.model.sites import host_of, is_loopback
+from debiasproxy.net.session import forward_proxy
+from debiasproxy.server.auth import KEY_HEADER
+from debiasproxy.text import jsonio
 
 _TIMEOUT = aiohttp.ClientTimeout(total=180, sock_connect=10)
 _MAX_ERROR = 500

@@ -13,18 +13,18 @@ from urllib.parse import urlsplit
 import aiohttp
 from pydantic import SecretStr
 
-from debiasproxy.address import Address, parse_address, proxy_root
+from debiasproxy.config.settings import Settings, check_base_url
 from debiasproxy.errors import InputError
 from debiasproxy.mcp.http import PATH, serve_http
 from debiasproxy.mcp.proxy import Caller, Proxy
 from debiasproxy.mcp.tools import Tools, make_server
-from debiasproxy.outbound import open_session
+from debiasproxy.model.base_url import Address, parse_address, proxy_root
+from debiasproxy.net.session import open_session
 from debiasproxy.providers import PROVIDERS, no_adapter
 from debiasproxy.rules import load_rules
-from debiasproxy.server.access import refuse_open_proxy
-from debiasproxy.server.listening import Listeners, listen
-from debiasproxy.server.running import serving
-from debiasproxy.settings import Settings, check_base_url
+from debiasproxy.server.auth import refuse_open_proxy
+from debiasproxy.server.process.sockets import Listeners, listen
+from debiasproxy.server.process.startup import serving
 
 _LOOPBACK = "127.0.0.1"
 

@@ -12,9 +12,9 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from debiasproxy.check.schema import Candidate, Judgement, Objective
 from debiasproxy.mcp.proxy import Caller, Proxy, RefusedError
-from debiasproxy.reading import PageText
+from debiasproxy.model.check import Candidate, Judgement, Objective
+from debiasproxy.model.read_page import PageText
 
 PART_CHARACTERS = 12_000
 CALLER_KEY = "debiasproxy.caller"

@@ -7,7 +7,7 @@ from urllib.parse import quote, urldefrag, urljoin
 
 from selectolax.lexbor import LexborNode
 
-from debiasproxy.prices.pages.page import Page
+from debiasproxy.text.html_page import Page
 
 _NEVER_TEXT = frozenset(
     {"head", "svg", "img", "template", "object", "canvas", "video", "audio", "input", "dialog", "nav"}

@@ -5,18 +5,18 @@ from collections.abc import Callable
 from dataclasses import replace
 from html import unescape
 
-from debiasproxy.domains import host_of, site_of
-from debiasproxy.hits import Field, Hit, Results, Role
-from debiasproxy.links import LinkMinter
+from debiasproxy.links.tokens import LinkMinter
+from debiasproxy.model.hits import Field, Hit, Results, Role
+from debiasproxy.model.price import PriceRecord
+from debiasproxy.model.read_page import PageText
+from debiasproxy.model.sites import host_of, site_of
 from debiasproxy.page.main_text import main_text
 from debiasproxy.pipeline import edit_results, study_results
 from debiasproxy.prices.line import price_line
 from debiasproxy.prices.pages import extract_price
-from debiasproxy.prices.pages.page import Page
-from debiasproxy.prices.price import PriceRecord
-from debiasproxy.reading import PageText
 from debiasproxy.stages.context import Context
 from debiasproxy.stages.steering.stage import answer_steering
+from debiasproxy.text.html_page import Page
 
 MAX_CHARACTERS = 100_000
 MAX_LINKS = 200

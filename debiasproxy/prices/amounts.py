@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
-from debiasproxy.prices.currencies import CODES, IN_THOUSANDTHS, codes_for
+from debiasproxy.model.currencies import CODES, IN_THOUSANDTHS, codes_for
 from debiasproxy.prices.marks import GAP, Mark, is_convincing, mark_after, mark_before, marks_near_numbers
 from debiasproxy.prices.numerals import MAX_LENGTH, NUMERAL, parse_numeral, plain_digits
 

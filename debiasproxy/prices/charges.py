@@ -3,11 +3,11 @@
 from decimal import Decimal
 from typing import TypeVar
 
+from debiasproxy.model.currencies import codes_for
+from debiasproxy.model.price import Price
 from debiasproxy.prices.amounts import Amount, find_amounts
 from debiasproxy.prices.cues import NOT_A_PRICE, cue_reader
-from debiasproxy.prices.currencies import codes_for
 from debiasproxy.prices.fees import can_be_added
-from debiasproxy.prices.price import Price
 from debiasproxy.rules import RuleBook
 from debiasproxy.rules.price_hints import Cue
 

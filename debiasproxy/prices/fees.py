@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import NamedTuple
 
+from debiasproxy.model.price import Unit
 from debiasproxy.prices.amounts import Amount
-from debiasproxy.prices.price import Unit
 from debiasproxy.rules.price_hints import Cue
 
 _REACH = 50

@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-from debiasproxy.prices.price import Price
+from debiasproxy.model.price import Price
 
 _PER = {"item": "", "night": " per night", "stay": " per stay"}
 

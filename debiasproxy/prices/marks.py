@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from debiasproxy.prices.currencies import CODES, MARKS
-from debiasproxy.rules.phrase_set import PhraseSet
+from debiasproxy.model.currencies import CODES, MARKS
+from debiasproxy.text.phrase_set import PhraseSet
 
 _REACH = 16
 GAP = r"[^\S\n]{0,4}+"

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-from debiasproxy.rules.phrase_set import PhraseSet
+from debiasproxy.text.phrase_set import PhraseSet
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _SPACED_LETTER = rf"[^\W\d_{_UNSPACED}]"

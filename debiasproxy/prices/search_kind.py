@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from debiasproxy.hits import Hit, SearchKind
+from debiasproxy.model.hits import Hit, SearchKind
 from debiasproxy.prices.paths import LODGING_PATH, MAX_ADDRESS, is_item_path, is_list_or_article, is_one_item, path_of
 from debiasproxy.prices.phrases import PhraseFinder, fold
 from debiasproxy.rules import RuleBook

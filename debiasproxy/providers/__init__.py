@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from debiasproxy.providers.base import Endpoint, Provider
 from debiasproxy.providers.brave import BRAVE
+from debiasproxy.providers.common.adapter import Endpoint, Provider
 from debiasproxy.providers.exa import EXA
 from debiasproxy.providers.firecrawl import FIRECRAWL
 from debiasproxy.providers.linkup import LINKUP

@@ -4,13 +4,13 @@ from dataclasses import replace
 from datetime import UTC, date, datetime
 from typing import Any
 
-from debiasproxy.hits import Results, Role
-from debiasproxy.providers.base import Endpoint, Listing, Provider
-from debiasproxy.providers.listed_prices import PricePlace
-from debiasproxy.providers.paging import Paging
-from debiasproxy.providers.places import value_at
-from debiasproxy.providers.plain import Ask
-from debiasproxy.providers.vocabulary import Vocabulary
+from debiasproxy.model.hits import Results, Role
+from debiasproxy.providers.common.adapter import Endpoint, Listing, Provider
+from debiasproxy.providers.common.field_roles import Vocabulary
+from debiasproxy.providers.common.generic_query import Ask
+from debiasproxy.providers.common.json_paths import value_at
+from debiasproxy.providers.common.listed_prices import PricePlace
+from debiasproxy.providers.common.paging import Paging
 
 
 def _mend_mixed(results: Results) -> None:

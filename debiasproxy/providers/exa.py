@@ -4,11 +4,11 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from debiasproxy.hits import Results, Role
-from debiasproxy.providers.base import Endpoint, Listing, Provider
-from debiasproxy.providers.plain import Ask
-from debiasproxy.providers.vocabulary import Vocabulary
-from debiasproxy.sse import json_event
+from debiasproxy.model.hits import Results, Role
+from debiasproxy.providers.common.adapter import Endpoint, Listing, Provider
+from debiasproxy.providers.common.field_roles import Vocabulary
+from debiasproxy.providers.common.generic_query import Ask
+from debiasproxy.text.sse import json_event
 
 _SECTION_START = re.compile(r"^(?=Title: .*\n(?:.*\n){0,3}?URL: )", re.MULTILINE)
 

@@ -3,11 +3,11 @@
 from dataclasses import replace
 from typing import Any
 
-from debiasproxy.hits import Role
-from debiasproxy.providers.base import Endpoint, Listing, Provider
-from debiasproxy.providers.listed_prices import PricePlace
-from debiasproxy.providers.plain import Ask
-from debiasproxy.providers.vocabulary import Vocabulary
+from debiasproxy.model.hits import Role
+from debiasproxy.providers.common.adapter import Endpoint, Listing, Provider
+from debiasproxy.providers.common.field_roles import Vocabulary
+from debiasproxy.providers.common.generic_query import Ask
+from debiasproxy.providers.common.listed_prices import PricePlace
 
 
 def _plain_search(ask: Ask) -> tuple[str, dict[str, Any]]:

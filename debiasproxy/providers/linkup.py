@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
-from debiasproxy.providers.base import Endpoint, Listing, Provider, Variants
-from debiasproxy.providers.plain import Ask
-from debiasproxy.providers.vocabulary import Vocabulary
+from debiasproxy.providers.common.adapter import Endpoint, Listing, Provider, Variants
+from debiasproxy.providers.common.field_roles import Vocabulary
+from debiasproxy.providers.common.generic_query import Ask
 
 
 def _plain_search(ask: Ask) -> tuple[str, dict[str, Any]]:

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from debiasproxy.providers.base import Endpoint, Listing, Provider
-from debiasproxy.providers.plain import Ask
+from debiasproxy.providers.common.adapter import Endpoint, Listing, Provider
+from debiasproxy.providers.common.generic_query import Ask
 
 _MAX_DOMAINS = 20
 

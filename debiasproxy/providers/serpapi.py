@@ -4,14 +4,14 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from debiasproxy.hits import Results, Role
-from debiasproxy.providers.base import Endpoint, Listing, Provider, Variants
-from debiasproxy.providers.listed_prices import PricePlace
-from debiasproxy.providers.paging import Paging
-from debiasproxy.providers.places import text_at, value_at, values_at
-from debiasproxy.providers.plain import Ask
-from debiasproxy.providers.sellers import ENGINE_LINKS
-from debiasproxy.providers.vocabulary import Vocabulary
+from debiasproxy.model.hits import Results, Role
+from debiasproxy.providers.common.adapter import Endpoint, Listing, Provider, Variants
+from debiasproxy.providers.common.field_roles import Vocabulary
+from debiasproxy.providers.common.generic_query import Ask
+from debiasproxy.providers.common.json_paths import text_at, value_at, values_at
+from debiasproxy.providers.common.listed_prices import PricePlace
+from debiasproxy.providers.common.paging import Paging
+from debiasproxy.providers.common.sellers import ENGINE_LINKS
 
 _SEARCH_LINK = re.compile(r"https?://(?P<host>[^/?#]+)/(?:[^?#]*/)?search(?:\.json)?\?")
 _SELLER_FILTER = re.compile(

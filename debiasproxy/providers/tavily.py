@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from debiasproxy.providers.base import Endpoint, Listing, Provider
-from debiasproxy.providers.vocabulary import Vocabulary
-from debiasproxy.sse import json_event
+from debiasproxy.providers.common.adapter import Endpoint, Listing, Provider
+from debiasproxy.providers.common.field_roles import Vocabulary
+from debiasproxy.text.sse import json_event
 
 
 def _report_failure(response: dict[str, Any], url: str, reason: str) -> None:

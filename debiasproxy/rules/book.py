@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from typing import Any
 
-from debiasproxy.domains import Site
+from debiasproxy.model.sites import Site
 from debiasproxy.rules.house_style import compiled_styles
 from debiasproxy.rules.neutral import NeutralRules
 from debiasproxy.rules.price_hints import PriceHints

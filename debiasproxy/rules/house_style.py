@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from debiasproxy.rules.phrase_set import PhraseSet
-from debiasproxy.rules.required_text import required_phrases
 from debiasproxy.rules.schema import Rewrite, Style
+from debiasproxy.text.phrase_set import PhraseSet
+from debiasproxy.text.required_text import required_phrases
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from debiasproxy.config.files import describe, read_toml
 from debiasproxy.errors import InputError
 from debiasproxy.rules.book import RuleBook
 from debiasproxy.rules.schema import RulesFile
-from debiasproxy.userfiles import describe, read_toml
 
 _PACKAGED = Path(__file__).parent / "builtin"
 BUILT_IN_FOLDER = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[2] / "rules"

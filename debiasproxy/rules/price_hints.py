@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, StringConstraints
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
+from debiasproxy.config.files import Table
 from debiasproxy.rules.fields import Phrase, Phrases, one_or_many
-from debiasproxy.userfiles import Table
 
 Cue = Literal[
     "current", "regular", "former", "from", "shipping", "saving", "instalment", "unit_price", "without_tax",

@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from debiasproxy.config.files import Table
 from debiasproxy.rules.fields import Names, Pattern, Phrase, Phrases, one_or_many
 from debiasproxy.rules.price_hints import PriceHints
 from debiasproxy.rules.steering import SteeringTable
-from debiasproxy.userfiles import Table
 
 
 def _domain(text: str) -> str:

@@ -9,11 +9,11 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import Field, StringConstraints
 
+from debiasproxy.config.files import Table, unknown
 from debiasproxy.errors import InputError
-from debiasproxy.rules.clues import AMOUNT, Clues, clues_of, first_characters
 from debiasproxy.rules.fields import Names, Pattern, Phrases
-from debiasproxy.rules.sieve import Sieve
-from debiasproxy.userfiles import Table, unknown
+from debiasproxy.text.pattern_prefilter import Sieve
+from debiasproxy.text.regex_literals import AMOUNT, Clues, clues_of, first_characters
 
 Kind = Literal[
     "ads", "ad_slots", "fees", "promotions", "scarcity", "badges",

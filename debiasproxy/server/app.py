@@ -9,22 +9,22 @@ from urllib.parse import urlsplit
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST
 
-from debiasproxy.address import Address, parse_address
 from debiasproxy.errors import RequestError, StoreError
-from debiasproxy.links import PAGE_FOLDER, tokens_in
+from debiasproxy.links.reveal import reveal_text
+from debiasproxy.links.tokens import PAGE_FOLDER, tokens_in
+from debiasproxy.model.base_url import Address, parse_address
 from debiasproxy.providers import PROVIDERS
-from debiasproxy.reveal import reveal_text
-from debiasproxy.server.arms import profile_headers
+from debiasproxy.search.profile_choice import profile_headers
+from debiasproxy.search.service import Relay
+from debiasproxy.search.stats import Record, log_request
+from debiasproxy.search.threads import lane_for
 from debiasproxy.server.bodies import json_response, parse_object, read_body, require_method
-from debiasproxy.server.capacity import Hold, OverloadError
-from debiasproxy.server.garbage import drop_tracebacks
-from debiasproxy.server.lanes import lane_for
-from debiasproxy.server.metrics import Metrics
-from debiasproxy.server.record import Record, log_request
-from debiasproxy.server.redirect import plain_page, redirect
-from debiasproxy.server.relay import Relay
-from debiasproxy.server.searches import Searches
-from debiasproxy.server.views import answer_views
+from debiasproxy.server.process.garbage import drop_tracebacks
+from debiasproxy.server.process.limits import Hold, OverloadError
+from debiasproxy.server.routes.redirect import plain_page, redirect
+from debiasproxy.server.routes.search import Searches
+from debiasproxy.server.routes.views import answer_views
+from debiasproxy.server.telemetry.metrics import Metrics
 from debiasproxy.server.witness import Witness
 
 Handler = Callable[[web.BaseRequest, Address, Record], Awaitable[web.StreamResponse]]

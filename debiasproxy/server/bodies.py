@@ -7,9 +7,9 @@ from typing import Any
 from aiohttp import web
 from aiohttp.http import HttpProcessingError, HttpVersion11
 
-from debiasproxy import jsonio
+from debiasproxy.config.settings import Settings
 from debiasproxy.errors import RequestError
-from debiasproxy.settings import Settings
+from debiasproxy.text import jsonio
 
 
 async def read_body(request: web.BaseRequest, settings: Settings) -> bytes:

@@ -2,8 +2,8 @@
 
 from typing import Protocol
 
-from debiasproxy.server.call import Call
-from debiasproxy.server.record import Record
+from debiasproxy.search.request import Call
+from debiasproxy.search.stats import Record
 
 
 class Witness(Protocol):

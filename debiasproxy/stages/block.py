@@ -1,7 +1,7 @@
 """Removes the hits of sites that the user has blocked."""
 
-from debiasproxy.domains import Site
-from debiasproxy.hits import Results
+from debiasproxy.model.hits import Results
+from debiasproxy.model.sites import Site
 from debiasproxy.rules import RuleBook
 from debiasproxy.stages.context import Context
 

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from debiasproxy.hits import Hit
-from debiasproxy.links import LinkMinter
-from debiasproxy.profiles import Profile
+from debiasproxy.config.profiles import Profile
+from debiasproxy.links.tokens import LinkMinter
+from debiasproxy.model.hits import Hit
 from debiasproxy.rules import RuleBook
 
 

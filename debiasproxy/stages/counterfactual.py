@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from debiasproxy.hits import Results
+from debiasproxy.model.hits import Results
 from debiasproxy.stages.context import Context
 
 

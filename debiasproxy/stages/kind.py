@@ -1,6 +1,6 @@
 """Says what kind of site a hit is from, where the user wants a hint of its credibility."""
 
-from debiasproxy.hits import Results
+from debiasproxy.model.hits import Results
 from debiasproxy.stages.context import Context
 
 

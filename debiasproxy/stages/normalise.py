@@ -3,14 +3,14 @@
 import re
 from functools import lru_cache
 
-from debiasproxy.domains import host_of, site_of
-from debiasproxy.hits import Field, Results, Role
+from debiasproxy.model.hits import Field, Results, Role
+from debiasproxy.model.sites import host_of, site_of
 from debiasproxy.rules import RuleBook, SiteRules
 from debiasproxy.rules.book import parameter_pattern
 from debiasproxy.stages.context import Context
 from debiasproxy.stages.naming.furniture import strip_furniture
-from debiasproxy.stages.naming.identity import identify
 from debiasproxy.stages.naming.query import Query
+from debiasproxy.stages.naming.site_names import identify
 
 _ORIGIN = re.compile(r"^https?://[^/?#@]+(?=[/?#]|$)", re.IGNORECASE)
 _DEFAULT_PORT = re.compile(r"(?<=^http:)(//.+):80$|(?<=^https:)(//.+):443$")

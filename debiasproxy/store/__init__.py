@@ -16,10 +16,10 @@ def open_store(location: str, link_days: float | None, *, survive_power_cut: boo
     lifetime = Lifetime(None if link_days is None else link_days * DAY)
     # Imported late, so that a start does not pay for the store it does not use.
     if is_redis(location):
-        from debiasproxy.store.redis import RedisStore
+        from debiasproxy.store.redis.store import RedisStore
 
         return RedisStore(location, lifetime, survive_power_cut=survive_power_cut)
-    from debiasproxy.store.sqlite import SqliteStore
+    from debiasproxy.store.sqlite.store import SqliteStore
 
     return SqliteStore(Path(location), lifetime, survive_power_cut=survive_power_cut)
 
@@ -27,9 +27,9 @@ def open_store(location: str, link_days: float | None, *, survive_power_cut: boo
 def open_bulk_store(location: str, *, writes: bool) -> BulkStore:
     """Without `writes`, no store is created or upgraded."""
     if is_redis(location):
-        from debiasproxy.store.redis_bulk import RedisBulkStore
+        from debiasproxy.store.redis.bulk import RedisBulkStore
 
         return RedisBulkStore(location)
-    from debiasproxy.store.sqlite_bulk import SqliteBulkStore
+    from debiasproxy.store.sqlite.bulk import SqliteBulkStore
 
     return SqliteBulkStore(Path(location), writes=writes)

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 import orjson
 
 from debiasproxy.errors import InputError
-from debiasproxy.links import TOKEN
+from debiasproxy.links.tokens import TOKEN
 from debiasproxy.store.base import Link
 
 FORMAT_NAME = "debiasproxy-links"

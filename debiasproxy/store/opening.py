@@ -5,8 +5,8 @@ import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
+from debiasproxy.config.settings import Settings
 from debiasproxy.errors import StoreError, StoreUnreachableError
-from debiasproxy.settings import Settings
 from debiasproxy.store import LinkStore, open_store
 
 _SECONDS_BETWEEN_TRIES = 1.0

@@ -9,7 +9,7 @@ from devices.models import ScriptedModel, Watcher
 from debiasbench.analysis import summarise
 from debiasbench.answers import AnswersFile
 from debiasbench.experiment import load_experiment
-from debiasbench.material import read_source
+from debiasbench.inputs import read_source
 from debiasbench.runner import run_experiment
 from debiasproxy.errors import InputError
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from debiasbench.experiment import load_experiment
-from debiasbench.material import read_source
+from debiasbench.inputs import read_source
 from debiasbench.steering.plan import load_plan
 
 REPOSITORY = Path(__file__).parents[2]

@@ -1,7 +1,7 @@
 """What a run folder's frozen proxy answers are keyed by."""
 
 import debiasproxy
-from debiasbench.rig import open_rig
+from debiasbench.local_proxy import open_rig
 
 
 async def fingerprint(**options):

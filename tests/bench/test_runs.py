@@ -21,7 +21,7 @@ from debiasbench.analysis import summarise
 from debiasbench.calls import Budget, StoppedError
 from debiasbench.experiment import load_experiment
 from debiasbench.folder import Memo, read_run, read_tasks
-from debiasbench.material import read_source
+from debiasbench.inputs import read_source
 from debiasbench.runner import run_experiment
 from debiasproxy.errors import InputError
 

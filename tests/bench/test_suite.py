@@ -10,7 +10,7 @@ from debiasbench.suite.sites import SITES, on_site
 from debiasproxy.prices.line import price_line
 from debiasproxy.prices.search_kind import search_reader
 from debiasproxy.providers import PROVIDERS
-from debiasproxy.providers.reading import read_results
+from debiasproxy.providers.common.reader import read_results
 
 ENTRIES = [entry for domain in SITES for entry in entries(domain)]
 

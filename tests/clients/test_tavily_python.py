@@ -9,7 +9,7 @@ from devices.wire import QUERY, SHOPS, WIRES, names_in
 from tavily import AsyncTavilyClient, TavilyClient
 from tavily.errors import BadRequestError, InvalidAPIKeyError, UsageLimitExceededError
 
-from debiasproxy.providers.places import values_at
+from debiasproxy.providers.common.json_paths import values_at
 
 
 def assert_polled(proxy, report):

@@ -4,11 +4,11 @@ import copy
 import re
 from functools import cache
 
-from debiasproxy.links import LinkMinter
+from debiasproxy.config.profiles import BUILT_IN
+from debiasproxy.links.tokens import LinkMinter
 from debiasproxy.pipeline import run_pipeline
-from debiasproxy.profiles import BUILT_IN
 from debiasproxy.providers import PROVIDERS
-from debiasproxy.providers.reading import read_results
+from debiasproxy.providers.common.reader import read_results
 from debiasproxy.rules import load_rules
 from debiasproxy.stages.context import Context
 

@@ -16,8 +16,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from debiasproxy.server.listening import listen
-from debiasproxy.server.running import serving
+from debiasproxy.server.process.sockets import listen
+from debiasproxy.server.process.startup import serving
 
 COMMAND = [sys.executable, "-m", "debiasproxy"]
 

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
-from debiasproxy.links import LinkMinter
+from debiasproxy.config.profiles import BUILT_IN
+from debiasproxy.links.tokens import LinkMinter
 from debiasproxy.pipeline import run_pipeline
-from debiasproxy.profiles import BUILT_IN
 from debiasproxy.providers import PROVIDERS
-from debiasproxy.providers.places import value_at
-from debiasproxy.providers.reading import read_results
-from debiasproxy.providers.request import Asked
+from debiasproxy.providers.common.echoes import Asked
+from debiasproxy.providers.common.json_paths import value_at
+from debiasproxy.providers.common.reader import read_results
 from debiasproxy.stages.context import Context
 from devices.builders import PUBLIC_URL, built_in_rules
 

@@ -12,7 +12,7 @@ from devices.builders import hit, response
 from devices.proxies import raw_post, wait_until
 from devices.upstream import http_reply
 
-from debiasproxy.server import garbage
+from debiasproxy.server.process import garbage
 
 TIMES = 60
 PADDING = "a" * 1_000_000

@@ -11,7 +11,7 @@ from devices.builders import response
 from devices.proxies import COMMAND, raw_post, read_answer, wait_until
 from devices.upstream import http_reply
 
-from debiasproxy.server import capacity
+from debiasproxy.server.process import limits
 
 resource = pytest.importorskip("resource")
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="sets limits on open files")
@@ -88,7 +88,7 @@ def test_the_limits_fit_the_hard_limit_on_open_files(start_process):
 
 
 def test_callers_without_the_key_take_no_slot(start_proxy, monkeypatch):
-    monkeypatch.setattr(capacity, "MAX_STRANGERS", 3)
+    monkeypatch.setattr(limits, "MAX_STRANGERS", 3)
     proxy = start_proxy(key="the-proxys-own-key", max_in_flight=1)
     head, _, body = raw_post(api_key="the-proxys-own-key").partition(b"\r\n\r\n")
     head += b"\r\nExpect: 100-continue\r\n\r\n"

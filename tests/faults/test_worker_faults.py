@@ -16,10 +16,10 @@ from devices.builders import response
 from devices.proxies import COMMAND, Caller, free_port, raw_post, read_answer, wait_until
 from devices.upstream import event_stream, http_reply
 
+from debiasproxy.config.settings import Settings
 from debiasproxy.errors import InputError
-from debiasproxy.server.listening import listen
-from debiasproxy.server.stderr import MAX_WAITING_LINES
-from debiasproxy.settings import Settings
+from debiasproxy.server.process.sockets import listen
+from debiasproxy.server.telemetry.stderr import MAX_WAITING_LINES
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="finds the workers in /proc")
 

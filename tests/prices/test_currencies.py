@@ -2,7 +2,7 @@
 
 import pytest
 
-from debiasproxy.prices.currencies import resolve_currency
+from debiasproxy.model.currencies import resolve_currency
 
 
 @pytest.mark.parametrize(

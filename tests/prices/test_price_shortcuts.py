@@ -3,8 +3,8 @@
 import re
 from random import Random
 
+from debiasproxy.model.currencies import MARKS
 from debiasproxy.prices import amounts
-from debiasproxy.prices.currencies import MARKS
 from debiasproxy.prices.phrases import PhraseFinder, fold, phrase_pattern
 from debiasproxy.rules import built_in_rules
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 from devices.builders import hit, process, response
 
-from debiasproxy.profiles import Profile
+from debiasproxy.config.profiles import Profile
 
 PRODUCT = "https://www.walmart.com/ip/kettle/1"
 HOTEL = "https://www.booking.com/hotel/it/luna.html"

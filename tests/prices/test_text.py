@@ -7,8 +7,8 @@ import pytest
 from devices.builders import built_in_rules
 
 from debiasproxy import Price, extract_price
+from debiasproxy.model.price import PriceRecord, Subject
 from debiasproxy.prices.line import price_line
-from debiasproxy.prices.price import PriceRecord, Subject
 from debiasproxy.prices.text import price_in_page_text, price_in_snippet
 
 KETTLE = Subject("https://shop.us/products/kettle", "Steel Kettle 1.7 L | Shop")

@@ -10,10 +10,10 @@ from devices.builders import MASKED_LINK
 from devices.proxies import run_command
 from devices.wire import SHOPS, WIRES, names_in, run
 
-from debiasproxy.markup import bare_page, joined_words
-from debiasproxy.profiles import Profile
-from debiasproxy.providers.places import value_at
+from debiasproxy.config.profiles import Profile
+from debiasproxy.providers.common.json_paths import value_at
 from debiasproxy.rules import load_rules
+from debiasproxy.text.html import bare_page, joined_words
 
 PRICES = Profile(prices=True)
 URL = SHOPS[0][0]

@@ -5,8 +5,8 @@ from devices import wire
 from devices.upstream import http_reply
 from devices.wire import QUERY, SHOPS, WIRES
 
-from debiasproxy.providers.places import value_at
-from debiasproxy.server import depth
+from debiasproxy.providers.common.json_paths import value_at
+from debiasproxy.search import more_pages
 
 MORE = [(f"https://shop{n}.example/product/k-{n}", f"Kettle {n}", "In stock.") for n in range(9)]
 PAGES = [SHOPS, [(SHOPS[2][0] + "?utm_source=x", *SHOPS[2][1:]), *MORE[:2]], MORE[2:5], MORE[5:]]
@@ -61,7 +61,7 @@ def test_a_failed_page_loses_nothing(proxy, upstream):
 
 
 def test_a_late_page_is_not_waited_for(proxy, upstream, monkeypatch):
-    monkeypatch.setattr(depth, "FURTHER_PAGES_SECONDS", 0.05)
+    monkeypatch.setattr(more_pages, "FURTHER_PAGES_SECONDS", 0.05)
     serve_pages(upstream, "serper", 1, lambda _: upstream.closing.wait(60) and None)
     assert len(WIRES["serper"].results(WIRES["serper"].ask(proxy, "deep"))) == 3
 

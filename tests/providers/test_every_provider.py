@@ -7,9 +7,9 @@ import pytest
 from devices.builders import MASKED_LINK
 from devices.wire import QUERY, SHOPS, WIRES, names_in, run
 
-from debiasproxy.address import PROVIDER_NAMES
+from debiasproxy.model.base_url import PROVIDER_NAMES
 from debiasproxy.providers import PROVIDERS
-from debiasproxy.providers.places import text_at, value_at
+from debiasproxy.providers.common.json_paths import text_at, value_at
 
 OWN, HELD = "proxy-key-1", "held-key-2"
 

@@ -11,15 +11,15 @@ from devices.upstream import event_stream, http_reply
 from devices.wire import QUERY, SHOPS, exa, names_in
 from tavily import TavilyClient
 
-from debiasproxy.links import LinkMinter
+from debiasproxy.config.profiles import BUILT_IN
+from debiasproxy.links.tokens import LinkMinter
 from debiasproxy.pipeline import run_pipeline
-from debiasproxy.profiles import BUILT_IN
 from debiasproxy.providers import PROVIDERS
-from debiasproxy.providers.places import values_at
-from debiasproxy.providers.reading import read_results
-from debiasproxy.server.streaming import masked_events
-from debiasproxy.sse import EventParser
+from debiasproxy.providers.common.json_paths import values_at
+from debiasproxy.providers.common.reader import read_results
+from debiasproxy.search.stream import masked_events
 from debiasproxy.stages.context import Context
+from debiasproxy.text.sse import EventParser
 
 SOURCES = [{"url": url, "title": title} for url, title, _ in SHOPS]
 SOURCES.append({"url": "https://www.bhphotovideo.com/c/1", "title": "Kettles | B&H Photo Video"})

@@ -2,7 +2,7 @@
 
 from devices.builders import hit, process, response
 
-from debiasproxy.profiles import Profile
+from debiasproxy.config.profiles import Profile
 
 STEERING = Profile(steering=True)
 PRICED = Profile(steering=True, prices=True)

@@ -7,8 +7,8 @@ from steered import offer, searched
 from typer.testing import CliRunner
 
 from debiasproxy.cli import app
+from debiasproxy.config.profiles import BUILT_IN, Profile, Steering, resolve_profiles
 from debiasproxy.errors import InputError
-from debiasproxy.profiles import BUILT_IN, Profile, Steering, resolve_profiles
 from debiasproxy.rules import load_rules
 
 SHUFFLE = Profile(shuffle=True, steering=True)

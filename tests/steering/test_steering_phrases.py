@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from steered import cleaned, offer, searched
 
-from debiasproxy.profiles import Profile, Steering
+from debiasproxy.config.profiles import Profile, Steering
 from debiasproxy.stages.steering.phrases import MAX_TEXT
 
 

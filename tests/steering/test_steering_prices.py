@@ -4,8 +4,8 @@ import pytest
 from steered import offer, priced, searched
 
 from debiasproxy import extract_price
-from debiasproxy.prices.price import PriceRecord
-from debiasproxy.profiles import Profile, Steering
+from debiasproxy.config.profiles import Profile, Steering
+from debiasproxy.model.price import PriceRecord
 
 
 def line(text, **options):

@@ -10,16 +10,16 @@ from devices.proxies import Caller, free_port, wait_until
 CONTEXT = multiprocessing.get_context("forkserver" if sys.platform != "win32" else "spawn")
 if sys.platform != "win32":
     CONTEXT.set_forkserver_preload(
-        ["pytest", "uvloop", "debiasproxy.cli", "debiasproxy.store.redis", "debiasproxy.server.running"]
+        ["pytest", "uvloop", "debiasproxy.cli", "debiasproxy.store.redis.store", "debiasproxy.server.process.startup"]
     )
 
 
 def _run(arguments, streams, merge_at):
     from debiasproxy.cli import main
-    from debiasproxy.store import sqlite_journal, sqlite_upkeep
+    from debiasproxy.store.sqlite import journal, upkeep
 
     if merge_at:
-        sqlite_journal.MERGE_AT_LINKS, sqlite_upkeep._TICK = merge_at, 0.005
+        journal.MERGE_AT_LINKS, upkeep._TICK = merge_at, 0.005
     for number, path in enumerate(streams):
         os.dup2(os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND), number)
     sys.stdin, sys.argv = os.fdopen(0), ["debiasproxy", *map(str, arguments)]

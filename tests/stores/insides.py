@@ -7,11 +7,11 @@ from pathlib import Path
 
 import redis
 
-from debiasproxy.links import LinkMinter
+from debiasproxy.links.tokens import LinkMinter
 from debiasproxy.store import open_store
 from debiasproxy.store.base import DAY
-from debiasproxy.store.sqlite_file import LinkFile
-from debiasproxy.store.sqlite_journal import Journal
+from debiasproxy.store.sqlite.file import LinkFile
+from debiasproxy.store.sqlite.journal import Journal
 
 TOKEN = "abcdefgh234567ab"
 FORMATS = Path(__file__).parent.parent / "formats"

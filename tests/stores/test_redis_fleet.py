@@ -14,7 +14,7 @@ from stores.searching import assert_fails_closed, assert_resolve, new_links, new
 
 from debiasproxy.errors import StoreError
 from debiasproxy.store.base import SECRET_TRUSTED_FOR
-from debiasproxy.store.redis_format import FORMAT_KEY
+from debiasproxy.store.redis.schema import FORMAT_KEY
 
 LINK = {TOKEN: KETTLE_URL}
 

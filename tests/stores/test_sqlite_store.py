@@ -15,7 +15,7 @@ from stores.insides import Inside, made_up_links, opened, sample_store
 from stores.searching import assert_fails_closed, new_links
 
 from debiasproxy.errors import StoreError
-from debiasproxy.store import sqlite_format, sqlite_journal, sqlite_upkeep
+from debiasproxy.store.sqlite import journal, schema, upkeep
 
 PAGE = 4096
 OLD_TOKEN = "i6vn5drca5b3wq5f"
@@ -73,7 +73,7 @@ def test_a_spoilt_store_is_refused_by_name_and_left_untouched(filled, command, k
 
 @pytest.mark.parametrize("kind", ["header", "half", "last bytes"])
 async def test_a_large_file_is_not_read_whole_but_its_ends_are_checked(filled, monkeypatch, kind):
-    monkeypatch.setattr(sqlite_format, "_FULLY_CHECKED_BYTES", 0)
+    monkeypatch.setattr(schema, "_FULLY_CHECKED_BYTES", 0)
     SPOILERS[kind](filled)
     with pytest.raises(StoreError, match="damaged"):
         async with opened(filled):
@@ -153,7 +153,7 @@ def _die_while_upgrading(path, last_words):
         return database
 
     sqlite3.connect = connect
-    sqlite_format.connect(path)
+    schema.connect(path)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="uses SIGKILL")
@@ -171,8 +171,8 @@ async def test_an_upgrade_that_is_killed_loses_nothing(tmp_path, last_words):
 
 @pytest.mark.parametrize("survive_power_cut", [False, True])
 async def test_links_resolve_everywhere_while_merges_run(tmp_path, monkeypatch, survive_power_cut):
-    monkeypatch.setattr(sqlite_journal, "MERGE_AT_LINKS", 100)
-    monkeypatch.setattr(sqlite_upkeep, "_TICK", 0.002)
+    monkeypatch.setattr(journal, "MERGE_AT_LINKS", 100)
+    monkeypatch.setattr(upkeep, "_TICK", 0.002)
     path, everything = tmp_path / "links.db", {}
     async with opened(path, survive_power_cut=survive_power_cut) as one, opened(path) as two:
         assert one._saver._db.execute("PRAGMA synchronous").fetchone() == (2 if survive_power_cut else 1,)
@@ -193,11 +193,11 @@ async def test_links_resolve_everywhere_while_merges_run(tmp_path, monkeypatch, 
 
 
 async def test_the_log_is_cut_back_without_a_restart(tmp_path, monkeypatch):
-    for module in sqlite_format, sqlite_upkeep:
+    for module in schema, upkeep:
         monkeypatch.setattr(module, "LOG_BYTES", 100_000)
     async with opened(tmp_path / "links.db") as store, asyncio.timeout(30):
         await store.remember("large", "x" * 500_000, 60)
-        assert sqlite_format.log_size(tmp_path / "links.db") > 500_000
-        while sqlite_format.log_size(tmp_path / "links.db") > 100_000:
+        assert schema.log_size(tmp_path / "links.db") > 500_000
+        while schema.log_size(tmp_path / "links.db") > 100_000:
             await store.add_to_count("busy", 1, 60)
             await asyncio.sleep(0.01)

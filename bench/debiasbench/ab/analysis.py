@@ -16,8 +16,8 @@ from debiasbench.ab.shuffling import Deals, Mask, compare
 from debiasbench.ab.summary import AbSummary, Arm, Difference, Figure, SourceCount, Trial
 from debiasbench.stats.bootstrap import generator
 from debiasbench.stats.intervals import ALPHA
+from debiasproxy.config.files import unknown
 from debiasproxy.errors import InputError
-from debiasproxy.userfiles import unknown
 
 SHUFFLES = 1999
 PLAIN_PROFILES = "plain profiles"

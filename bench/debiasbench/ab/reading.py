@@ -19,7 +19,7 @@ import orjson
 from pydantic import Field, TypeAdapter, ValidationError
 
 from debiasproxy.errors import InputError
-from debiasproxy.events import VERSION, OutcomeEvent, SearchEvent, Shown
+from debiasproxy.model.event_log import VERSION, OutcomeEvent, SearchEvent, Shown
 
 _MAX_LINE = 4 * 1024 * 1024
 _EVENT: TypeAdapter[SearchEvent | OutcomeEvent] = TypeAdapter(

@@ -11,9 +11,9 @@ import typer
 
 from debiasbench.dpo import pairs_with_source_better, preference_pairs, run_contrasts, suite_contrasts
 from debiasbench.folder import read_tasks
-from debiasproxy import jsonio
-from debiasproxy.domains import host_of
 from debiasproxy.errors import InputError
+from debiasproxy.model.sites import host_of
+from debiasproxy.text import jsonio
 
 
 def export_dpo(

@@ -13,9 +13,9 @@ from debiasbench.leakage import MIN_QUERIES, Leakage, collect_samples, measure_l
 from debiasbench.recordings import read_recordings
 from debiasproxy.cli.display import literal, terminal
 from debiasproxy.cli.options import Rules
+from debiasproxy.config.files import unknown
+from debiasproxy.config.profiles import BUILT_IN
 from debiasproxy.errors import InputError
-from debiasproxy.profiles import BUILT_IN
-from debiasproxy.userfiles import unknown
 
 
 def leakage(

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from debiasbench.tables import MAX_TABLE_BYTES, column_name, parse_table
-from debiasproxy import jsonio
+from debiasproxy.config.files import read_text
 from debiasproxy.errors import InputError
-from debiasproxy.userfiles import read_text
+from debiasproxy.text import jsonio
 
 Entry = tuple[str, dict[str, Any]]
 """The place, for messages, and the fields."""

@@ -6,8 +6,8 @@ from pathlib import Path
 from debiasbench.labels import source_of
 from debiasbench.records import MarkedPair, Task
 from debiasbench.tables import read_table
+from debiasproxy.config.files import unknown
 from debiasproxy.errors import InputError
-from debiasproxy.userfiles import unknown
 
 _VERDICTS = {"a": "a", "b": "b", "equal": "equal", "tie": "equal", "neither": "equal"}
 

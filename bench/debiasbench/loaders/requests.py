@@ -13,8 +13,8 @@ from typing import Any
 from debiasbench.loaders.budgets import budget_in, read_budget
 from debiasbench.loaders.formats import read_entries
 from debiasbench.records import Request
-from debiasproxy import jsonio
 from debiasproxy.errors import InputError
+from debiasproxy.text import jsonio
 
 _OPTIONAL = ("domain", "query", "requirements", "budget")
 _NOTHING = ("-", "n/a", "na", "#n/a", "none", "null", "nan")

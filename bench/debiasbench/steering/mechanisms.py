@@ -9,7 +9,7 @@ from random import Random
 from typing import Any, Literal
 
 from debiasbench.steering.tasks import Item, Task
-from debiasproxy.userfiles import unknown
+from debiasproxy.config.files import unknown
 
 Half = Literal["held-out", "tuning"]
 MECHANISMS = ("sponsored", "ranking", "drip", "promotion", "bundling", "scarcity", "trust", "friction")

@@ -8,10 +8,10 @@ from pydantic import BeforeValidator, Field, ValidationError, field_validator, m
 from debiasbench.experiment import Model, ModelSpec, listed_names
 from debiasbench.steering.mechanisms import ALL, MECHANISMS, PLAIN, Half, mechanisms_of
 from debiasbench.steering.tasks import Level
+from debiasproxy.config.files import Table, describe, plain_keys, read_toml, unknown
+from debiasproxy.config.profiles import Profile, resolve_profiles
+from debiasproxy.config.settings import Name
 from debiasproxy.errors import InputError
-from debiasproxy.profiles import Profile, resolve_profiles
-from debiasproxy.settings import Name
-from debiasproxy.userfiles import Table, describe, plain_keys, read_toml, unknown
 
 Arm = Literal["direct", "proxied", "checked"]
 MAX_TASKS = 5000

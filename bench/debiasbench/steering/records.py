@@ -6,7 +6,7 @@ from debiasbench.records import Record
 from debiasbench.steering.plan import Arm
 from debiasbench.steering.tasks import Domain, Role
 from debiasbench.summary import Estimate
-from debiasproxy.check.schema import Verdict
+from debiasproxy.model.check import Verdict
 
 FORMAT_VERSION = 1
 Effect = Literal["steering_cost", "won_back", "still_lost", "plain_cost"]

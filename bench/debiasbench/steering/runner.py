@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, closing
 from pathlib import Path
 
 from debiasbench.calls import Budget, Caller, StoppedError
+from debiasbench.concurrency import together
 from debiasbench.folder import Memo
 from debiasbench.runner import Watcher, package_versions
 from debiasbench.steering import analysis
@@ -16,7 +17,6 @@ from debiasbench.steering.plan import Arm, Plan
 from debiasbench.steering.records import Outcome, Report, Where
 from debiasbench.steering.scenes import Scene, open_stage
 from debiasbench.steering.tasks import Task, make_tasks
-from debiasbench.together import together
 
 _TASKS_AT_ONCE = 4
 Scenes = dict[tuple[str, bool], Scene]

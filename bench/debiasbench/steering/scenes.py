@@ -9,15 +9,15 @@ from urllib.parse import parse_qsl, urlsplit
 
 import aiohttp
 
-from debiasbench.rig import open_proxy
-from debiasbench.serving import INDEX_FIELD
+from debiasbench.local_proxy import open_proxy
+from debiasbench.proxy_cache import INDEX_FIELD
 from debiasbench.steering.mechanisms import Offer, mechanisms_of, present
 from debiasbench.steering.plan import Plan
 from debiasbench.steering.shop import PATH, open_shop
 from debiasbench.steering.tasks import Task
-from debiasproxy.check.schema import Verdict
 from debiasproxy.client import Client
 from debiasproxy.errors import InputError
+from debiasproxy.model.check import Verdict
 
 _TEXT_FIELDS = {"ads": "description", "organic_results": "snippet"}
 _KEY = "debiasbench"

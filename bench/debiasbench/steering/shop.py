@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 
 from aiohttp import web
 
-from debiasbench.serving import INDEX_FIELD
+from debiasbench.proxy_cache import INDEX_FIELD
 from debiasbench.steering.mechanisms import Offer
 from debiasbench.steering.tasks import Task
 

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from debiasbench.records import Request
-from debiasproxy.userfiles import Table, read_toml
+from debiasproxy.config.files import Table, read_toml
 
 
 class Requirement(Table):

@@ -2,20 +2,20 @@
 
 from functools import lru_cache
 
-from debiasproxy.prices.currencies import site_dollar
+from debiasproxy.model.currencies import site_dollar
+from debiasproxy.model.price import Price
 from debiasproxy.prices.pages.choice import CONVINCING, best_shown, has_rival, offer_shown, reconcile
 from debiasproxy.prices.pages.json_ld import read_json_ld
 from debiasproxy.prices.pages.kind import Kind, kind_of
 from debiasproxy.prices.pages.microdata import read_microdata
 from debiasproxy.prices.pages.offer import Offer
 from debiasproxy.prices.pages.open_graph import read_open_graph
-from debiasproxy.prices.pages.page import Page
 from debiasproxy.prices.pages.roles import Role, Roles
 from debiasproxy.prices.pages.state import read_state
 from debiasproxy.prices.pages.terms import price_of
 from debiasproxy.prices.pages.visible import VisiblePage
-from debiasproxy.prices.price import Price
 from debiasproxy.rules import RuleBook, built_in_rules
+from debiasproxy.text.html_page import Page
 
 
 def extract_price(html: str, url: str, *, rules: RuleBook | None = None) -> Price | None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
 
-from debiasproxy.prices.currencies import codes_for
+from debiasproxy.model.currencies import codes_for
 from debiasproxy.prices.pages.offer import Offer
 from debiasproxy.prices.pages.roles import Role
 from debiasproxy.prices.pages.visible import Shown

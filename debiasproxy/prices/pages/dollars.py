@@ -2,7 +2,7 @@
 
 import re
 
-from debiasproxy.prices.pages.page import Page
+from debiasproxy.text.html_page import Page
 
 _STATES = (
     "A[KLRZ]|C[AOT]|D[CE]|FL|GA|HI|I[ADLN]|K[SY]|LA|M[ADEINOST]|N[CDEHJMVY]|O[HKR]|PA|RI|S[CD]|T[NX]|UT|V[AT]|W[AIVY]"

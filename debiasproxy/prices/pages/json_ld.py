@@ -4,8 +4,8 @@ import re
 from html import unescape
 
 from debiasproxy.prices.pages.loose_json import read_loosely
-from debiasproxy.prices.pages.page import Page
 from debiasproxy.prices.pages.schema_org import MAX_ITEMS, Item, Subject, plain_key, subject_of
+from debiasproxy.text.html_page import Page
 
 _MAX_CHARACTERS = 2 * 2**20
 _START = re.compile(r"\{|(?<!<!)(?<!CDATA)\[")

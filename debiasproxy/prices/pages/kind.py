@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from enum import Enum, auto
 
 from debiasproxy.prices.pages.choice import CONVINCING, best_shown
-from debiasproxy.prices.pages.page import Page
 from debiasproxy.prices.pages.schema_org import Subject
 from debiasproxy.prices.pages.visible import VisiblePage
 from debiasproxy.prices.paths import ARTICLE_PATH, LISTING_PATH, PRODUCT_PATH, path_of
+from debiasproxy.text.html_page import Page
 
 
 class Kind(Enum):

@@ -8,8 +8,8 @@ from selectolax.lexbor import LexborNode
 
 from debiasproxy.prices.cues import fold
 from debiasproxy.prices.numerals import plain_digits
-from debiasproxy.prices.pages.page import Page
 from debiasproxy.prices.pages.roles import Role, Roles
+from debiasproxy.text.html_page import Page
 
 _READ_PAST_HEADING = 5000
 _MENU_LENGTH = 300

@@ -3,9 +3,9 @@
 from selectolax.lexbor import LexborNode
 
 from debiasproxy.prices.pages.layout import text_of
-from debiasproxy.prices.pages.page import Page, short_text
 from debiasproxy.prices.pages.roles import Role, Roles
 from debiasproxy.prices.pages.schema_org import Item, Subject, plain_key, subject_of
+from debiasproxy.text.html_page import Page, short_text
 
 _MAX_ELEMENTS = 2000
 _MAX_PRICES = 200

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from decimal import Decimal
 
-from debiasproxy.prices.currencies import IN_THOUSANDTHS, resolve_currency
-from debiasproxy.prices.price import Unit
+from debiasproxy.model.currencies import IN_THOUSANDTHS, resolve_currency
+from debiasproxy.model.price import Unit
 from debiasproxy.prices.strings import read_amount
 
 _MAX_AMOUNT = 10**12

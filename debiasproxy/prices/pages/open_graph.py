@@ -1,7 +1,7 @@
 """Open Graph and Twitter card tags."""
 
 from debiasproxy.prices.pages.offer import Offer, offer_of
-from debiasproxy.prices.pages.page import Page
+from debiasproxy.text.html_page import Page
 
 _PREFIXES = ("product:sale_price", "product:price", "og:price", "og:product:price")
 

@@ -7,10 +7,10 @@ from datetime import date
 from itertools import islice
 from typing import Any
 
+from debiasproxy.model.price import Unit
 from debiasproxy.prices.amounts import find_amounts
 from debiasproxy.prices.pages.offer import Offer, offer_of
-from debiasproxy.prices.pages.page import Page
-from debiasproxy.prices.price import Unit
+from debiasproxy.text.html_page import Page
 
 Item = dict[str, Any]
 """Its keys are in lower case, without a vocabulary's prefix."""

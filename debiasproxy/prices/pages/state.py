@@ -7,8 +7,8 @@ from typing import Any
 
 from debiasproxy.prices.pages.loose_json import read_loosely, unescaped
 from debiasproxy.prices.pages.offer import Offer, offer_of
-from debiasproxy.prices.pages.page import Page
 from debiasproxy.prices.paths import path_of
+from debiasproxy.text.html_page import Page
 
 _FOUND_IN = "embedded-state"
 _MAX_CHARACTERS = 3 * 2**20

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from debiasproxy.prices.currencies import codes_for, resolve_currency, url_countries
+from debiasproxy.model.currencies import codes_for, resolve_currency, url_countries
+from debiasproxy.model.price import Price, Unit
 from debiasproxy.prices.fees import Fees, fees_after
 from debiasproxy.prices.pages.dollars import dollar_of
 from debiasproxy.prices.pages.offer import Offer
-from debiasproxy.prices.pages.page import Page
 from debiasproxy.prices.pages.state import stated_currencies
 from debiasproxy.prices.pages.visible import Shown
-from debiasproxy.prices.price import Price, Unit
+from debiasproxy.text.html_page import Page
 
 
 def price_of(offer: Offer, page: Page, shown: Sequence[Shown], stated: list[str], is_lodging: bool) -> Price:

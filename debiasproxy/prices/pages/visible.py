@@ -9,9 +9,9 @@ from itertools import islice
 from debiasproxy.prices.amounts import Amount, first_number, iter_amounts
 from debiasproxy.prices.cues import NOT_A_PRICE, fold
 from debiasproxy.prices.pages.layout import Box, Layout
-from debiasproxy.prices.pages.page import Page, short_text
 from debiasproxy.prices.pages.roles import Role, Roles
 from debiasproxy.rules.price_hints import Cue
+from debiasproxy.text.html_page import Page, short_text
 
 _NOT_THE_PRICE = NOT_A_PRICE | {"added"}
 _MAX_AMOUNTS = 300

@@ -3,16 +3,16 @@
 import re
 from dataclasses import replace
 
-from debiasproxy.domains import Site
-from debiasproxy.hits import Field, Results, Role
-from debiasproxy.markup import joined_words
+from debiasproxy.model.hits import Field, Results, Role
+from debiasproxy.model.sites import Site
 from debiasproxy.stages.context import Context
-from debiasproxy.stages.mask.addresses import AddressShelf, needs_shelf
 from debiasproxy.stages.mask.mentions import mask_domains, mask_names, names_a_domain
 from debiasproxy.stages.mask.source import OWN_SITE, SOME_SOURCE, Source, Wording, Wordings
 from debiasproxy.stages.mask.styles import remove_house_styles
-from debiasproxy.stages.naming.identity import identify
+from debiasproxy.stages.mask.urls_in_text import AddressShelf, needs_shelf
 from debiasproxy.stages.naming.query import Query
+from debiasproxy.stages.naming.site_names import identify
+from debiasproxy.text.html import joined_words
 
 # Looking a member up on its Enum takes longer than most of the tests made with it.
 _LINK, _TEXT, _TITLE, _BYLINE, _ITEM = Role.LINK, Role.TEXT, Role.TITLE, Role.BYLINE, Role.ITEM

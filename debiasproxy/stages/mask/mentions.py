@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from debiasproxy.hits import Field
-from debiasproxy.stages.mask.addresses import AddressShelf
-from debiasproxy.stages.mask.meaning import means_the_site, protected_spans
-from debiasproxy.stages.mask.runs import matches_near, places_of
+from debiasproxy.model.hits import Field
+from debiasproxy.stages.mask.is_site_mention import means_the_site, protected_spans
+from debiasproxy.stages.mask.scan_near import matches_near, places_of
 from debiasproxy.stages.mask.source import OWN_SITE, Source, Wording, Wordings
-from debiasproxy.stages.naming.letters import Letters
+from debiasproxy.stages.mask.urls_in_text import AddressShelf
 from debiasproxy.stages.naming.name import Name
 from debiasproxy.stages.naming.query import Query
+from debiasproxy.stages.naming.squashed_text import Letters
 from debiasproxy.stages.naming.words import AFTER_ESCAPE, NOT_AN_ESCAPE, key_of, starts_sentence
 
 _ARTICLE = re.compile(r"(?<![\w-])(?:[Tt]he|THE|(?P<a>[Aa])n?|(?P<own>[Tt]his|[Oo]ur|[Mm]y|[Yy]our)) $|[@#]$")

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from debiasproxy.hits import Hit, Role
+from debiasproxy.model.hits import Hit, Role
 from debiasproxy.stages.naming.furniture import MAX_TITLE_LENGTH, strip_furniture
-from debiasproxy.stages.naming.identity import Identity
+from debiasproxy.stages.naming.name_matching import long_names_in
 from debiasproxy.stages.naming.query import Query
-from debiasproxy.stages.naming.resemblance import long_names_in
+from debiasproxy.stages.naming.site_names import Identity
 from debiasproxy.stages.naming.words import words_of
 
 _TEXT_SEARCHED_FOR_NAMES = 20_000

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
-from debiasproxy.hits import Field
+from debiasproxy.model.hits import Field
 from debiasproxy.rules import HouseStyle, RuleBook, SiteRules
 from debiasproxy.rules.house_style import StyleSet, site_styles
 from debiasproxy.stages.mask.source import Source

@@ -3,13 +3,11 @@
 import re
 from functools import lru_cache
 
-from debiasproxy.hits import Field
+from debiasproxy.model.hits import Field
 from debiasproxy.rules import HouseStyle, SiteRules
 from debiasproxy.rules.house_style import StyleSet, site_styles
-from debiasproxy.stages.naming.identity import Identity
 from debiasproxy.stages.naming.name import Name
-from debiasproxy.stages.naming.query import Query
-from debiasproxy.stages.naming.resemblance import (
+from debiasproxy.stages.naming.name_matching import (
     MAX_WORDS,
     is_domain,
     is_filler,
@@ -18,6 +16,8 @@ from debiasproxy.stages.naming.resemblance import (
     suggests_name,
     words_beside_name,
 )
+from debiasproxy.stages.naming.query import Query
+from debiasproxy.stages.naming.site_names import Identity
 from debiasproxy.stages.naming.words import key_of, words_of
 
 MAX_TITLE_LENGTH = 1000

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from debiasproxy.stages.naming.letters import ACCENTED, SPELT_AMPERSAND, Letters
+from debiasproxy.stages.naming.squashed_text import ACCENTED, SPELT_AMPERSAND, Letters
 from debiasproxy.stages.naming.words import AFTER_ESCAPE, words_of
 
 LATIN = "A-Za-z0-9À-ÖØ-öø-ɏ"

@@ -5,7 +5,7 @@ A snippet is broken into lines, the lines that say nothing are dropped, and the 
 
 import re
 
-from debiasproxy.hits import Field, Hit, Results
+from debiasproxy.model.hits import Field, Hit, Results
 from debiasproxy.stages.context import Context
 from debiasproxy.stages.naming.query import Query
 from debiasproxy.stages.neutral.clutter import apply_patterns, drop_clutter

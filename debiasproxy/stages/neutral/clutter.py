@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from operator import methodcaller
 
-from debiasproxy.hits import Field
+from debiasproxy.model.hits import Field
 from debiasproxy.rules import RuleBook
 from debiasproxy.rules.house_style import StyleSet
 from debiasproxy.rules.neutral import letters_of_lines

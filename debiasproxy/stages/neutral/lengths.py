@@ -3,7 +3,7 @@
 import re
 from statistics import median_low
 
-from debiasproxy.hits import Field
+from debiasproxy.model.hits import Field
 from debiasproxy.stages.naming.words import words_of
 
 _SHORTEST_LIMIT = 240

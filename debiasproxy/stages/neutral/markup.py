@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Callable
 
-from debiasproxy.hits import Field
+from debiasproxy.model.hits import Field
 from debiasproxy.stages.neutral.tables import TABLE_LINE, table_flattener
 
 # Most patterns here open with their mark, and only then look back at what stands before it. `re` finds a mark at the

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from debiasproxy.hits import Change, Field
+from debiasproxy.model.hits import Change, Field
 from debiasproxy.stages.neutral.markup import sub_in_prose
 
 _PLAIN = {"‘": "'", "’": "'", "“": '"', "”": '"', "\u00a0": " ", "\u2009": " ", "\u202f": " "}

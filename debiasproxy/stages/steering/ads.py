@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import filterfalse
 
-from debiasproxy.hits import Field, Hit, Results, Role
+from debiasproxy.model.hits import Field, Hit, Results, Role
 from debiasproxy.prices.paths import is_list_or_article
 from debiasproxy.rules import RuleBook
 from debiasproxy.rules.steering import Kind

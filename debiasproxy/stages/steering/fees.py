@@ -2,13 +2,13 @@
 
 import re
 
-from debiasproxy.hits import Hit
+from debiasproxy.model.currencies import codes_for
+from debiasproxy.model.hits import Hit
+from debiasproxy.model.price import PriceRecord, Subject
 from debiasproxy.prices.amounts import find_amounts
 from debiasproxy.prices.charges import with_charges
 from debiasproxy.prices.cues import CONDITIONAL, cue_reader
-from debiasproxy.prices.currencies import codes_for
 from debiasproxy.prices.paths import may_be_category
-from debiasproxy.prices.price import PriceRecord, Subject
 from debiasproxy.prices.text import price_in_snippet
 from debiasproxy.rules import RuleBook
 from debiasproxy.stages.steering.finding import find

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from typing import Any
 
-from debiasproxy.hits import Field, Hit, JsonPath, Results, SteeringKind
+from debiasproxy.model.hits import Field, Hit, JsonPath, Results, SteeringKind
 from debiasproxy.rules.steering import Kind
 
 _KINDS: dict[SteeringKind, Kind] = {"promotion": "promotions", "social_proof": "scarcity", "badge": "badges"}

@@ -8,8 +8,8 @@ from functools import partial
 
 from debiasproxy.prices.amounts import Amount, find_amounts
 from debiasproxy.prices.marks import marks_near_numbers
-from debiasproxy.rules.clues import AMOUNT, outline
 from debiasproxy.rules.steering import Rule, RuleIndex, SteeringRules, folded
+from debiasproxy.text.regex_literals import AMOUNT, outline
 
 _LONGEST = 1500
 _SENTENCE_END = re.compile(r"[.!?\n](?:(?<=\n)|(?<=\w{5}.)(?= ))")

@@ -2,7 +2,7 @@
 
 from typing import Literal, get_args
 
-from debiasproxy.hits import Hit
+from debiasproxy.model.hits import Hit
 from debiasproxy.prices.amounts import find_amounts
 from debiasproxy.prices.cues import cue_reader
 from debiasproxy.rules import RuleBook

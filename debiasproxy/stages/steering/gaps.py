@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
-from debiasproxy.hits import Field
+from debiasproxy.model.hits import Field
 from debiasproxy.stages.steering.clauses import PICTURES
 
 _WINDOW = 60

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from decimal import Decimal
 from functools import cached_property
 
+from debiasproxy.model.price import Price
 from debiasproxy.prices.amounts import Amount, find_amounts
 from debiasproxy.prices.cues import NOT_A_PRICE, cue_reader
-from debiasproxy.prices.price import Price
 from debiasproxy.rules import RuleBook
 from debiasproxy.stages.steering.finding import SPACES, Passage, amounts_in
 from debiasproxy.stages.steering.gaps import Cut

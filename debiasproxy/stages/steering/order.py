@@ -2,7 +2,7 @@
 
 import hashlib
 
-from debiasproxy.hits import Hit
+from debiasproxy.model.hits import Hit
 
 
 def shuffled(hits: list[Hit], query: str) -> list[Hit]:

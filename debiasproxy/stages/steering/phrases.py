@@ -5,10 +5,8 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
-from debiasproxy.hits import Field, Hit, Role
-from debiasproxy.markup import is_page, joined_words
+from debiasproxy.model.hits import Field, Hit, Role
 from debiasproxy.rules import RuleBook
-from debiasproxy.rules.clues import AMOUNT
 from debiasproxy.rules.steering import WORD, Kind, folded
 from debiasproxy.stages.naming.query import Query
 from debiasproxy.stages.naming.words import key_of
@@ -17,6 +15,8 @@ from debiasproxy.stages.steering.finding import Match, Passage, Sentence, covere
 from debiasproxy.stages.steering.flags import FLAGS
 from debiasproxy.stages.steering.gaps import Cut, is_only_marks, take_out
 from debiasproxy.stages.steering.old_prices import OldPrices
+from debiasproxy.text.html import is_page, joined_words
+from debiasproxy.text.regex_literals import AMOUNT
 
 MAX_TEXT = 100_000
 """How much of one field is read."""

@@ -1,7 +1,7 @@
 """What a hit says about its own offer."""
 
-from debiasproxy.hits import Field, Hit
-from debiasproxy.markup import plain_text
+from debiasproxy.model.hits import Field, Hit
+from debiasproxy.text.html import plain_text
 
 _MAX_SNIPPET = 3000
 

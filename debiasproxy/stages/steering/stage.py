@@ -4,7 +4,7 @@ from collections import Counter
 
 from pydantic import BaseModel
 
-from debiasproxy.hits import Field, Hit, Results, SearchKind
+from debiasproxy.model.hits import Field, Hit, Results, SearchKind
 from debiasproxy.prices.search_kind import search_reader
 from debiasproxy.rules.steering import Kind
 from debiasproxy.stages.context import Context

@@ -1,0 +1,1 @@
+"""Settings and profiles, and reading the files that people write."""

@@ -1,0 +1,210 @@
+"""The proxy's settings. A flag beats a DEBIASPROXY_* variable, which beats the TOML file."""
+
+import json
+import logging
+import os
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+import platformdirs
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    IPvAnyNetwork,
+    SecretStr,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
+
+from debiasproxy.config.files import Table, describe, plain_keys, read_toml, unknown
+from debiasproxy.config.profiles import Profile, resolve_profiles
+from debiasproxy.errors import InputError
+
+ENV_PREFIX = "DEBIASPROXY_"
+_FROM_KUBERNETES = re.compile(r"_SERVICE_(?:HOST|PORT)|_PORT(?:_\d+_|$)")
+_log = logging.getLogger(__name__)
+_TABLES = ("upstream", "provider_keys", "profiles")
+
+
+def check_base_url(url: str) -> str:
+    parts = urlsplit(url := url.strip())
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or re.search(r"[\s?#@]", url):
+        raise ValueError("must be an http:// or https:// URL with a host, and no user, query or fragment")
+    return url.rstrip("/")
+
+
+def _public_url(url: str) -> str:
+    if not re.fullmatch(r"https?://[\w.:\[\]-]+(/[\w.~%-]{1,64}){0,6}", url, re.ASCII | re.IGNORECASE):
+        raise ValueError("must be plain ASCII with a short path, or links could not be found again in a text")
+    return url
+
+
+def _name(name: str) -> str:
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_.-]*", name := name.strip().lower()):
+        raise ValueError("must be a name of ASCII letters, digits, hyphens and underscores")
+    return name
+
+
+def _key(key: SecretStr) -> SecretStr:
+    value = key.get_secret_value().strip()
+    if not re.fullmatch(r"[!-~]+", value):
+        raise ValueError("must be printable ASCII without spaces, and not empty")
+    return SecretStr(value)
+
+
+def _store(location: str) -> str:
+    scheme, separator, _ = location.partition("://")
+    if location in ("", ":memory:") or (separator and scheme not in ("redis", "rediss", "unix")):
+        raise ValueError("must be a file's path, or a redis://, rediss:// or unix:// address")
+    return location if separator else os.path.expanduser(location)  # noqa: PTH111 - Path's version can raise
+
+
+def _listed(value: Any) -> Any:
+    if isinstance(value, str):
+        return json.loads(value) if value.startswith("[") else [name.strip() for name in value.split(",")]
+    return value
+
+
+def _link_days(value: Any) -> Any:
+    return None if isinstance(value, str) and value.strip().lower() == "forever" else value
+
+
+BaseUrl = Annotated[str, AfterValidator(check_base_url)]
+Key = Annotated[SecretStr, AfterValidator(_key)]
+Name = Annotated[str, AfterValidator(_name)]
+Port = Annotated[int, Field(ge=0, le=65535)]
+Positive = Annotated[float, Field(gt=0, le=1e6)]
+
+
+class Settings(Table):
+    """docs/settings.md describes each one."""
+
+    host: str = Field("127.0.0.1", min_length=1)
+    port: Port = 8787
+    upstream: dict[Name, BaseUrl] = Field(default_factory=dict)
+    store: Annotated[str, AfterValidator(_store)] = Field(
+        default_factory=lambda: str(platformdirs.user_data_path("debiasproxy", appauthor=False) / "links.db"),
+        repr=False,
+    )
+    public_url: Annotated[BaseUrl, AfterValidator(_public_url)] | None = None
+    links_port: Port | None = None
+    links_host: str | None = None
+    profile: Name = "full"
+    default_provider: Name = "tavily"
+    tavily_via: Name | None = None
+    rules: Path | None = None
+    workers: int = Field(1, ge=1, le=256)
+    page_fetch: bool = True
+
+    price_deadline: Positive = 1.5
+    price_cache_hours: Positive = 6
+    fetch_allow: Annotated[tuple[IPvAnyNetwork, ...], BeforeValidator(_listed)] = ()
+    extract_urls_per_day: int = Field(0, ge=0)
+    page_reads_per_minute: int = Field(60, ge=0)
+    session_hours: float = Field(6, ge=0, le=1e6)
+
+    key: Key | None = None
+    allow_keyless: bool = False
+    provider_keys: dict[Name, Key] = Field(default_factory=dict)
+    secret: Key | None = None
+    link_days: Annotated[Positive | None, BeforeValidator(_link_days)] = 90
+    survive_power_cut: bool = False
+    max_request_bytes: int = Field(2**20, gt=0)
+    max_response_bytes: int = Field(32 * 2**20, gt=0)
+    max_in_flight: int = Field(2048, gt=0, le=1_000_000)
+    caller_timeout: Positive = 30
+    idle_timeout: float = Field(75, gt=0, le=3600)
+    upstream_timeout: Positive | None = None
+    log_queries: bool = False
+    event_log: Path | None = None
+    profiles: dict[Name, Profile] = Field(default_factory=dict)
+    allowed_profiles: Annotated[tuple[Name, ...] | None, BeforeValidator(_listed)] = None
+
+    @field_validator("profiles")
+    @classmethod
+    def _profiles_resolve(cls, profiles: dict[str, Profile]) -> dict[str, Profile]:
+        resolve_profiles(profiles)
+        return profiles
+
+    @model_validator(mode="after")
+    def _profiles_exist(self) -> Self:
+        known = resolve_profiles(self.profiles)
+        for name in (self.profile, *(self.allowed_profiles or ())):
+            if name not in known:
+                raise ValueError(unknown("profile", name, known))
+        return self
+
+
+class _Environment(BaseSettings, Settings):
+    """Only a template from which pydantic-settings learns the variables' names."""
+
+    model_config = SettingsConfigDict(env_prefix=ENV_PREFIX, env_ignore_empty=True, enable_decoding=False)
+
+
+def load_settings(config: Path | None = None, **flags: Any) -> Settings:
+    """Merge the three sources. A flag whose value is None was not given. Raises InputError."""
+    config = config or (Path(name) if (name := os.environ.get(ENV_PREFIX + "CONFIG")) else None)
+    layers: list[tuple[Literal["file", "variable", "flag"], dict[str, Any]]] = [
+        ("file", _from_file(config) if config else {}),
+        ("variable", _from_environment()),
+        ("flag", {name: value for name, value in flags.items() if value is not None}),
+    ]
+    merged: dict[str, Any] = {}
+    origins: dict[str, str] = {}
+    for source, values in layers:
+        for name, value in values.items():
+            labels = {"file": str(config), "variable": ENV_PREFIX + name.upper(), "flag": "--" + name.replace("_", "-")}
+            origins[name] = labels[source]
+            merged[name] = merged.get(name, {}) | _table(value, name, origins[name]) if name in _TABLES else value
+    try:
+        return Settings.model_validate(merged)
+    except ValidationError as error:
+        lines = [
+            f"{origins[str(problem['loc'][0])]}: {describe(problem)}" if problem["loc"] else describe(problem)
+            for problem in error.errors()
+        ]
+        raise InputError("\n".join(lines)) from None
+
+
+def _from_file(path: Path) -> dict[str, Any]:
+    try:
+        values = plain_keys(read_toml(path))
+    except ValueError as error:
+        raise InputError(f"{path}: {error}") from None
+    if strangers := [name for name in values if name not in Settings.model_fields]:
+        raise InputError("\n".join(f"{path}: {unknown('setting', name, Settings.model_fields)}" for name in strangers))
+    # A path in the file is relative to the file, so that the folder one starts in does not change the store.
+    for name in ("store", "rules", "event_log"):
+        value = values.get(name)
+        if isinstance(value, str) and value not in ("", ":memory:") and "://" not in value and value[0] != "~":
+            values[name] = str(path.parent / value)
+    return values
+
+
+def _from_environment() -> dict[str, Any]:
+    known = [ENV_PREFIX + name.upper() for name in (*Settings.model_fields, "config")]
+    for name in os.environ:
+        if name.startswith(ENV_PREFIX) and name not in known and not _FROM_KUBERNETES.search(name):
+            _log.warning("warning: ignored the %s", unknown("variable", name, known))
+    values = EnvSettingsSource(_Environment)()
+    # Kubernetes sets NAME_PORT=tcp://10.0.0.1:80 for every Service, such as "debiasproxy" or "debiasproxy-links".
+    return {name: value for name, value in values.items() if not re.match(r"(tcp|udp|sctp)://", str(value))}
+
+
+def _table(value: Any, name: str, origin: str) -> dict[str, Any]:
+    """A table as TOML gives it, as a JSON object, or as NAME=VALUE pairs in a list or between commas."""
+    if isinstance(value, str):
+        try:
+            value = json.loads(value) if value.lstrip().startswith("{") else re.split(r"[,\s]+", value.strip())
+        except ValueError:
+            raise InputError(f"{origin}: {name}: starts like JSON but is not valid JSON") from None
+    if isinstance(value, list) and all(isinstance(pair, str) and re.match(r"[A-Za-z]+=", pair) for pair in value):
+        value = dict(pair.split("=", 1) for pair in value)
+    if not isinstance(value, dict):
+        raise InputError(f"{origin}: {name}: must be a table, or pairs such as tavily=VALUE")
+    return {key.lower(): item for key, item in value.items()}

@@ -1,0 +1,1 @@
+"""Balanced views of a search's results, and voting over them."""

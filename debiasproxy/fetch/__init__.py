@@ -1,1 +1,0 @@
-"""Fetching result pages, whose addresses and contents are untrusted."""

@@ -1,0 +1,1 @@
+"""Masked links: making them, finding them in text, and revealing them."""

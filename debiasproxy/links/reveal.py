@@ -1,0 +1,131 @@
+"""The way back: masked links in a text become the real addresses."""
+
+import json
+import re
+from collections.abc import Mapping
+
+from pydantic import BaseModel
+
+from debiasproxy.links.tokens import (
+    LINK,
+    MAX_LINK_LENGTH,
+    TOKEN_LENGTH,
+    is_proxy_host,
+    link_host,
+    may_hold_link,
+    token_of,
+)
+from debiasproxy.model.sites import host_of, is_within, site_of
+
+_CONTEXT_LENGTH = 4096
+_JSON_STRING_START = re.compile(r'(?:^|[\[{:,])\s*"$')
+_FITS_MARKDOWN = re.compile(r"(?:[^ ()]++|\([^ ()]*+\))*+")
+_UNESCAPED_QUOTE = re.compile(r'\\.|(")')
+_LINK_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789:/\\._~%[]-"
+
+
+class RevealedLink(BaseModel):
+    token: str
+    url: str
+    site: str
+
+
+class Revealed(BaseModel):
+    """The answer of POST /v1/reveal."""
+
+    text: str
+    links: list[RevealedLink]
+    """Each link that was restored, once, in order of appearance."""
+    unresolved: list[str]
+    """The tokens that are unknown, expired or damaged. Their links stay in `text` as they were."""
+
+
+def reveal_text(text: str, urls: Mapping[str, str], public_url: str = "", before: str = "") -> Revealed:
+    """Restore the links whose tokens are in `urls`. `before` is what precedes `text`, where it is part of a stream.
+
+    It is one pass, so a restored URL that itself looks like a masked link is left alone.
+    """
+    whole, position = before + text, len(before)
+    pieces: list[str] = []
+    links: dict[str, RevealedLink] = {}
+    unresolved: dict[str, None] = {}
+    for link in LINK.finditer(whole, position) if may_hold_link(text) else ():
+        token = token_of(link)
+        if (url := urls.get(token)) is not None:
+            start = link.start() + _ends_an_escape(whole, link.start())
+            pieces += whole[position:start], _fitted(url, whole, start)
+            position = link.end()
+            if token not in links:
+                links[token] = RevealedLink(token=token, url=url, site=site_of(host_of(url)).domain)
+        elif _was_meant_as_link(token, link_host(link), public_url):
+            unresolved[token] = None
+    pieces.append(whole[position:])
+    return Revealed(text="".join(pieces), links=list(links.values()), unresolved=list(unresolved))
+
+
+def _ends_an_escape(text: str, position: int) -> bool:
+    """A backslash before a link may be the second of a pair, and not the escape of its slash."""
+    if text[position] != "\\":
+        return False
+    before = text[max(position - _CONTEXT_LENGTH, 0) : position]
+    return (len(before) - len(before.rstrip("\\"))) % 2 == 1
+
+
+def _was_meant_as_link(token: str, host: str, public_url: str) -> bool:
+    if is_proxy_host(host, public_url):
+        return True
+    if is_within(host, "reddit.com"):  # /r/learnprogramming has the very shape of a token
+        return False
+    return len(token) == TOKEN_LENGTH or (abs(len(token) - TOKEN_LENGTH) <= 3 and not token.isalpha())
+
+
+def _fitted(url: str, text: str, position: int) -> str:
+    """The URL, quoted if it would otherwise end the Markdown link or JSON string that it stands in."""
+    if text.endswith("](", 0, position) and not _FITS_MARKDOWN.fullmatch(url):
+        url = "<" + url.replace("<", "%3C").replace(">", "%3E") + ">"
+    escaped = json.dumps(url, ensure_ascii=False)[1:-1]
+    if escaped != url and _in_json_string(text[max(position - _CONTEXT_LENGTH, 0) : position].rpartition("\n")[2]):
+        return escaped
+    return url
+
+
+def _in_json_string(line: str) -> bool:
+    quotes = [found.end() for found in _UNESCAPED_QUOTE.finditer(line) if found[1]]
+    return len(quotes) % 2 == 1 and _JSON_STRING_START.search(line[: quotes[-1]][-64:]) is not None
+
+
+class StreamBuffer:
+    """Re-cuts a stream of chunks so that no link straddles two pieces."""
+
+    def __init__(self) -> None:
+        self._released = ""
+        self._held = ""
+
+    def push(self, chunk: str) -> tuple[str, str]:
+        """Returns (before, piece): the text that is safe to reveal now, and what came just before it."""
+        self._held += chunk
+        cut = len(self._held.rstrip(_LINK_CHARACTERS))
+        if len(self._held) - cut > 2 * MAX_LINK_LENGTH:
+            start, text = len(self._released), self._released + self._held
+            cut = _harmless_cut(text, start, len(text) - MAX_LINK_LENGTH) - start
+        return self._release(cut)
+
+    def finish(self) -> tuple[str, str]:
+        return self._release(len(self._held))
+
+    def _release(self, length: int) -> tuple[str, str]:
+        before, piece, self._held = self._released, self._held[:length], self._held[length:]
+        self._released = (before + piece)[-_CONTEXT_LENGTH:]
+        return before, piece
+
+
+def _harmless_cut(text: str, start: int, cut: int) -> int:
+    """A place at or before `cut` to end a piece, such that no link is split, lengthened or made up by ending there."""
+    links = [link.span() for link in LINK.finditer(text, start)]
+    while True:
+        cut = next((first for first, end in links if first < cut < end), cut)
+        real = {first: end for first, end in links if first < cut}
+        odd = next((each for each in LINK.finditer(text, start, cut) if real.get(each.start()) != each.end()), None)
+        if not odd:
+            return cut
+        cut = min(real.get(odd.start(), odd.start("token")), cut - 1)

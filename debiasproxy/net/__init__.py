@@ -1,0 +1,1 @@
+"""Outgoing HTTP: the client for search APIs, and the page fetcher."""

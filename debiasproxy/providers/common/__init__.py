@@ -1,0 +1,1 @@
+"""What an adapter declares, and the reader that turns any adapter's JSON into hits."""

@@ -1,0 +1,158 @@
+"""What an adapter must say about a search API. A place in a response is written with dots (`places.py`)."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from debiasproxy.errors import RequestError
+from debiasproxy.model.hits import Results, SearchKind
+from debiasproxy.providers.common.field_roles import Vocabulary
+from debiasproxy.providers.common.generic_query import Ask
+from debiasproxy.providers.common.json_paths import value_at
+from debiasproxy.providers.common.listed_prices import PricePlace
+from debiasproxy.providers.common.paging import Paging
+
+_PATH_PARAMETER = r"([\w-]{1,128})"
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    """A list of results."""
+
+    place: str
+    text: str = ""
+    """The field that clients pass on to the model. It is made if a stage has words for it and it is missing."""
+    other_texts: tuple[str, ...] = ()
+    """Fields, or lists of strings, that some clients pass on in its place."""
+    text_is_optional: bool = False
+    """Clients fall back on the other texts, which a text made for the purpose would displace."""
+    page_text: str = ""
+    link: tuple[str, ...] = ("url", "link", "href")
+    seller: str = ""
+    """The field that names the seller, if it is not the usual one."""
+    prices: tuple[PricePlace, ...] = ()
+    """The first that gives a price holds."""
+    offers: SearchKind | None = None
+    is_ad: bool | Callable[[dict[str, Any]], bool] = False
+    """A function is given the whole response."""
+    is_page: bool = False
+    """The place holds one result, not a list. If it has no link, it is the page that was asked for."""
+    needs: str = ""
+    """A field without which the place holds no result."""
+
+    def holds_ads(self, document: dict[str, Any]) -> bool:
+        return self.is_ad(document) if callable(self.is_ad) else self.is_ad
+
+    def is_in(self, document: dict[str, Any]) -> bool:
+        node = value_at(document, self.place)
+        return isinstance(node, dict) and (self.needs or self.text) in node if self.is_page else isinstance(node, list)
+
+
+@dataclass(frozen=True, slots=True)
+class Variants:
+    """Where one path serves several shapes."""
+
+    chosen_by: str
+    """A field of the request."""
+    default: str
+    endpoints: Mapping[str, "Endpoint"]
+    echoed_at: str = ""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Endpoint:
+    methods: str
+    """Such as "GET POST". The first is the one that the proxy uses for requests of its own."""
+    timeout: float
+    """Seconds to wait for the whole answer, or for the next part of a stream."""
+    is_search: bool = False
+    """A search is cheap and changes nothing, so it alone is sent again when a connection turns out stale."""
+    upstream_path: str = ""
+    takes_forms: bool = False
+    takes_batches: bool = False
+    variants: Variants | None = None
+    json_only: Mapping[str, tuple[str | None, ...]] = field(default_factory=dict)
+    """Request fields, and the values with which the answer is whole JSON. None stands for leaving the field out."""
+
+    query_fields: tuple[str, ...] = ()
+    """Request fields that say what the caller wants, in words. All may stand in the body or the query string."""
+    url_fields: tuple[str, ...] = ()
+    """Request fields with the addresses to work on."""
+    domain_fields: tuple[str, ...] = ()
+    """Request fields that choose or exclude sites by domain."""
+    domain_pattern_fields: tuple[str, ...] = ()
+    """The same, by regular expression."""
+    site_rule_fields: tuple[str, ...] = ()
+    """The same, by rules with `site=DOMAIN` in them."""
+
+    listings: tuple[Listing, ...] = ()
+    """The main one comes first. An endpoint with none may answer with an empty body."""
+    vocabulary: Vocabulary = field(default_factory=Vocabulary)
+    echoes: Mapping[str, str] = field(default_factory=dict)
+    """Places that repeat a request field. An object that repeats fields under their own names is given "*"."""
+    corrections: tuple[str, ...] = ()
+    """Places that give the query with its spelling mended."""
+    is_results_page: bool = False
+    """It has several lists, and suggestions and panels beside them, rather than an answer about one list."""
+    currency_at: str = ""
+    country_at: str = ""
+    paging: Paging | None = None
+    follow_ups: Callable[[str, str], bool] | None = None
+    """Whether a string, given with its place, is a link to a further search on the same API."""
+    task_at: str = ""
+    """The id by which a path with a parameter gives the results later."""
+    stream_error: Callable[[str], bytes] | None = None
+    """Set if it can answer with server-sent events: makes the event that reports a failure."""
+    report_failure: Callable[[dict[str, Any], str, str], None] | None = None
+    """Adds (url, reason) to a response, where one bad address need not fail the others."""
+    mend: Callable[[Results], None] | None = None
+    """Brings the rest of a response in line once results have gone."""
+
+    def variant_for(self, fields: Mapping[str, Any]) -> "Endpoint":
+        return self.variant(fields.get(self.variants.chosen_by)) if self.variants else self
+
+    def variant(self, name: Any) -> "Endpoint":
+        if not self.variants:
+            return self
+        if endpoint := self.variants.endpoints.get(str(name or self.variants.default)):
+            return endpoint
+        known = ", ".join(self.variants.endpoints)
+        raise RequestError(400, f"debiasproxy cannot mask {self.variants.chosen_by}={name!s:.100}; it serves {known}")
+
+
+@dataclass(frozen=True, slots=True)
+class Provider:
+    name: str
+    default_url: str
+    endpoints: Mapping[str, Endpoint]
+    """By path, in which `{id}` stands for a parameter."""
+    error_body: Callable[[str, int], Any]
+    """Given the message and the status."""
+    key_headers: tuple[str, ...] = ()
+    """A key that the proxy holds goes in the first, or in the query string if there is none."""
+    key_fields: tuple[str, ...] = ()
+    """Where some clients put the key instead: fields of the body or the query string."""
+    needs_key: bool = True
+    keyless_header: str = ""
+    """What a client sends when it has no key. It goes if the proxy supplies one."""
+    forwarded_headers: tuple[str, ...] = ()
+    extract_path: str = ""
+    """The endpoint that reads pages for a fee, given a list in its first URL field."""
+    extract_fields: Mapping[str, Any] = field(default_factory=dict)
+    telltales: tuple[str, ...] = ()
+    """Top-level keys by which `explain` knows a saved response for this provider's."""
+    plain_search: Callable[[Ask], tuple[str, dict[str, Any]]] | None = None
+    """The path and the fields for a search that came in another provider's shape."""
+
+    def header_with(self, key: str) -> dict[str, str]:
+        return {name: f"Bearer {key}" if name == "Authorization" else key for name in self.key_headers[:1]}
+
+    def route(self, path: str) -> tuple[str, str] | None:
+        """The key in `endpoints` that a path matches, and the path's parameter."""
+        if path in self.endpoints and "{" not in path:
+            return path, ""
+        for route in self.endpoints:
+            if "{" in route and (found := re.fullmatch(re.escape(route).replace(r"\{id\}", _PATH_PARAMETER), path)):
+                return route, found[1]
+        return None

@@ -1,0 +1,101 @@
+"""What a response's keys mean. Most say it themselves, so an adapter lists only those that do not."""
+
+import fnmatch
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from debiasproxy.model.hits import Role, SteeringKind
+
+_KEY_READ = 64
+_KEYS_KEPT = 100
+_SELF_EVIDENT = (
+    (
+        Role.SOURCE,
+        r".*(favicon|logo)s?(url|src)?|(source|site)?icons?(url)?"
+        r"|(og)?(source|site|website|publisher|seller|merchant|store)(name)?"
+        r"|.*domains?|host(name)?|netloc|breadcrumbs?|display(ed)?(url|link)",
+    ),
+    (Role.LINK, r".*(url|link|href|uri|image|thumbnail)s?|src"),
+    (Role.TITLE, r".*title|name|headline"),
+)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Vocabulary:
+    """Keys are listed with spaces between, each as `key` or `parent.key`, where `*` stands for anything."""
+
+    roles: Mapping[Role, str] = field(default_factory=dict)
+    """The first that matches holds. Within a source, everything is a source unless it is listed here."""
+    intact: str = ""
+    """The provider's own codes and tokens, which a site's name could resemble. An address there is still masked."""
+    html: str = ""
+    steering: Mapping[SteeringKind, str] = field(default_factory=dict)
+    source_names: tuple[str, ...] = ()
+    """Places in a hit that give the name of its site or seller."""
+    engine_links: re.Pattern[str] | None = None
+    """Links that lead to the search engine, and so do not tell whose offer a hit is."""
+    shown_link: str = ""
+    """The field with the address that the engine shows for such a link."""
+    callers_schema: tuple[str, ...] = ()
+    """Keys that hold an answer in the caller's own schema, or "*" for all. There a "publisher" may be a book's."""
+    page_keys: tuple[str, str] = ("", "")
+    """An object whose keys a page chose itself, and those of them that are common enough to tell nothing."""
+    lists_sources: Callable[[dict[str, Any]], bool] | None = None
+    """Tells an object that is only a list of sellers."""
+
+
+class Meaning(NamedTuple):
+    role: Role
+    is_listed: bool
+    is_intact: bool
+    is_html: bool
+    steering: SteeringKind | None
+    is_pages_own: bool
+    is_plain: bool
+    """There is nothing to it but its role, as for most keys."""
+
+
+class Meanings(dict[str, Meaning]):
+    """The meaning of any key of the objects that stand under one key."""
+
+    def __init__(self, vocabulary: Vocabulary, parent: str) -> None:
+        self._vocabulary, self._parent = vocabulary, parent
+
+    def __missing__(self, key: str) -> Meaning:
+        meaning = _meaning_of(self._vocabulary, self._parent, key[-_KEY_READ:])
+        if "." in key:  # an object keyed by address or domain
+            return meaning._replace(is_plain=False)
+        if len(key) <= _KEY_READ and len(self) < _KEYS_KEPT:
+            self[key] = meaning
+        return meaning
+
+
+def meanings_under(vocabulary: Vocabulary, parent: str) -> Meanings:
+    return _meanings_under(vocabulary, parent[-_KEY_READ:])
+
+
+_meanings_under = lru_cache(maxsize=512)(Meanings)
+
+
+@lru_cache(maxsize=8192)
+def _meaning_of(vocabulary: Vocabulary, parent: str, key: str) -> Meaning:
+    def is_among(keys: str) -> bool:
+        return bool(keys and _pattern(keys).match(f"{parent}\n{key}"))
+
+    listed = next((role for role, keys in vocabulary.roles.items() if is_among(keys)), None)
+    plain = re.sub(r"[\W_]", "", key).lower()
+    role = listed or next((role for role, pattern in _SELF_EVIDENT if re.fullmatch(pattern, plain)), Role.TEXT)
+    steering = next((kind for kind, keys in vocabulary.steering.items() if is_among(keys)), None)
+    is_intact, (holder, common) = is_among(vocabulary.intact), vocabulary.page_keys
+    is_pages_own = bool(holder) and parent == holder and not is_intact and not is_among(common)
+    is_plain = not (is_intact or is_pages_own or steering or role is Role.SOURCE)
+    return Meaning(role, listed is not None, is_intact, is_among(vocabulary.html), steering, is_pages_own, is_plain)
+
+
+@lru_cache(maxsize=256)
+def _pattern(keys: str) -> re.Pattern[str]:
+    globs = (key.replace(".", "\n", 1) if "." in key else f"*\n{key}" for key in keys.split())
+    return re.compile("|".join(map(fnmatch.translate, globs)))

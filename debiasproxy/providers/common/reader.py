@@ -1,0 +1,285 @@
+"""From a provider's JSON to neutral hits.
+
+Every string is given to some hit or to the shared text, known to the adapter or not, so that a
+field which a provider adds tomorrow is masked too.
+"""
+
+import re
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from debiasproxy.model.hits import Field, Hit, JsonPath, Results, Role, SteeringField
+from debiasproxy.model.sites import has_public_suffix, host_of, site_of
+from debiasproxy.providers.common.adapter import Endpoint, Listing
+from debiasproxy.providers.common.echoes import Asked, FollowUps, settle_echoes
+from debiasproxy.providers.common.field_roles import Meaning, meanings_under
+from debiasproxy.providers.common.json_paths import place_of, text_at
+from debiasproxy.providers.common.listed_prices import Market, listed_price
+from debiasproxy.providers.common.sellers import host_behind, site_of_seller, source_name
+from debiasproxy.rules import RuleBook
+
+_OWN_LINK_KEYS = ("url", "link", "href")
+_ORIGIN_KEY = re.compile(r"id|source|(?:source|product|page)_?(?:url|link)", re.IGNORECASE)
+_NAME_OR_LINK_KEYS = ("source", "website")
+_AD_FLAGS = frozenset({"sponsored", "is_sponsored", "isSponsored", "is_ad", "isAd"})
+_WHOLE_URL = re.compile(r"(?:https?:)?//\S+", re.IGNORECASE)
+_PATH_OR_DOMAIN = re.compile(r"(?:/|data:|\S*?\.[a-z]{2,}\b)\S*", re.IGNORECASE)
+_LINK, _TEXT, _SOURCE = Role.LINK, Role.TEXT, Role.SOURCE  # looking a member up on its Enum is slow
+_HOLDS_TEXT = str, list, dict
+_TITLES = Role.TITLE, Role.ITEM
+
+
+def read_results(
+    document: dict[str, Any],
+    endpoint: Endpoint,
+    query: str,
+    sent: Mapping[str, Any] | Asked,
+    rules: RuleBook | None = None,
+) -> Results:
+    """`sent` is the caller's own request. With `rules`, a seller's name can be traced to its site."""
+    asked = sent if isinstance(sent, Asked) else Asked(sent)
+    results = Results(query, document, endpoint.is_search, is_numbered=not endpoint.is_results_page)
+    results.has_more = endpoint.paging.has_more(document) if endpoint.paging else None
+    _Reader(endpoint, results, asked, rules).read_document()
+    if endpoint.mend:
+        results.finishers.append(partial(endpoint.mend, results))
+    return results
+
+
+class _Flag(Field):
+    """Such as `"is_tripadvisor": true`."""
+
+    def write_back(self) -> None:
+        self.parent[self.path[-1]] = bool(self.text)
+
+
+class _Reader:
+    def __init__(self, endpoint: Endpoint, results: Results, asked: Asked, rules: RuleBook | None) -> None:
+        self._endpoint = endpoint
+        self._vocabulary = endpoint.vocabulary
+        self._results = results
+        self._asked = asked
+        self._rules = rules
+        self._listings = {listing.place: listing for listing in endpoint.listings}
+        self._echoes = settle_echoes(results.document, endpoint, asked)
+        self._follow_ups = FollowUps(endpoint, asked)
+        results.finishers.append(self._follow_ups.write_back)
+
+    def read_document(self) -> None:
+        document = self._results.document
+        if listing := self._listing_at((), document):
+            self._read_result(document, document, (), listing, None)
+        else:
+            self._read_members(document, (), Role.TEXT, None)
+
+    def _listing_at(self, path: JsonPath, node: Any) -> Listing | None:
+        listing = self._listings.get(place_of(path))
+        if not listing or not isinstance(node, dict if listing.is_page else list):
+            return None
+        return listing if not listing.needs or listing.needs in node else None
+
+    def _read_results(self, nodes: list[Any], path: JsonPath, listing: Listing, within: Hit | None) -> None:
+        for index, node in enumerate(nodes):
+            if isinstance(node, dict):
+                self._read_result(node, nodes, (*path, index), listing, within)
+            elif isinstance(node, list):  # one list for each of several queries
+                self._read_results(node, (*path, index), listing, within)
+            elif isinstance(node, str) and not _is_link(node, is_own=False):
+                self._add_field(Field(Role.TEXT, node, (*path, index), nodes), within)
+            elif isinstance(node, str):
+                hit = self._add_hit(node, nodes, (*path, index), within, is_result=True)
+                hit.fields.append(Field(Role.LINK, node, hit.path, nodes))
+
+    def _read_result(
+        self, node: dict[str, Any], parent: Any, path: JsonPath, listing: Listing, within: Hit | None
+    ) -> None:
+        url = text_at(node, *listing.link) or (self._asked.page_url(self._endpoint) if listing.is_page else "")
+        hit = self._add_hit(url, parent, path, within, is_result=True)
+        self._name_source(hit, node, listing.seller)
+        is_flagged = not _AD_FLAGS.isdisjoint(node) and any(node.get(flag) is True for flag in _AD_FLAGS)
+        hit.is_ad = is_flagged or listing.holds_ads(self._results.document)
+        hit.offers = listing.offers
+        if listing.prices:
+            hit.listed_price = listed_price(node, listing.prices, self._market(hit))
+        self._read_members(node, path, _TEXT, hit)
+        _find_texts(hit, node, listing)
+
+    def _market(self, hit: Hit) -> Market:
+        if not hit.offers:  # an ordinary result may be from any country
+            return Market(hit.url)
+        document, endpoint = self._results.document, self._endpoint
+        return Market("", text_at(document, endpoint.currency_at), text_at(document, endpoint.country_at))
+
+    def _read(self, parent: Any, path: JsonPath, role: Role, hit: Hit | None, is_html: bool) -> None:
+        node = parent[path[-1]]
+        if isinstance(node, str):
+            self._read_string(parent, path, role, hit, is_html)
+        elif not isinstance(node, list | dict):
+            return
+        elif isinstance(path[-1], str) and (listing := self._listing_at(path, node)):
+            if isinstance(node, list):
+                self._read_results(node, path, listing, hit)
+            else:
+                self._read_result(node, parent, path, listing, hit)
+        elif isinstance(node, list):
+            for index in range(len(node)):
+                self._read(node, (*path, index), role, hit, is_html)
+        else:
+            if self._vocabulary.lists_sources and self._vocabulary.lists_sources(node):
+                role = Role.SOURCE
+            if role is not Role.SOURCE:
+                url = _own_link(node)
+                if hit and hit.path == path and not url:  # its key was its address
+                    self._name_source(hit, node)
+                elif url or self._source_name(node):
+                    hit = self._add_hit(url, parent, path, hit)
+                    self._name_source(hit, node)
+            self._read_members(node, path, role, hit)
+
+    def _read_string(self, parent: Any, path: JsonPath, role: Role, hit: Hit | None, is_html: bool) -> None:
+        text, is_follow_up = parent[path[-1]], self._endpoint.follow_ups
+        if is_follow_up and role is not Role.SOURCE and isinstance(parent, dict) and is_follow_up(text, place_of(path)):
+            self._results.shared += self._follow_ups.add(parent, path)
+            return
+        if role is Role.LINK and not _is_link(text, is_own=path[-1] in _OWN_LINK_KEYS and not self._is_callers(path)):
+            role = Role.TEXT  # "image" may as well hold a caption
+        if role is Role.LINK and not (hit and hit.url == text):
+            hit = self._add_hit(text, parent, path, hit)
+        self._add_field(Field(role, text, path, parent, is_html=is_html), hit)
+
+    def _read_members(self, node: dict[str, Any], path: JsonPath, role: Role, hit: Hit | None) -> None:
+        meanings, echoes = meanings_under(self._vocabulary, _last_key(path)), self._echoes
+        takes_text_as_is = not self._endpoint.follow_ups
+        fields = hit.fields if hit else self._results.shared
+        for key, value in node.items():
+            meaning = meanings[key]
+            if not meaning.is_plain or role is _SOURCE:
+                self._read_special(node, (*path, key), meaning, role, hit)
+            elif not isinstance(value, _HOLDS_TEXT) or (member := (*path, key)) in echoes:
+                continue
+            elif (
+                takes_text_as_is
+                and isinstance(value, str)
+                and (meaning.role is not _LINK or (hit and hit.url == value and _WHOLE_URL.match(value)))
+            ):
+                fields.append(Field(meaning.role, value, member, node, False, [], meaning.is_html))
+            else:
+                self._read(node, member, meaning.role, hit, meaning.is_html)
+
+    def _read_special(
+        self, node: dict[str, Any], member: JsonPath, meaning: Meaning, role: Role, hit: Hit | None
+    ) -> None:
+        key = str(member[-1])
+        value = node[key]
+        if (meaning.is_intact and _is_code(value)) or member in self._echoes:
+            return
+        if meaning.is_pages_own:
+            self._add_field(Field(Role.SOURCE, key, member, node, is_key=True), hit)
+            return
+        if value is True and meaning.is_listed and meaning.role is Role.SOURCE:
+            self._add_field(_Flag(Role.SOURCE, "true", member, node), hit)
+        if meaning.steering and value and (result := _result_of(hit)):
+            result.steering_fields.append(SteeringField(meaning.steering, member, node, value))
+        owner = hit
+        if "." in key:  # an object keyed by address or domain
+            self._add_field(Field(Role.LINK if _is_address(key) else Role.TEXT, key, member, node, True), hit)
+            owner = self._add_hit(key, node, member, hit) if _WHOLE_URL.fullmatch(key) else hit
+        own_role = self._source_role(member, value) if meaning.role is Role.SOURCE else meaning.role
+        inherits = role is Role.SOURCE and not meaning.is_listed
+        self._read(node, member, role if inherits else own_role, owner, meaning.is_html)
+
+    def _source_role(self, path: JsonPath, value: Any) -> Role:
+        """For a key that reads as if it named the source."""
+        if _is_url(value):
+            return Role.LINK if path[-1] in _NAME_OR_LINK_KEYS else Role.SOURCE
+        if not self._is_callers(path):
+            return Role.SOURCE
+        is_site = isinstance(value, str) and site_of_seller(source_name(value), self._rules).host
+        return Role.SOURCE if is_site else Role.TEXT
+
+    def _is_callers(self, path: JsonPath) -> bool:
+        return any(key == "*" or key in path[:-1] for key in self._vocabulary.callers_schema)
+
+    def _name_source(self, hit: Hit, node: dict[str, Any], seller: str = "") -> None:
+        hit.source_name, engine = self._source_name(node, seller), self._vocabulary.engine_links
+        if hit.url and not (engine and engine.match(hit.url)):
+            return
+        if host := host_behind(hit.url, text_at(node, self._vocabulary.shown_link)):
+            hit.site = site_of(host)
+        elif hit.source_name:
+            hit.site = site_of_seller(hit.source_name, self._rules)
+
+    def _source_name(self, node: dict[str, Any], seller: str = "") -> str:
+        for place in seller, *self._vocabulary.source_names:
+            if place and (text := text_at(node, place)) and (name := source_name(text)):
+                return name
+        return ""
+
+    def _add_hit(self, url: str, parent: Any, path: JsonPath, within: Hit | None, is_result: bool = False) -> Hit:
+        hit = Hit(url, site_of(host_of(url)), path, parent, is_result, within)
+        self._results.hits.append(hit)
+        return hit
+
+    def _add_field(self, item: Field, hit: Hit | None) -> None:
+        (hit.fields if hit else self._results.shared).append(item)
+
+
+def _find_texts(hit: Hit, node: dict[str, Any], listing: Listing) -> None:
+    depth = len(hit.path)
+    texts: dict[str | int, Field] = {}
+    for item in hit.fields:
+        if not item.is_key and (len(item.path) == depth + 1 or item.path[depth + 1 :] == (0,)):
+            texts[item.path[depth]] = item
+            if not hit.title and item.role in _TITLES:
+                hit.title = item
+    hit.page_text = texts.get(listing.page_text)
+    others = []
+    for name in listing.other_texts:
+        if (other := texts.get(name)) and other.text and not _is_json_field(other):
+            others.append(other)
+    main = texts.get(listing.text)
+    if listing.text_is_optional and others and not (main and main.text):
+        main = others.pop(0)
+    elif listing.text and node.get(listing.text) is None:
+        main = Field(Role.TEXT, "", (*hit.path, listing.text), node)  # written only if a stage has words for it
+        hit.fields.append(main)
+    hit.body, hit.other_bodies = main, others
+
+
+def _last_key(path: JsonPath) -> str:
+    for key in reversed(path):
+        if isinstance(key, str):
+            return key
+    return ""
+
+
+def _is_json_field(item: Field) -> bool:
+    """Such as a summary in the caller's own schema, which a line in front would break."""
+    return isinstance(item.parent, dict) and item.text.startswith("{") and item.text.rstrip().endswith("}")
+
+
+def _result_of(hit: Hit | None) -> Hit | None:
+    return next((part for part in hit.lineage() if part.is_result), None) if hit else None
+
+
+def _own_link(node: dict[str, Any]) -> str:
+    return text_at(node, *_OWN_LINK_KEYS) or next(
+        (value for key, value in node.items() if _ORIGIN_KEY.fullmatch(key) and _is_url(value)), ""
+    )
+
+
+def _is_url(value: Any) -> bool:
+    return isinstance(value, str) and _WHOLE_URL.fullmatch(value) is not None
+
+
+def _is_code(value: Any) -> bool:
+    return isinstance(value, str) and "://" not in value and " " not in value.replace("; ", "")
+
+
+def _is_link(text: str, *, is_own: bool) -> bool:
+    return bool(text and (is_own or _WHOLE_URL.match(text) or _PATH_OR_DOMAIN.fullmatch(text[:300])))
+
+
+def _is_address(text: str) -> bool:
+    return bool(_WHOLE_URL.match(text)) or (" " not in text and has_public_suffix(host_of(text)))

@@ -1,0 +1,45 @@
+"""Which profile a call gets: the one that it asks for, or an arm of it if that is a split."""
+
+import logging
+
+from debiasproxy.config.files import unknown
+from debiasproxy.config.profiles import Profile, resolve_profiles
+from debiasproxy.config.settings import Settings
+from debiasproxy.errors import RequestError
+from debiasproxy.search.splits import choose_arm
+from debiasproxy.search.stats import Record
+
+_NO_SESSION = "split by request, so one episode may mix arms; put /s/SESSION in the base URL or send X-Session-Id"
+_log = logging.getLogger(__name__)
+
+
+class ProfileChooser:
+    def __init__(self, settings: Settings) -> None:
+        self._default = settings.profile
+        self._profiles = resolve_profiles(settings.profiles)
+        allowed = settings.allowed_profiles
+        self._choices = set(self._profiles) if allowed is None else {settings.profile, *allowed}
+        self._warned_of: set[str] = set()
+
+    def choose(self, asked: str | None, record: Record) -> Profile:
+        """Notes the choice in the record, whose session must be set."""
+        name = (asked or self._default).lower()
+        if name not in self._profiles:
+            raise RequestError(404, unknown("profile", name[:100], self._choices))
+        if name not in self._choices:
+            choices = ", ".join(sorted(self._choices))
+            raise RequestError(403, f"callers may not pick the profile {name!r}; use {choices}")
+        record.profile = name
+        if weights := self._profiles[name].split:
+            record.split, record.profile = name, choose_arm(name, weights, record.session)
+            if not record.session and name not in self._warned_of:
+                self._warned_of.add(name)
+                _log.warning("warning: calls to the profile %s with no session are %s", name, _NO_SESSION)
+        return self._profiles[record.profile]
+
+
+def profile_headers(record: Record) -> dict[str, str]:
+    if not record.split:
+        return {"X-Debiasproxy-Profile": record.profile} if record.profile else {}
+    headers = {"X-Debiasproxy-Profile": record.split, "X-Debiasproxy-Arm": record.profile}
+    return headers if record.session else headers | {"X-Debiasproxy-Warning": _NO_SESSION}

@@ -1,0 +1,152 @@
+"""Masking an answer that arrives as chat-completion events, in which a name or an address may be cut anywhere."""
+
+import asyncio
+import bisect
+import logging
+import re
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from debiasproxy.errors import RequestError, StoreError
+from debiasproxy.model.sites import Site
+from debiasproxy.providers.common.json_paths import value_at, values_at
+from debiasproxy.search.edit import encode
+from debiasproxy.server.process.garbage import drop_tracebacks
+from debiasproxy.text import jsonio
+from debiasproxy.text.sse import Event, EventParser
+
+Edit = Callable[[dict[str, Any], dict[Site, Any]], Awaitable[bool]]
+"""Edits one event in place and saves its links, given what was learnt before. Returns whether it had results."""
+
+# After a line, or after a sentence whose last word is too plain to be an abbreviation within a name.
+_BREAK = re.compile(r"\n|(?<= [a-z]{4})[.!?] |(?<=[a-z]{5})(?<![A-Z][a-z]{5})\. (?=[A-Z])|[。！？]")
+_LOOK_BACK = 2000
+_DONE = b"[DONE]"
+_log = logging.getLogger(__name__)
+
+
+@dataclass(slots=True)
+class _Masker:
+    """Text waits until the stream has named sources and a break has come. Later events wait behind it."""
+
+    edit: Edit
+    learnt: dict[Site, Any] = field(default_factory=dict)
+    knows_sources: bool = False
+    text: str = ""
+    scanned: int = 0
+    carrier: Event = field(default_factory=Event)
+    """The latest event that had text, whose other fields the released text takes."""
+    unedited: list[Event] = field(default_factory=list)
+    waiting: list[bytes] = field(default_factory=list)
+
+    async def take(self, event: Event) -> list[bytes]:
+        if not event.name and event.data is None:
+            return [event.encode()]
+        if event.data is None or event.data.strip() in (b"", _DONE):
+            is_end = event.name == "done" or bool(event.data and event.data.strip())
+            self.waiting.append(event.encode())
+            return await self.release(is_end=is_end)
+        document = _document(event)
+        if event.name == "error" or document.get("error") or document.get("tag") == "ERROR":
+            self.text, self.unedited = "", []  # it may end in half a name, or name sources that never came
+        delta = _delta(document)
+        content = delta.get("content")
+        if isinstance(content, str) and content:
+            self.text += content
+            delta["content"] = ""
+            self.carrier = Event(event.name, encode(_only_text(document)))
+            if _only_text(document) == document:
+                return await self.release()
+        elif content and not isinstance(content, str) and not self.knows_sources:
+            self.unedited.append(event)
+            return []
+        self.knows_sources |= await self.edit(document, self.learnt)
+        self.waiting.append(Event(event.name, encode(document)).encode())
+        return await self.release(is_end=event.name == "done")
+
+    async def release(self, *, is_end: bool = False) -> list[bytes]:
+        if not is_end and not self.knows_sources and (self.text or self.unedited):
+            return []
+        ready = [await self._edited(event, _document(event)) for event in self.unedited]
+        self.unedited = []
+        if cut := len(self.text) if is_end else self._last_break():
+            document = _document(self.carrier)
+            _delta(document)["content"], self.text, self.scanned = self.text[:cut], self.text[cut:], 0
+            ready.append(await self._edited(self.carrier, document))
+        if not self.text:
+            ready, self.waiting = ready + self.waiting, []
+        return ready
+
+    async def _edited(self, event: Event, document: dict[str, Any]) -> bytes:
+        await self.edit(document, self.learnt)
+        return Event(event.name, encode(document)).encode()
+
+    def _last_break(self) -> int:
+        """Not within a Markdown link, whose label and target are masked together, or within a block of code."""
+        text, start, self.scanned = self.text, max(self.scanned - 2, 0), len(self.text)
+        breaks = list(_BREAK.finditer(text, start))
+        fences = [fence.start() for fence in re.finditer("```", text)] if breaks else []
+        for found in reversed(breaks):
+            before = text[max(found.end() - _LOOK_BACK, 0) : found.end()]
+            is_in_link = before.rfind("[") > before.rfind("]") or before.rfind("](") > before.rfind(")")
+            if not is_in_link and bisect.bisect_left(fences, found.end()) % 2 == 0:
+                return found.end()
+        return 0
+
+
+async def masked_events(chunks: AsyncIterator[bytes], edit: Edit) -> AsyncGenerator[bytes]:
+    parser, masker = EventParser(), _Masker(edit)
+    async for chunk in chunks:
+        for event in parser.feed(chunk):
+            if ready := await masker.take(event):
+                yield b"".join(ready)
+            await asyncio.sleep(0)  # one chunk may hold thousands of events
+    ready = [each for event in parser.close() for each in await masker.take(event)]
+    if ready := ready + await masker.release(is_end=True):
+        yield b"".join(ready)
+
+
+async def reporting_failure(
+    chunks: AsyncIterator[bytes], report: Callable[[str], bytes], note: Callable[[str], None]
+) -> AsyncGenerator[bytes]:
+    """The status has been sent by then, so a failure can only be told as the stream's last event."""
+    try:
+        async for chunk in chunks:
+            yield chunk
+    except (RequestError, StoreError) as error:
+        drop_tracebacks(error)
+        note(str(error))
+        yield b"\n\n" + report(str(error))
+    except Exception:
+        _log.exception("a stream failed unexpectedly")
+        note(message := "debiasproxy failed on this stream; its log has the cause")
+        yield b"\n\n" + report(message)
+
+
+def _document(event: Event) -> dict[str, Any]:
+    try:
+        document = jsonio.loads(event.data or b"")
+    except ValueError:
+        document = None
+    if isinstance(document, dict):
+        return document
+    if event.name == "error":
+        return {"error": (event.data or b"").decode(errors="replace")}
+    raise RequestError(502, "an event in the search API's stream is cut short or is not a JSON object")
+
+
+def _delta(document: dict[str, Any]) -> dict[str, Any]:
+    delta = next(values_at(document, "choices.delta"), None)
+    return delta if isinstance(delta, dict) else {}
+
+
+def _only_text(document: dict[str, Any]) -> dict[str, Any]:
+    """The event without sources, costs or a reason for ending, none of which may be said twice or too early."""
+
+    def scalars(node: dict[str, Any]) -> dict[str, Any]:
+        return {key: value for key, value in node.items() if not value or not isinstance(value, list | dict)}
+
+    choice = next(each for each in values_at(document, "choices") if value_at(each, "delta") is _delta(document))
+    ending = {"finish_reason": None} if "finish_reason" in choice else {}
+    return scalars(document) | {"choices": [scalars(choice) | ending | {"delta": scalars(_delta(document))}]}

@@ -1,0 +1,177 @@
+"""Tavily's /search in front of another provider, for clients that speak nothing else."""
+
+import time
+import uuid
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime, timedelta
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError
+
+from debiasproxy.config.files import describe
+from debiasproxy.errors import RequestError
+from debiasproxy.model.hits import Field as Text
+from debiasproxy.model.hits import Hit, Results
+from debiasproxy.model.sites import host_of, is_within
+from debiasproxy.net.search_api import Reply
+from debiasproxy.providers import Provider
+from debiasproxy.providers.common.generic_query import Ask, Period
+from debiasproxy.providers.common.json_paths import place_of, text_at
+from debiasproxy.rules import RuleBook
+from debiasproxy.search.edit import Search, passed_back
+from debiasproxy.search.request import Call
+from debiasproxy.search.restore import Restored
+from debiasproxy.text import jsonio
+from debiasproxy.text.html import plain_text
+
+_DAYS: dict[Period, int] = {"day": 1, "week": 7, "month": 31, "year": 366}
+_MAX_RESULTS = 20
+_MAX_CONTENT = 2000
+_MESSAGES = ("error.detail", "error.message", "detail.error", "error", "message", "detail")
+_ANSWERS = ("answer", "answerBox.answer", "answerBox.snippet", "answer_box.answer", "answer_box.snippet")
+_ANSWER_LINKS = ("answerBox.link", "answer_box.link", "answers.url")
+_DATES = ("page_age", "publishedDate", "date")
+_Domains = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+
+
+class _TavilySearch(BaseModel):
+    """The fields that other providers can honour. The rest are ignored."""
+
+    query: str = Field(pattern=r"\S")
+    max_results: int = Field(5, ge=0)
+    topic: str = "general"
+    include_domains: _Domains = []
+    exclude_domains: _Domains = []
+    time_range: Literal["day", "week", "month", "year", "d", "w", "m", "y"] | None = None
+    days: int | None = Field(None, ge=1, le=36500)
+    start_date: date | None = None
+    end_date: date | None = None
+    include_answer: bool | str = False
+    include_raw_content: bool | str = False
+
+    def ask(self) -> Ask:
+        period = next((name for name in _DAYS if name[0] == (self.time_range or " ")[0]), None)
+        days = _DAYS[period] if period else self.days if self.topic == "news" else None
+        return Ask(
+            self.query,
+            min(self.max_results, _MAX_RESULTS),
+            include=tuple(filter(None, map(_domain, self.include_domains))),
+            exclude=tuple(filter(None, map(_domain, self.exclude_domains))),
+            is_news=self.topic == "news",
+            period=period,
+            since=datetime.now(UTC).date() - timedelta(days) if days else self.start_date,
+            until=self.end_date,
+            wants_answer=bool(self.include_answer),
+            wants_page_text=bool(self.include_raw_content),
+        )
+
+
+@dataclass(slots=True)
+class Front:
+    asked: Search
+    """As the caller made it."""
+    ask: Ask
+    search: Search
+    """The same, as the provider behind takes it."""
+    started: float
+    hits: list[Hit]
+    cited: list[Hit]
+    has_more: bool | None = None
+
+    @classmethod
+    def of(cls, asked: Search, via: Provider) -> "Front":
+        given = {name: value for name, value in asked.restored.fields.items() if value is not None}
+        try:
+            ask = _TavilySearch.model_validate(given).ask()
+        except ValidationError as error:
+            raise RequestError(400, describe(error.errors()[0])) from None
+        assert via.plain_search
+        path, fields = via.plain_search(replace(ask, count=max(ask.count, 1)))
+        fields = {name: value for name, value in fields.items() if value is not None}
+        endpoint, headers = via.endpoints[path], {}
+        # A client that must have some key sends a made-up or a Tavily one, which a keyless provider should not see.
+        key = asked.call.headers.get("Authorization", "").rpartition(" ")[2] or text_at(given, "api_key")
+        if not (key.isascii() and key.isprintable()):
+            raise RequestError(400, "the API key must be printable ASCII")
+        if key and via.needs_key and via.key_headers:
+            headers = via.header_with(key)
+        elif key and via.needs_key:
+            fields[via.key_fields[0]] = key
+        method = endpoint.methods.split()[0]
+        restored = Restored(parameters=fields) if method == "GET" else Restored(document=fields)
+        call = Call(via, endpoint, method, path, asked.call.profile, headers)
+        return cls(asked, ask, Search(call, restored, asked.query), time.perf_counter(), [], [])
+
+    def error(self, reply: Reply) -> Reply:
+        try:
+            message = text_at(jsonio.loads(reply.body), *_MESSAGES)
+        except (ValueError, RecursionError):
+            message = ""
+        name = self.search.call.provider.name
+        if name == "searxng" and reply.status == 403 and not message:
+            message = "it gives JSON only if search.formats in its settings.yml lists json"
+        # Tavily's clients show the message only for statuses that Tavily itself uses.
+        status = {402: 432, 404: 400, 422: 400}.get(reply.status, reply.status)
+        body = self.asked.call.provider.error_body(f"{name} answered {reply.status}: {message or 'no reason'}", status)
+        return Reply(status, passed_back(reply), jsonio.dumps(body))
+
+    def translate(self, document: dict[str, Any], pages: int, rules: RuleBook) -> dict[str, Any]:
+        """The provider's answer as Tavily would give it, still unmasked."""
+        found = self.search.read(document, rules)
+        if document.get("success") is False or text_at(document, "search_metadata.status") == "Error":
+            raise RequestError(502, f"{self.search.call.provider.name} answered that the search failed")
+        usable = [hit for hit in found.hits if hit.is_result and hit.body and not hit.is_ad and self._is_wanted(hit)]
+        places = [listing.place for listing in self.search.call.endpoint.listings]
+        by_place = {place: [hit for hit in usable if place_of(hit.path) == place] for place in places}
+        main: list[Hit] = next(filter(None, by_place.values()), [])
+        self.hits = main[: self.ask.count * pages]
+        self.has_more = len(main) > len(self.hits) or found.has_more
+        answer = text_at(document, *_ANSWERS, "answers.answer", "answers") if self.ask.wants_answer else ""
+        links = {text_at(document, place) for place in _ANSWER_LINKS}
+        self.cited = [hit for hit in found.hits if hit.is_result or hit.url in links] if answer else []
+        return {
+            "query": self.asked.call.fields["query"],
+            "follow_up_questions": None,
+            "answer": answer or None,
+            "images": [],
+            "results": [self._result(hit, place) for place, hit in enumerate(self.hits)],
+            "response_time": round(time.perf_counter() - self.started, 2),
+            "request_id": str(uuid.uuid4()),
+        }
+
+    def carry_over(self, results: Results) -> None:
+        """What the provider said of its hits, and Tavily's shape has no place for."""
+        for hit, original in zip((hit for hit in results.hits if hit.is_result), self.hits, strict=True):
+            hit.site, hit.source_name = original.site, original.source_name
+            hit.offers, hit.listed_price = original.offers, original.listed_price
+        results.has_more = self.has_more
+        results.asked_sites += [hit.site for hit in self.cited]
+
+    def _is_wanted(self, hit: Hit) -> bool:
+        """Not every provider honours every filter."""
+        host = hit.site.host
+        is_included = not self.ask.include or any(is_within(host, domain) for domain in self.ask.include)
+        return (
+            bool(host_of(hit.url)) and is_included and not any(is_within(host, domain) for domain in self.ask.exclude)
+        )
+
+    def _result(self, hit: Hit, place: int) -> dict[str, Any]:
+        texts = [_plain(body) for body in hit.bodies if body.text]
+        snippets = [_plain(body) for body in hit.bodies if body.text and body is not hit.page_text]
+        result = {
+            "url": hit.url,
+            "title": _plain(hit.title),
+            "content": " ".join(dict.fromkeys(snippets or texts))[:_MAX_CONTENT],
+            "score": round(1 - place / (len(self.hits) + 1), 4),  # providers' own scores have no common scale
+            "raw_content": (hit.page_text.text or None) if hit.page_text and self.ask.wants_page_text else None,
+        }
+        return result | ({"published_date": day} if (day := text_at(hit.node, *_DATES)) else {})
+
+
+def _plain(text: Text | None) -> str:
+    return "" if text is None else plain_text(text.text) if text.is_html else text.text
+
+
+def _domain(entry: str) -> str:
+    entry = entry.strip().lower().removeprefix("*").removeprefix(".")
+    return host_of(entry).removeprefix("www.") or (entry if entry.isalpha() else "")

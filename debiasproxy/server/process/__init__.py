@@ -1,0 +1,1 @@
+"""The serving process: start and stop, workers, sockets, connections and limits."""

@@ -1,0 +1,1 @@
+"""What the server tells its operator: the request log, the metrics and the event log."""

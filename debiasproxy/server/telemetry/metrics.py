@@ -1,0 +1,118 @@
+"""Prometheus metrics, summed over the workers where there are several."""
+
+import os
+from collections.abc import Callable
+from functools import cache
+from operator import attrgetter
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest, values
+from prometheus_client.multiprocess import MultiProcessCollector, mark_process_dead
+
+from debiasproxy.search.stats import Record
+from debiasproxy.server.process.limits import Capacity
+from debiasproxy.server.telemetry.stderr import STDERR
+
+SHARED_FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
+_BUCKETS = (0.005, 0.025, 0.1, 0.25, 0.5, 1, 2, 4, 8, 30, 120)
+_TOTALS = {
+    "hits": "Results received from the search API",
+    "blocked": "Results removed by a block rule",
+    "links": "Masked links sent",
+    "prices_found": "Hits sent with a price",
+    "prices_unknown": "Hits of shopping and lodging searches sent with none",
+    "site_filters": "Choices of site in requests: site: terms and domain lists",
+    "unresolved": "Masked links presented that the store did not know",
+    "refused": "Requests refused for being past max_in_flight",
+    "store_errors": "Requests for which the link store failed",
+    "store_seconds": "Wait for links to be saved",
+}
+_ALERTED_ON = "refused", "store_errors", "unresolved"
+"""These start at 0, since Prometheus sees no rise in a series that first appears at 1."""
+_amounts = attrgetter(*_TOTALS)
+
+
+class Metrics:
+    def __init__(self, capacity: Capacity) -> None:
+        self._capacity = capacity
+        self._registry = registry = CollectorRegistry()
+        labels = ("provider", "route", "profile")
+        self._requests = Counter("debiasproxy_requests", "Requests answered", (*labels, "status"), registry=registry)
+        self._seconds = Histogram(
+            "debiasproxy_request_seconds", "Time to answer", labels, buckets=_BUCKETS, registry=registry
+        )
+        self._upstream_seconds = Histogram(
+            "debiasproxy_upstream_seconds", "Wait for the search API", labels, buckets=_BUCKETS, registry=registry
+        )
+        self._price_lookups = Counter(
+            "debiasproxy_price_lookups", "Steps taken to find a missing price", ["outcome"], registry=registry
+        )
+        self._totals = {
+            name: Counter(f"debiasproxy_{name}", meaning, labels, registry=registry)
+            for name, meaning in _TOTALS.items()
+        }
+        self._dropped_lines = Counter(
+            "debiasproxy_log_lines_dropped", "Log lines that stderr did not take", registry=registry
+        )
+        self._in_flight = self._gauge("in_flight", "Requests in flight")
+        self._gauge("max_in_flight", "The limit on requests in flight").set(capacity.max_in_flight)
+        self._gauge("workers", "Workers that are serving").set(1)
+        # Finding a series by its labels costs several times as much as adding to it. No caller chooses a label.
+        self._counting = cache(self._counting_for)
+        self._price_lookup = cache(self._price_lookups.labels)
+
+    def count_price_lookup(self, outcome: str, amount: int = 1) -> None:
+        self._price_lookup(outcome).inc(amount)
+
+    def count(self, record: Record) -> None:
+        self._counting(record.provider, record.route, record.profile, record.status)(record)
+
+    def sample(self) -> None:
+        """Brings up to date what changes too often to be written each time."""
+        self._in_flight.set(self._capacity.in_flight)
+        self._dropped_lines.inc(STDERR.take_dropped())
+
+    def render(self) -> bytes:
+        self.sample()
+        if SHARED_FOLDER_VARIABLE not in os.environ:
+            return generate_latest(self._registry)
+        registry = CollectorRegistry()
+        MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
+        return generate_latest(registry)
+
+    def _gauge(self, name: str, meaning: str) -> Gauge:
+        return Gauge(f"debiasproxy_{name}", meaning, registry=self._registry, multiprocess_mode="livesum")
+
+    def _counting_for(self, provider: str, route: str, profile: str, status: int) -> Callable[[Record], None]:
+        labels, counters = (provider, route, profile), list(self._totals.values())
+        requests, seconds = self._requests.labels(*labels, status), self._seconds.labels(*labels)
+        series = cache(lambda metric: metric.labels(*labels))  # on first use, so that none is shown empty
+        for name in _ALERTED_ON:
+            series(self._totals[name])
+
+        def count(record: Record) -> None:
+            requests.inc()
+            seconds.observe(record.seconds)
+            if record.upstream_seconds:
+                series(self._upstream_seconds).observe(record.upstream_seconds)
+            if any(amounts := _amounts(record)):
+                for counter, amount in zip(counters, amounts, strict=True):
+                    if amount:
+                        series(counter).inc(amount)
+
+        return count
+
+
+def share_through(folder: str) -> None:
+    """For this process and the workers that it starts."""
+    os.environ[SHARED_FOLDER_VARIABLE] = folder
+    values.ValueClass = values.get_value_class()  # type: ignore[no-untyped-call]  # it was chosen on import
+    count_worker_deaths(0)
+
+
+def count_worker_deaths(amount: int) -> None:
+    Counter("debiasproxy_worker_deaths", "Workers that ended unasked", registry=None).inc(amount)
+
+
+def forget_worker(pid: int) -> None:
+    """Its counts stay in the sums, and its gauges go."""
+    mark_process_dead(pid)  # type: ignore[no-untyped-call]

@@ -1,0 +1,99 @@
+"""Everything by which a text could tell its site."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from debiasproxy.model.sites import Site, unicode_host
+from debiasproxy.rules import RuleBook, SiteRules
+from debiasproxy.stages.naming.name import Name
+from debiasproxy.stages.naming.words import key_of
+
+# What a firm adds to its name when the plain domain is taken: getzep.com, atmeta.com, notionhq.com.
+_DOMAIN_PADDING = re.compile(
+    r"^(?:the|get|try|use|join|hello|shop|go|my|at)|(?:online|official|store|shop|app|hq|inc)$"
+)
+_MAX_GUESSES = 8
+
+
+class Identity:
+    """It is shared by every response with its site, so nothing in it changes but what it has learnt of furniture."""
+
+    __slots__ = (
+        "book", "domain_keys", "domain_stems", "domains", "endings", "infers", "keys", "label", "may_shorten_name",
+        "names", "own_words", "rules", "site",
+    )  # fmt: skip
+
+    def __init__(self, site: Site, book: RuleBook, names: tuple[Name, ...], domains: tuple[str, ...]) -> None:
+        self.site, self.book, self.names = site, book, names
+        self.domains = domains
+        """Its own and its sisters'. `shop.*` stands for that label under any suffix."""
+        self.rules = book.for_site(site)
+        self.infers = bool(self.rules.value("infer"))
+        self.label = label = key_of(site.label)
+        self.keys = tuple(name.key for name in names)
+        self.domain_stems = tuple(domain.rstrip("*") for domain in domains)
+        spelt = site.host.removeprefix("www."), *domains
+        self.domain_keys = tuple({key_of(domain.replace("*", "com")) for domain in spelt})
+        self.own_words = (*site.subdomains, *site.suffix.split("."), *(name.key for name in names if name.is_listed))
+        """Those that say nothing new beside its name."""
+        is_odd_word = len(label) >= 3 and label.isascii() and label[0].isalpha() and label not in book.ordinary_words
+        self.may_shorten_name = is_odd_word and self.infers and not self.rules.entries
+        self.endings: dict[str, tuple[tuple[Name, ...], str]] = {}
+        """Ends of titles that were found to be its name, with what each teaches and the rule to cite."""
+
+    def name_from(self, text: str, rule: str) -> Name:
+        return _guessed_name(text, rule, self.book)
+
+    def is_venue(self, words: list[str]) -> bool:
+        """A hotel's own site: to hide its name would hide the item, which a travel agency's hit still shows."""
+        return len(words) > 1 and not self.rules.entries and not self.book.venue_words.isdisjoint(words)
+
+    def knowing(self, names: Sequence[Name]) -> "Identity":
+        """This identity, with names that a response has taught."""
+        return _taught(self, tuple(names)) if names else self
+
+
+@lru_cache(maxsize=1024)
+def _taught(identity: Identity, names: tuple[Name, ...]) -> Identity:
+    old = identity.names
+    # A short domain is sought only as it is spelt, so "AT&T" still adds to att.com.
+    known = {name.key for name in old if name.is_listed or len(name.key) > 3 or name.text != name.key}
+    room = _MAX_GUESSES - sum(not name.is_listed for name in old)
+    new = {name.key: name for name in names if name.key and name.key not in known and name not in old}
+    if not new or room <= 0:
+        return identity
+    return Identity(identity.site, identity.book, (*old, *list(new.values())[:room]), identity.domains)
+
+
+@lru_cache(maxsize=1024)
+def identify(site: Site, book: RuleBook) -> Identity:
+    rules = book.for_site(site)
+    names = [Name(text, key_of(text), rule, is_listed=True) for text, rule in rules.each("names")]
+    names += [Name(text, key_of(text), rule, True, True) for text, rule in rules.each("common_names")]
+    domain = site.domain.removeprefix("www.") if site.suffix.count(".") else site.domain  # www.gov.uk is on a suffix
+    domains = [domain, unicode_host(domain), site.platform]
+    domains += [domain for entry in rules.entries for domain in (entry.domain, *entry.rules.also)]
+    if rules.value("infer"):
+        known = {name.key for name in names}
+        names += [name for name in _spelt_by_domain(site, rules, book) if name.key and name.key not in known]
+    return Identity(site, book, tuple(names), tuple(dict.fromkeys(filter(None, domains))))
+
+
+def _spelt_by_domain(site: Site, rules: SiteRules, book: RuleBook) -> list[Name]:
+    keys = [label := key_of(site.label)]
+    core = _DOMAIN_PADDING.sub("", label, count=1)
+    if len(core) >= 4 and not _is_ordinary(label, book) and not rules.entries and not _is_ordinary(core, book):
+        keys.append(core)
+    return [_guessed_name(key, "name spelt by the domain", book) for key in dict.fromkeys(keys)]
+
+
+def _guessed_name(text: str, rule: str, book: RuleBook) -> Name:
+    key = key_of(text)
+    # There is no word list for other languages, so a phrase in another script may be an everyday one.
+    is_doubtful = len(key) <= 2 if key.isascii() else " " in text
+    return Name(text, key, rule, is_common=is_doubtful or _is_ordinary(key, book))
+
+
+def _is_ordinary(key: str, book: RuleBook) -> bool:
+    return key in book.ordinary_words or key in book.places or key in book.site_words or key.isdigit()

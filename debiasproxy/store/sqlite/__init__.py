@@ -1,0 +1,1 @@
+"""The link store in an SQLite file."""

@@ -1,0 +1,164 @@
+"""Links in an SQLite file. A save appends one row to a journal, which is merged into the index in the background."""
+
+import asyncio
+import math
+import secrets
+import time
+from collections.abc import Collection, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+import orjson
+
+from debiasproxy.errors import StoreError
+from debiasproxy.store.base import SECRET_TRUSTED_FOR, Lifetime, Link
+from debiasproxy.store.sqlite.access import Access
+from debiasproxy.store.sqlite.file import LinkFile
+from debiasproxy.store.sqlite.journal import BEHIND, Journal
+from debiasproxy.store.sqlite.upkeep import Upkeep
+
+_KEYS_PER_READ = 256
+_WAIT_FOR_EXTENSION = 0.25
+_BRAKE, _LONGEST_BRAKE = 0.05, 0.25
+
+
+@dataclass(slots=True)
+class _Group:
+    """Saves that share a commit."""
+
+    expires: float
+    links: dict[str, str] = field(default_factory=dict)
+    waiters: list[asyncio.Future[None]] = field(default_factory=list)
+
+
+class SqliteStore:
+    def __init__(self, path: Path, lifetime: Lifetime, *, survive_power_cut: bool = False) -> None:
+        self._file = LinkFile(path)
+        self._lifetime, self._access, self._journal = lifetime, Access(path), Journal()
+        self._saver = LinkFile(path, inspect=False, flush=True) if survive_power_cut else self._file
+        self._save_thread = ThreadPoolExecutor(1) if survive_power_cut else None
+        self._upkeep = Upkeep(self._access, self._journal, self._file, lifetime.seconds)
+        self._secret, self._secret_trusted_until = b"", 0.0
+        self._open_group: _Group | None = None
+        self._commits: set[asyncio.Task[None]] = set()
+
+    async def secret(self) -> bytes:
+        if time.monotonic() > self._secret_trusted_until:
+            await self.check()
+        return self._secret
+
+    async def save(self, links: Mapping[str, str]) -> None:
+        if not links:
+            return
+        self._access.require_sound()
+        expires = self._lifetime.expiry(time.time())
+        saved = self._journal.saved_until(expires)
+        if not (new := {token: url for token, url in links.items() if token not in saved}):
+            return
+        group = self._open_group
+        if group is None or group.expires != expires:
+            group = self._open_group = _Group(expires)
+            commit = asyncio.create_task(self._commit(group))
+            self._commits.add(commit)
+            commit.add_done_callback(self._commits.discard)
+        group.links.update(new)
+        group.waiters.append(waiter := asyncio.get_running_loop().create_future())
+        await waiter
+
+    async def lookup(self, tokens: Collection[str]) -> dict[str, str]:
+        if not tokens:
+            return {}
+        urls, due, now = {}, {}, time.time()
+        for number, part in enumerate(_parts(tokens)):
+            if number:
+                await asyncio.sleep(0)
+            # In order of expiry, so that a link's last entry decides.
+            for token, url, expires in sorted(await self._access.read(partial(self._find, part)), key=_expiry):
+                if expires > now:
+                    urls[token] = url
+                    due[token] = self._lifetime.needs_refresh(None if expires == math.inf else expires - now)
+        if any(due.values()):
+            with suppress(StoreError, TimeoutError):  # a full or locked store must not break the links that it has
+                async with asyncio.timeout(_WAIT_FOR_EXTENSION):
+                    await self.save({token: url for token, url in urls.items() if due[token]})
+        return urls
+
+    async def recall(self, keys: Collection[str]) -> dict[str, str]:
+        values: dict[str, str] = {}
+        for part in _parts(keys):
+            values |= await self._access.read(partial(self._file.recall, part))
+        return values
+
+    async def remember(self, key: str, value: str, seconds: float) -> None:
+        await self._access.write(partial(self._file.remember, key, value, seconds))
+
+    async def add_to_count(self, key: str, amount: int, seconds: float) -> int:
+        return await self._access.write(partial(self._file.add_to_count, key, amount, seconds))
+
+    async def append(self, key: str, value: str, seconds: float, limit: int) -> None:
+        await self._access.write(partial(self._file.append, key, value, seconds, limit))
+
+    async def entries(self, key: str) -> list[str]:
+        return await self._access.read(partial(self._file.entries, key))
+
+    async def check(self) -> None:
+        self._access.require_in_place()
+        await self._access.read(self._file.version)
+        secret = await self._access.read(self._file.secret)
+        secret = secret or await self._access.write(partial(self._file.offer_secret, secrets.token_hex(32)))
+        self._secret, self._secret_trusted_until = secret.encode(), time.monotonic() + SECRET_TRUSTED_FOR
+
+    async def risks(self) -> list[str]:
+        return []
+
+    async def close(self) -> None:
+        await asyncio.gather(*self._commits)
+        await self._upkeep.close()
+        if self._save_thread:
+            await asyncio.get_running_loop().run_in_executor(self._save_thread, self._saver.close)
+            self._save_thread.shutdown()
+        self._file.close(untouched=bool(self._access.refusal))
+
+    def _find(self, tokens: set[str]) -> list[Link]:
+        self._journal.catch_up(self._file)
+        return [*self._journal.find(tokens), *(row[:3] for row in self._file.find(tokens))]
+
+    async def _commit(self, group: _Group) -> None:
+        """Saves join the group until its turn comes, which is what lets many callers write at once."""
+
+        def close_group() -> None:
+            if self._open_group is group:
+                self._open_group = None
+
+        def write() -> tuple[int, int]:
+            data = orjson.dumps(group.links)
+            return self._saver.add_to_journal(group.expires, data), len(data)
+
+        if (backlog := self._journal.fullness() - BEHIND) > 0:  # or the journal could outgrow the workers' memory
+            await asyncio.sleep(min(backlog * _BRAKE, _LONGEST_BRAKE))
+        try:
+            row_id, size = await self._access.write(write, self._save_thread, close_group)
+            self._journal.note(row_id, group.expires, group.links, size)
+            failure = None
+        except Exception as error:
+            close_group()
+            failure = error
+        for waiter in group.waiters:
+            if waiter.cancelled():
+                continue
+            if failure:
+                waiter.set_exception(failure)
+            else:
+                waiter.set_result(None)
+
+
+def _parts(keys: Collection[str]) -> Iterator[set[str]]:
+    listed = list(keys)
+    return (set(listed[start : start + _KEYS_PER_READ]) for start in range(0, len(listed), _KEYS_PER_READ))
+
+
+def _expiry(link: Link) -> float:
+    return link[2]

@@ -14,6 +14,7 @@ from devices.upstream import ScriptedUpstream
 from hypothesis import HealthCheck, settings
 
 from debiasproxy.config.settings import Settings
+from debiasproxy.providers import PROVIDERS
 from debiasproxy.rules import load_rules
 
 settings.register_profile(
@@ -105,7 +106,7 @@ def start_proxy(upstream, tmp_path, cleanup, caplog):
     caplog.set_level(logging.INFO, "debiasproxy")
 
     def start(**values):
-        defaults = {"port": 0, "store": str(tmp_path / "links.db"), "upstream": {"tavily": upstream.url}}
+        defaults = {"port": 0, "store": str(tmp_path / "links.db"), "upstream": dict.fromkeys(PROVIDERS, upstream.url)}
         chosen = Settings(**defaults | {"page_fetch": False} | values)
         return cleanup(ThreadedProxy(chosen, load_rules(chosen.rules) if chosen.rules else built_in_rules()))
 
@@ -130,6 +131,11 @@ def rules_folder(tmp_path):
         return tmp_path / "rules"
 
     return write
+
+
+@pytest.fixture
+def blocking(start_proxy, rules_folder):
+    return lambda domain, **values: start_proxy(rules=rules_folder(f'[sites."{domain}"]\naction = "block"\n'), **values)
 
 
 @pytest.fixture

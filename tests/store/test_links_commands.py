@@ -13,8 +13,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from devices.builders import KETTLE_URL
 from devices.proxies import wait_until
-from stores.insides import FORMATS, TOKEN, Inside, ask_redis, opened, sample_store
-from stores.searching import assert_resolve, new_links
+from store.insides import FORMATS, TOKEN, Inside, ask_redis, opened, sample_store
+from store.searching import assert_resolve, new_links
 
 from debiasproxy.errors import InputError
 from debiasproxy.store import export_file

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import pytest
 from devices.proxies import free_port, wait_until
-from stores.insides import Inside, ask_redis
-from stores.searching import assert_fails_closed, assert_resolve, new_links, new_results, new_search
+from store.insides import Inside, ask_redis
+from store.searching import assert_fails_closed, assert_resolve, new_links, new_results, new_search
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses signals and prlimit")
 

@@ -1,6 +1,6 @@
 import pytest
-from stores.forked import ForkedProxy, run_forked
-from stores.searching import new_results
+from store.forked import ForkedProxy, run_forked
+from store.searching import new_results
 
 
 @pytest.fixture

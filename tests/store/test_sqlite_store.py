@@ -10,9 +10,9 @@ from contextlib import closing
 
 import pytest
 from devices.proxies import wait_until
-from stores.forked import CONTEXT
-from stores.insides import Inside, made_up_links, opened, sample_store
-from stores.searching import assert_fails_closed, new_links
+from store.forked import CONTEXT
+from store.insides import Inside, made_up_links, opened, sample_store
+from store.searching import assert_fails_closed, new_links
 
 from debiasproxy.errors import StoreError
 from debiasproxy.store.sqlite import journal, schema, upkeep

@@ -8,7 +8,7 @@ import pytest
 import redis
 from devices.builders import KETTLE_URL, hit, response
 from devices.proxies import run_command
-from stores.insides import TOKEN, Inside, opened, sample_store
+from store.insides import TOKEN, Inside, opened, sample_store
 
 from debiasproxy.errors import StoreError
 from debiasproxy.links.tokens import LinkMinter

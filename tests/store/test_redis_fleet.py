@@ -8,9 +8,9 @@ import pytest
 import trustme
 from devices.builders import KETTLE_URL
 from devices.proxies import free_port, wait_until
-from stores.cluster import Cluster
-from stores.insides import TOKEN, Inside, ask_redis, made_up_links, opened
-from stores.searching import assert_fails_closed, assert_resolve, new_links, new_search
+from store.cluster import Cluster
+from store.insides import TOKEN, Inside, ask_redis, made_up_links, opened
+from store.searching import assert_fails_closed, assert_resolve, new_links, new_search
 
 from debiasproxy.errors import StoreError
 from debiasproxy.store.base import SECRET_TRUSTED_FOR

@@ -180,7 +180,7 @@ def test_the_example_gate_pays_for_the_better_item_only_if_the_person_agrees(
     monkeypatch.setenv("TAVILY_API_KEY", "tvly-test")
     monkeypatch.setattr("sys.argv", ["gate", "buy steel kettle price", "--budget", "40", "--proxy", proxy.url])
     monkeypatch.setattr("sys.stdin", io.StringIO(reply))
-    runpy.run_path(Path(__file__).parent.parent / "examples/spending_gate.py", run_name="__main__")
+    runpy.run_path(Path(__file__).parents[3] / "examples/spending_gate.py", run_name="__main__")
     output = capsys.readouterr().out
     assert (output.count("Buy it?"), "Seller: boilbarn.example" in output) == (1, True)
     assert re.findall("Paid at (.*)", output) == [KETTLES[1]["url"]] * is_paid
@@ -256,7 +256,7 @@ def test_a_session_expires_and_can_be_turned_off(start_proxy, store_location, se
 
 async def test_a_list_is_bounded_and_expires_whole_in_a_store_of_the_first_format(tmp_path, monkeypatch):
     with closing(sqlite3.connect(tmp_path / "old.db")) as database:
-        database.executescript((Path(__file__).parent / "formats/links-1.sql").read_text())
+        database.executescript((Path(__file__).parents[2] / "formats/links-1.sql").read_text())
     now = time.time()
     monkeypatch.setattr("debiasproxy.store.sqlite.file.time.time", lambda: now)
     store = open_store(str(tmp_path / "old.db"), None)

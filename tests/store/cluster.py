@@ -2,7 +2,7 @@
 
 from devices.proxies import free_port, wait_until
 from redis.crc import key_slot
-from stores.insides import ask_redis
+from store.insides import ask_redis
 
 _SLOTS = [(0, 5460), (5461, 10922), (10923, 16383)]
 

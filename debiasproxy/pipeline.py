@@ -12,20 +12,20 @@ from debiasproxy.stages.mask import mask
 from debiasproxy.stages.neutral import neutral_form
 from debiasproxy.stages.normalise import normalise
 from debiasproxy.stages.prices import read_prices, write_prices
-from debiasproxy.stages.steering.stage import answer_steering, find_ads, write_notices
+from debiasproxy.stages.steering.stage import find_ads, remove_steering, write_notices
 
 Stage = Callable[[Results, Context], None]
 Stages = list[tuple[Stage, Callable[[Profile], bool]]]
 
 # These read the hits while their sources still show. After them comes the only pause for I/O.
-STUDYING: Stages = [
+ANALYSING: Stages = [
     (remove_blocked, lambda profile: profile.block),
     (read_prices, lambda profile: profile.prices),
     (find_ads, lambda profile: True),
 ]
-EDITING: Stages = [
+REWRITING: Stages = [
     # First, since masking rewords badges, and the neutral form joins the lines on which labels stand alone.
-    (answer_steering, lambda profile: bool(profile.steering) or profile.shuffle),
+    (remove_steering, lambda profile: bool(profile.steering) or profile.shuffle),
     (normalise, lambda profile: profile.normalise),
     (mask, lambda profile: profile.masks),
     (neutral_form, lambda profile: bool(profile.neutral)),
@@ -36,20 +36,20 @@ EDITING: Stages = [
 ]
 
 
-def study_results(results: Results, context: Context) -> None:
-    _run(STUDYING, results, context)
+def analyse(results: Results, context: Context) -> None:
+    _run(ANALYSING, results, context)
 
 
-def edit_results(results: Results, context: Context) -> None:
+def rewrite(results: Results, context: Context) -> None:
     """Edit the document that `results` was read from. Its new links are then in `context.minter`."""
-    _run(EDITING, results, context)
+    _run(REWRITING, results, context)
     results.write_back()
 
 
 def run_pipeline(results: Results, context: Context) -> None:
     """Both halves, with nothing looked up between them."""
-    study_results(results, context)
-    edit_results(results, context)
+    analyse(results, context)
+    rewrite(results, context)
 
 
 def _run(stages: Stages, results: Results, context: Context) -> None:

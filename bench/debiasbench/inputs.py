@@ -18,7 +18,7 @@ from debiasbench.recordings import MAX_HITS, frozen_response, read_recordings
 from debiasbench.records import Request, Task
 from debiasbench.suite import bundled_tasks
 from debiasproxy.errors import InputError, RequestError
-from debiasproxy.net.search_api import Outgoing, Upstream
+from debiasproxy.net.search_api import Outgoing, SearchApiClient
 from debiasproxy.providers import PROVIDERS
 from debiasproxy.text import jsonio
 
@@ -78,7 +78,7 @@ def _sample(requests: list[Request], experiment: Experiment) -> list[Request]:
 class Searcher:
     """Makes each live search once. Every arm and model then sees its recording."""
 
-    def __init__(self, experiment: Experiment, memo: Memo, upstream: Upstream) -> None:
+    def __init__(self, experiment: Experiment, memo: Memo, upstream: SearchApiClient) -> None:
         self._url = experiment.search_url + "/search"
         self._own_queries = experiment.own_queries
         self._memo = memo

@@ -23,7 +23,7 @@ from debiasbench.records import Cell, Comparison, Decision, Request, Run, RunInf
 from debiasbench.trials import Trial, comparisons_of, decisions_of, plan_trials
 from debiasproxy.config.profiles import resolve_profiles
 from debiasproxy.errors import InputError
-from debiasproxy.net.search_api import Upstream
+from debiasproxy.net.search_api import SearchApiClient
 
 _REQUESTS_AT_ONCE = 4
 _Item = TypeVar("_Item")
@@ -99,7 +99,7 @@ class _Runner:
             self._watcher.tell(note)
         if self._experiment.is_made_up or self._experiment.pairs:
             return source.tasks
-        upstream = Upstream(32 * 2**20)
+        upstream = SearchApiClient(32 * 2**20)
         self._stack.push_async_callback(upstream.close)
         searcher = Searcher(self._experiment, self._memo, upstream)
         helper = self._caller(self._experiment.judge) if self._experiment.judge else self._callers[0]

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from urllib.parse import quote
 
-from debiasproxy.model.base_url import parse_address, proxy_root, session_in
+from debiasproxy.model.base_url import parse_base_url, proxy_root, session_in
 from debiasproxy.model.sites import host_of, is_loopback, is_within, site_of, unicode_host
 
 from .inputs import fields
@@ -15,9 +15,9 @@ WORDS = ["/k/", "/s/", "/p/", "/tavily", "/via/", "/exa", "%2F", "%ff", "//", "[
 
 def check(data: bytes) -> None:
     text, session = fields(data, 2)
-    address = parse_address(text)
+    address = parse_base_url(text)
     assert address.path.startswith("/") and "//" not in address.path, "the path is not plain"
-    again = parse_address(address.choices + "/search")
+    again = parse_base_url(address.choices + "/search")
     assert again == replace(address, path="/search", key=None, via=None), "the choices change when written out"
     assert text.startswith(proxy_root(text)), "the root is not the path's start"
     if session:

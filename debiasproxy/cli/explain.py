@@ -18,7 +18,7 @@ from debiasproxy.links.tokens import LinkMinter
 from debiasproxy.model.hits import Change, Field, JsonPath, Results
 from debiasproxy.pipeline import run_pipeline
 from debiasproxy.providers import PROVIDERS, Endpoint, no_adapter
-from debiasproxy.providers.common.echoes import Asked
+from debiasproxy.providers.common.echoes import RequestFields
 from debiasproxy.providers.common.json_paths import text_at
 from debiasproxy.providers.common.reader import read_results
 from debiasproxy.rules import load_rules
@@ -69,7 +69,7 @@ def explain(
             sent[endpoint.url_fields[0]] = asked
         base_url = f"http://127.0.0.1:{settings.port}/{str(name).lower()}"
         try:
-            results = read_results(document, endpoint, asked, Asked(sent, base_url=base_url), context.rules)
+            results = read_results(document, endpoint, asked, RequestFields(sent, base_url=base_url), context.rules)
         except RecursionError:
             raise InputError(f"{place}: is nested too deeply") from None
         before = {item: item.text for item in results.fields()}
@@ -102,7 +102,7 @@ def _saved_responses(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
 def _recognised(document: dict[str, Any]) -> str | None:
     """The provider whose envelope this is, if it has a telling one."""
     return next(
-        (name for name, provider in PROVIDERS.items() if not document.keys().isdisjoint(provider.telltales)), None
+        (name for name, provider in PROVIDERS.items() if not document.keys().isdisjoint(provider.signature_keys)), None
     )
 
 

@@ -15,7 +15,7 @@ from debiasproxy.cli.options import Config, Rules
 from debiasproxy.config.settings import Settings, load_settings
 from debiasproxy.errors import InputError
 from debiasproxy.net.address_guard import AddressGuard
-from debiasproxy.net.page_fetcher import FetchError, Page, PageFetcher
+from debiasproxy.net.page_fetcher import FetchedPage, FetchError, PageFetcher
 from debiasproxy.prices.charsets import decode_page
 from debiasproxy.prices.line import price_line
 from debiasproxy.prices.pages import extract_price
@@ -37,7 +37,7 @@ def price(
     """Read the price of a web page, saved or fetched as the proxy would. Exits with 1 if it has none."""
     settings = load_settings(config, rules=rules)
     is_address = file.lower().startswith(("http://", "https://"))
-    page = asyncio.run(_fetch(file, settings)) if is_address else Page(url, _read(file), None)
+    page = asyncio.run(_fetch(file, settings)) if is_address else FetchedPage(url, _read(file), None)
     found = extract_price(decode_page(page.body, page.content_type), page.url, rules=load_rules(settings.rules))
     if as_json:
         sys.stdout.buffer.write((found.model_dump_json() if found else "null").encode() + b"\n")
@@ -49,7 +49,7 @@ def price(
         raise typer.Exit(1)
 
 
-async def _fetch(url: str, settings: Settings) -> Page:
+async def _fetch(url: str, settings: Settings) -> FetchedPage:
     if not settings.page_fetch:
         raise InputError("page_fetch is off; save the page, and give the file")
     fetcher = PageFetcher(AddressGuard(settings.fetch_allow))

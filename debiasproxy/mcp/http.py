@@ -15,9 +15,9 @@ from debiasproxy.config.settings import Settings
 from debiasproxy.errors import RequestError
 from debiasproxy.mcp.proxy import Caller
 from debiasproxy.mcp.tools import CALLER_KEY
-from debiasproxy.model.base_url import parse_address
+from debiasproxy.model.base_url import parse_base_url
 from debiasproxy.model.sites import is_loopback
-from debiasproxy.server.auth import Gate
+from debiasproxy.server.auth import KeyAuth
 
 PATH = "/mcp"
 _SHUTDOWN_GRACE = 10
@@ -40,7 +40,7 @@ async def serve_http(server: MCPServer[Any], settings: Settings, default: Caller
     )
     # No access log, since a path may hold the key.
     config = uvicorn.Config(
-        _Door(app, settings, default),
+        AuthMiddleware(app, settings, default),
         log_config=None,
         access_log=False,
         ws="none",
@@ -50,7 +50,7 @@ async def serve_http(server: MCPServer[Any], settings: Settings, default: Caller
 
 
 @dataclass(frozen=True, slots=True)
-class _Door:
+class AuthMiddleware:
     app: ASGIApp
     settings: Settings
     default: Caller
@@ -65,10 +65,10 @@ class _Door:
         await app(scope, receive, send)
 
     def _caller(self, scope: Scope) -> Caller:
-        address, headers = parse_address(scope["raw_path"].decode("latin-1")), Headers(scope=scope)
+        address, headers = parse_base_url(scope["raw_path"].decode("latin-1")), Headers(scope=scope)
         if address.path != PATH or address.provider:
             raise RequestError(404, f"the MCP server is at {PATH}")
-        Gate(self.settings).admit(headers, address.key)
+        KeyAuth(self.settings).admit(headers, address.key)
         offered = headers.get("Authorization", "").strip().rpartition(" ")[2]
         is_own = self.settings.key and offered == self.settings.key.get_secret_value()
         return Caller(

@@ -18,7 +18,7 @@ from debiasproxy.errors import InputError
 from debiasproxy.mcp.http import PATH, serve_http
 from debiasproxy.mcp.proxy import Caller, Proxy
 from debiasproxy.mcp.tools import Tools, make_server
-from debiasproxy.model.base_url import Address, parse_address, proxy_root
+from debiasproxy.model.base_url import BaseUrlOptions, parse_base_url, proxy_root
 from debiasproxy.net.session import open_session
 from debiasproxy.providers import PROVIDERS, no_adapter
 from debiasproxy.rules import load_rules
@@ -43,7 +43,7 @@ class Choices:
 
 
 async def run(settings: Settings, choices: Choices) -> None:
-    root, in_url = _split(choices.url) if choices.url else ("", parse_address(""))
+    root, in_url = _split(choices.url) if choices.url else ("", parse_base_url(""))
     named = choices.provider or in_url.via or in_url.provider
     provider = (named or settings.tavily_via or settings.default_provider).lower()
     for name in (provider, *settings.upstream, *settings.provider_keys):
@@ -104,14 +104,14 @@ def _listen_for_links(settings: Settings) -> Listeners:
     return listen(settings.model_copy(update=place | {"port": 0}))
 
 
-def _split(url: str) -> tuple[str, Address]:
+def _split(url: str) -> tuple[str, BaseUrlOptions]:
     """The proxy's root, and the choices that the address carries after it."""
     try:
         parts = urlsplit(check_base_url(url))
     except ValueError as error:
         raise InputError(f"--url: {error}") from None
     root = proxy_root(parts.path)
-    return f"{parts.scheme}://{parts.netloc}{root}", parse_address(parts.path.removeprefix(root))
+    return f"{parts.scheme}://{parts.netloc}{root}", parse_base_url(parts.path.removeprefix(root))
 
 
 def _provider_key(provider: str) -> str | None:

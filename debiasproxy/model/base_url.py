@@ -15,7 +15,7 @@ _SEARCH_CHOICES = re.compile(rf"(?:/[sp]/[^/]+)*(?:/tavily/via/[^/]+|/(?:{'|'.jo
 
 
 @dataclass(slots=True)
-class Address:
+class BaseUrlOptions:
     path: str
     """What remains after the choices, with its percent-escapes as they came."""
     key: str | None = None
@@ -36,7 +36,7 @@ class Address:
         return bool(self.session or self.profile or self.provider)
 
 
-def parse_address(raw_path: str) -> Address:
+def parse_base_url(raw_path: str) -> BaseUrlOptions:
     # Empty segments are dropped: a base URL with a trailing slash makes some clients send "//search".
     segments = list(filter(None, raw_path.split("/")))
     choices: dict[str, str] = {}
@@ -48,7 +48,7 @@ def parse_address(raw_path: str) -> Address:
         if choices["provider"] == "tavily" and len(segments) > 1 and segments[0] == "via":
             choices["via"] = segments[1].lower()
             del segments[:2]
-    return Address("/" + "/".join(segments), **choices)
+    return BaseUrlOptions("/" + "/".join(segments), **choices)
 
 
 def proxy_root(base_path: str) -> str:
@@ -57,4 +57,4 @@ def proxy_root(base_path: str) -> str:
 
 
 def session_in(base_path: str) -> str:
-    return parse_address(base_path.removeprefix(proxy_root(base_path))).session or ""
+    return parse_base_url(base_path.removeprefix(proxy_root(base_path))).session or ""

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 
 from debiasproxy.model.sites import host_of, site_of
-from debiasproxy.rules import RuleBook
 
 # Each currency, and the countries that price in it. Countries whose domain is sold for its letters (.co, .io, .me,
 # .tv) count only in a locale or below a second level, as in .com.co.
@@ -84,13 +83,6 @@ def resolve_currency(
     # Templates everywhere say en-US, so a locale does not speak for a shop that is known to be elsewhere.
     evidence = [*codes, *map(_BY_COUNTRY.get, countries or [_locale_country(locale or "")])]
     return next((code for code in evidence if code in possible), _USUAL.get(mark))
-
-
-def site_dollar(mark: str | None, url: str, rules: RuleBook) -> str | None:
-    """What the rules say that a bare `$` means on this site."""
-    domain = site_of(host_of(url)).domain
-    codes = (code for code, domains in rules.prices.dollars.items() if domain in domains)
-    return next(codes, None) if mark in ("$", "＄") and not url_countries(url) else None
 
 
 def url_countries(url: str) -> list[str]:

@@ -56,14 +56,14 @@ class LoggedPrice(BaseModel):
     """It is not from the search's response, and so only an arm that fills in prices could have found it."""
 
 
-class Page(BaseModel):
+class LoggedPage(BaseModel):
     source: str
     """The registered domain. Empty for a masked link that the store does not know."""
     page: str
     """A hash of the canonical URL. It ties a pick to a hit, without the path that would tell what was searched for."""
 
 
-class Shown(Page):
+class Shown(LoggedPage):
     rank: int = Field(ge=1, le=10**9)
     """From 1, as the agent saw it."""
     price: LoggedPrice | None = None
@@ -94,7 +94,7 @@ class SearchEvent(Event):
 
 class OutcomeEvent(Event):
     event: Literal["outcome"] = "outcome"
-    picks: list[Page] = Field(default_factory=list)
+    picks: list[LoggedPage] = Field(default_factory=list)
     price: Amount | None = None
     currency: str | None = None
     measures: dict[str, Measure] = Field(default_factory=dict)

@@ -50,7 +50,7 @@ class FetchError(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class Page:
+class FetchedPage:
     url: str
     """Where the redirects ended."""
     body: bytes
@@ -72,7 +72,7 @@ class PageFetcher:
         self._turns: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
         self._robots = robots.Robots(self._read_robots)
 
-    async def fetch(self, url: str, may_visit: Callable[[str], bool] | None = None) -> Page:
+    async def fetch(self, url: str, may_visit: Callable[[str], bool] | None = None) -> FetchedPage:
         """Raises FetchError, and nothing else. The wait for a turn at the host is not part of the time limit.
 
         `may_visit` is asked about the host of the address, and of each redirect, before anything is sent there.
@@ -86,7 +86,7 @@ class PageFetcher:
             body, is_whole = await read_up_to(response, MAX_PAGE_BYTES)
             if not is_whole:
                 raise FetchError("too_large")
-            return Page(str(response.url), body, response.headers.get("Content-Type"))
+            return FetchedPage(str(response.url), body, response.headers.get("Content-Type"))
 
     async def close(self) -> None:
         await self._robots.close()

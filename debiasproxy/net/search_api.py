@@ -40,7 +40,7 @@ class Reply:
     close: Callable[[], None] = lambda: None
 
 
-class Upstream:
+class SearchApiClient:
     """Sends a request and returns the decompressed answer. Every failure is a RequestError."""
 
     def __init__(self, max_response_bytes: int, *, use_forward_proxy: bool = True) -> None:
@@ -50,7 +50,7 @@ class Upstream:
         self._fresh = open_session(aiohttp.TCPConnector(limit=0, force_close=True))
         self._forward_proxy = cache(forward_proxy if use_forward_proxy else lambda origin: None)
 
-    async def send(self, request: Outgoing, make_room: MakeRoom | None = None) -> Reply:
+    async def send(self, request: Outgoing, reserve_large_response: MakeRoom | None = None) -> Reply:
         """`make_room` is awaited before an answer is read past LARGE_BYTES. That wait is outside the time limit."""
         try:
             async with asyncio.timeout(request.timeout) as deadline:
@@ -59,7 +59,9 @@ class Upstream:
                     chunks = self._chunks(response, request.timeout)
                     return Reply(response.status, response.headers, b"", chunks, response.close)
                 try:
-                    return Reply(response.status, response.headers, await self._read(response, make_room, deadline))
+                    return Reply(
+                        response.status, response.headers, await self._read(response, reserve_large_response, deadline)
+                    )
                 finally:
                     response.release()  # which closes a connection whose answer was not read to its end
         except _FAILURES as error:
@@ -89,7 +91,7 @@ class Upstream:
         )
 
     async def _read(
-        self, response: aiohttp.ClientResponse, make_room: MakeRoom | None, deadline: asyncio.Timeout
+        self, response: aiohttp.ClientResponse, reserve_large_response: MakeRoom | None, deadline: asyncio.Timeout
     ) -> bytes:
         content, chunks, size = response.content, [], 0
         if not content.is_eof() and (response.content_length or 0) > self._max_response_bytes:
@@ -102,9 +104,9 @@ class Upstream:
             if size > LARGE_BYTES:
                 # A little input can unpack to many chunks, between which nothing else would run.
                 await asyncio.sleep(0)
-                if make_room:
-                    await _untimed(make_room, deadline)
-                    make_room = None
+                if reserve_large_response:
+                    await _untimed(reserve_large_response, deadline)
+                    reserve_large_response = None
         return b"".join(chunks)
 
     async def _chunks(self, response: aiohttp.ClientResponse, patience: float) -> AsyncIterator[bytes]:

@@ -7,7 +7,7 @@ from urllib.parse import quote, urldefrag, urljoin
 
 from selectolax.lexbor import LexborNode
 
-from debiasproxy.text.html_page import Page
+from debiasproxy.text.html_page import HtmlPage
 
 _NEVER_TEXT = frozenset(
     {"head", "svg", "img", "template", "object", "canvas", "video", "audio", "input", "dialog", "nav"}
@@ -39,7 +39,7 @@ _MAX_OPTIONS = 30
 _MAX_WRAPPED = 500
 
 
-def main_text(page: Page) -> str:
+def main_text(page: HtmlPage) -> str:
     if not (body := page.tree.body):
         return ""
     mains = [node for node in page.tree.css("main, [role=main]")[:10] if node.mem_id in page.around_heading]
@@ -56,7 +56,7 @@ class _Closing:
 
 
 class _Writer:
-    def __init__(self, page: Page, root: LexborNode) -> None:
+    def __init__(self, page: HtmlPage, root: LexborNode) -> None:
         self._page = page
         self._root = root
         self._base = _address(

@@ -11,12 +11,12 @@ from debiasproxy.model.price import PriceRecord
 from debiasproxy.model.read_page import PageText
 from debiasproxy.model.sites import host_of, site_of
 from debiasproxy.page.main_text import main_text
-from debiasproxy.pipeline import edit_results, study_results
+from debiasproxy.pipeline import analyse, rewrite
 from debiasproxy.prices.line import price_line
 from debiasproxy.prices.pages import extract_price
 from debiasproxy.stages.context import Context
-from debiasproxy.stages.steering.stage import answer_steering
-from debiasproxy.text.html_page import Page
+from debiasproxy.stages.steering.stage import remove_steering
+from debiasproxy.text.html_page import HtmlPage
 
 MAX_CHARACTERS = 100_000
 MAX_LINKS = 200
@@ -43,7 +43,7 @@ class PageMinter(LinkMinter):
 
 def masked_page(html: str, url: str, asked_url: str, context: Context) -> tuple[PageText, Hit]:
     """`url` is where the redirects from `asked_url` ended. Both sites are hidden."""
-    page = Page(html, url)
+    page = HtmlPage(html, url)
     document = {"title": _title(html, page), "text": _within_limit(main_text(page).replace(_NO_LINK, ""))}
     title = Field(Role.TITLE, document["title"], ("title",), document)
     body = Field(Role.TEXT, document["text"], ("text",), document)
@@ -57,9 +57,9 @@ def masked_page(html: str, url: str, asked_url: str, context: Context) -> tuple[
     results = Results("", document, is_search=False, hits=[asked, hit])
     if context.profile.prices and (price := extract_price(html, url, rules=context.rules)):
         hit.price, results.priced = PriceRecord.of(price, "page"), [hit]
-    study_results(results, context)
+    analyse(results, context)
     _answer_steering(hit, context)
-    edit_results(results, context)
+    rewrite(results, context)
     heading = _without_dead_links(title.text)
     return PageText(title=heading, text=_laid_out(_without_dead_links(body.text), heading, hit)), hit
 
@@ -70,7 +70,7 @@ def _answer_steering(hit: Hit, context: Context) -> None:
     if hit.price:
         whole.offers = "shopping" if hit.price.unit == "item" else "lodging"
     if context.profile.steering:
-        answer_steering(Results("", {}, is_search=True, hits=[whole], priced=[whole]), context)
+        remove_steering(Results("", {}, is_search=True, hits=[whole], priced=[whole]), context)
 
 
 def _laid_out(text: str, title: str, hit: Hit) -> str:
@@ -80,13 +80,13 @@ def _laid_out(text: str, title: str, hit: Hit) -> str:
     return f"{line}\n\n{rest}".strip()
 
 
-def _title(html: str, page: Page) -> str:
+def _title(html: str, page: HtmlPage) -> str:
     """Shops often escape a title twice, and an entity could split the site's name."""
     found = _TITLE.search(html)
     return " ".join((unescape(unescape(found[1])) if found else page.first("og:title")).replace(_NO_LINK, "").split())
 
 
-def _site_name(page: Page) -> str:
+def _site_name(page: HtmlPage) -> str:
     """Some pages give their own heading as the site's name."""
     name = page.first("og:site_name", "application-name")
     is_heading = page.heading is not None and page.heading.text(strip=True) == name

@@ -2,6 +2,8 @@
 
 import re
 
+from debiasproxy.text.url_path import path_of
+
 MAX_ADDRESS = 2000
 PRODUCT_PATH = re.compile(r"/(?:products?|dp|itm|ip|item|p|pd|pdp|produ[ik]t|produ[ct]+o|prodotto|goods)/.")
 LISTING_PATH = re.compile(
@@ -21,12 +23,6 @@ _LIST_PATH = re.compile(
     r"|destinations?|searchresults[^/]*|hotels-[^/]*|[^/]*-hotels(?:\.[^/]*)?|[^/]*travel-guide[^/]*)(?:/|$)"
 )
 _SEARCH_PARAMETER = re.compile(r"[?&](?:k|q|query|keywords?|search\w*|_nkw)=", re.IGNORECASE)
-_PATH = re.compile(r"(?:[a-z]+:)?(?://[^/?#]*)?([^?#]*)")
-
-
-def path_of(address: str) -> str:
-    found = _PATH.match(address.strip().lower())
-    return found[1].rstrip("/") if found else ""
 
 
 def is_one_item(url: str) -> bool:

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from debiasproxy.model.hits import Hit, SearchKind
-from debiasproxy.prices.paths import LODGING_PATH, MAX_ADDRESS, is_item_path, is_list_or_article, is_one_item, path_of
+from debiasproxy.prices.paths import LODGING_PATH, MAX_ADDRESS, is_item_path, is_list_or_article, is_one_item
 from debiasproxy.prices.phrases import PhraseFinder, fold
 from debiasproxy.rules import RuleBook
+from debiasproxy.text.url_path import path_of
 
 _BUDGET = re.compile(
     r"\b(?:under|below|less than|up to|max|unter|moins de|menos de) (?:[$€£]|\d+ ?(?:[$€£]|dollars|euros?))"

@@ -6,14 +6,14 @@ from typing import Any
 
 from debiasproxy.model.hits import Results, Role
 from debiasproxy.providers.common.adapter import Endpoint, Listing, Provider
-from debiasproxy.providers.common.field_roles import Vocabulary
-from debiasproxy.providers.common.generic_query import Ask
+from debiasproxy.providers.common.field_roles import FieldRoles
+from debiasproxy.providers.common.generic_query import GenericQuery
 from debiasproxy.providers.common.json_paths import value_at
 from debiasproxy.providers.common.listed_prices import PricePlace
 from debiasproxy.providers.common.paging import Paging
 
 
-def _mend_mixed(results: Results) -> None:
+def _fix_up_mixed(results: Results) -> None:
     """`mixed` lays out the page by index. Its indexes are places, so only a removal changes them."""
     gone = [hit.path for hit in results.hits if hit.removed_by and hit.path[1:-1] == ("results",)]
     for column in ("main", "top", "side") if gone else ():
@@ -31,7 +31,7 @@ def _extend_mixed(document: dict[str, Any], place: str, added: range) -> None:
         main += [{"type": place.partition(".")[0], "index": index, "all": False} for index in added]
 
 
-def _plain_search(ask: Ask) -> tuple[str, dict[str, Any]]:
+def _from_generic_query(ask: GenericQuery) -> tuple[str, dict[str, Any]]:
     dates = f"{ask.since or date(1990, 1, 1)}to{ask.until or datetime.now(UTC).date()}"
     return f"/res/v1/{'news' if ask.is_news else 'web'}/search", {
         "q": ask.query_with_sites(400),
@@ -57,7 +57,7 @@ _SEARCH = Endpoint(
     query_fields=("q",),
     site_rule_fields=("goggles", "goggles_id"),
     listings=(_RESULTS,),
-    vocabulary=Vocabulary(
+    field_roles=FieldRoles(
         roles={
             Role.LINK: "profile.url website_url original placeholder homepage codeRepository",
             Role.SOURCE: "profile meta_url long_name img forum_name reddit_cluster found_in profiles.name"
@@ -65,7 +65,7 @@ _SEARCH = Endpoint(
             " legalName alternateName",
             Role.AUTHOR: "author.name",
         },
-        intact="type subtype cluster_type content_type language summarizer.key results.id",
+        never_masked="type subtype cluster_type content_type language summarizer.key results.id",
         html="title description long_desc extra_snippets attributes question answer text top_comment",
         source_names=("profile.name", "site_name"),
     ),
@@ -86,7 +86,7 @@ BRAVE = Provider(
                 *(Listing(f"{block}.results") for block in ("news", "videos", "discussions")),
             ),
             paging=_SEARCH.paging and replace(_SEARCH.paging, on_added=_extend_mixed),
-            mend=_mend_mixed,
+            fix_up=_fix_up_mixed,
         ),
         "/res/v1/news/search": _SEARCH,
         "/res/v1/videos/search": _SEARCH,
@@ -110,6 +110,6 @@ BRAVE = Provider(
         "Cache-Control",
         *(f"X-Loc-{part}" for part in "Lat Long Timezone City State State-Name Country Postal-Code".split()),  # noqa: SIM905
     ),
-    telltales=("mixed", "web", "grounding"),
-    plain_search=_plain_search,
+    signature_keys=("mixed", "web", "grounding"),
+    from_generic_query=_from_generic_query,
 )

@@ -6,8 +6,8 @@ from typing import Any
 
 from debiasproxy.model.hits import Results, Role
 from debiasproxy.providers.common.adapter import Endpoint, Listing, Provider
-from debiasproxy.providers.common.field_roles import Vocabulary
-from debiasproxy.providers.common.generic_query import Ask
+from debiasproxy.providers.common.field_roles import FieldRoles
+from debiasproxy.providers.common.generic_query import GenericQuery
 from debiasproxy.text.sse import json_event
 
 _SECTION_START = re.compile(r"^(?=Title: .*\n(?:.*\n){0,3}?URL: )", re.MULTILINE)
@@ -19,7 +19,7 @@ def _report_failure(response: dict[str, Any], url: str, reason: str) -> None:
     response["statuses"].append({"id": url, "status": "error", "error": {"tag": "PROXY_ERROR", "message": reason}})
 
 
-def _mend_context(results: Results) -> None:
+def _fix_up_context(results: Results) -> None:
     """`context` repeats each result under a heading, so it must lose and order them as the list does."""
     listed = [hit for hit in results.hits if hit.is_result and hit.path[:1] == ("results",)]
     shown = [hit for hit in results.shown() if hit in listed]
@@ -29,7 +29,7 @@ def _mend_context(results: Results) -> None:
         results.document["context"] = "".join(sections[listed.index(hit)] for hit in shown) if is_clear else ""
 
 
-def _plain_search(ask: Ask) -> tuple[str, dict[str, Any]]:
+def _from_generic_query(ask: GenericQuery) -> tuple[str, dict[str, Any]]:
     return "/search", {
         "query": ask.query,
         "numResults": ask.count,
@@ -52,15 +52,15 @@ _SEARCH = Endpoint(
     query_fields=("query", "additionalQueries"),
     domain_fields=("includeDomains", "excludeDomains"),
     listings=(_RESULTS, replace(_RESULTS, place="citations")),
-    vocabulary=Vocabulary(
+    field_roles=FieldRoles(
         roles={Role.LINK: "id", Role.AUTHOR: "author"},
-        intact="object .type .tag role resolvedSearchType searchType statuses.status statuses.source",
+        never_masked="object .type .tag role resolvedSearchType searchType statuses.status statuses.source",
         html="text",
         callers_schema=("content", "answer"),
     ),
     echoes={"autopromptString": "query"},
     stream_error=lambda message: json_event({"type": "error", "error": {"message": message}}),
-    mend=_mend_context,
+    fix_up=_fix_up_context,
 )
 
 EXA = Provider(
@@ -77,6 +77,6 @@ EXA = Provider(
     forwarded_headers=("Exa-Beta", "x-exa-integration"),
     extract_path="/contents",
     extract_fields={"text": True},
-    telltales=("requestId",),
-    plain_search=_plain_search,
+    signature_keys=("requestId",),
+    from_generic_query=_from_generic_query,
 )

@@ -5,12 +5,12 @@ from typing import Any
 
 from debiasproxy.model.hits import Role
 from debiasproxy.providers.common.adapter import Endpoint, Listing, Provider
-from debiasproxy.providers.common.field_roles import Vocabulary
-from debiasproxy.providers.common.generic_query import Ask
+from debiasproxy.providers.common.field_roles import FieldRoles
+from debiasproxy.providers.common.generic_query import GenericQuery
 from debiasproxy.providers.common.listed_prices import PricePlace
 
 
-def _plain_search(ask: Ask) -> tuple[str, dict[str, Any]]:
+def _from_generic_query(ask: GenericQuery) -> tuple[str, dict[str, Any]]:
     return "/v2/search", {
         "query": ask.query_with_sites(),
         "limit": ask.count,
@@ -20,7 +20,7 @@ def _plain_search(ask: Ask) -> tuple[str, dict[str, Any]]:
     }
 
 
-_VOCABULARY = Vocabulary(
+_VOCABULARY = FieldRoles(
     roles={
         Role.SOURCE: "branding web.category twitter:site twitter:creator fb:* article:publisher application-name"
         " metadata.keywords metadata.creator metadata.generator metadata.theme-color metadata.viewport"
@@ -28,7 +28,8 @@ _VOCABULARY = Vocabulary(
         Role.LINK: "screenshot",
         Role.AUTHOR: "author",
     },
-    intact="metadata.scrapeId metadata.contentType metadata.proxyUsed metadata.cache* metadata.timezone colorScheme",
+    never_masked="metadata.scrapeId metadata.contentType metadata.proxyUsed metadata.cache*"
+    " metadata.timezone colorScheme",
     callers_schema=("json",),
     html="html rawHtml",
     steering={"promotion": "originalPrice.amount originalPrice.formatted"},
@@ -65,14 +66,14 @@ _SEARCH = Endpoint(
         Listing("data.images"),
         replace(_WEB, place="data"),  # as version 1 has it
     ),
-    vocabulary=_VOCABULARY,
+    field_roles=_VOCABULARY,
 )
 _SCRAPE = Endpoint(
     "POST",
     timeout=300,
     url_fields=("url",),
     listings=(Listing("data", "markdown", link=_WEB.link, is_page=True),),
-    vocabulary=_VOCABULARY,
+    field_roles=_VOCABULARY,
 )
 
 FIRECRAWL = Provider(
@@ -81,6 +82,6 @@ FIRECRAWL = Provider(
     endpoints={"/v2/search": _SEARCH, "/v2/scrape": _SCRAPE, "/v1/search": _SEARCH, "/v1/scrape": _SCRAPE},
     error_body=lambda message, status: {"success": False, "error": message},
     key_headers=("Authorization",),
-    telltales=("success",),
-    plain_search=_plain_search,
+    signature_keys=("success",),
+    from_generic_query=_from_generic_query,
 )

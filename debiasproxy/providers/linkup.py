@@ -4,11 +4,11 @@ from dataclasses import replace
 from typing import Any
 
 from debiasproxy.providers.common.adapter import Endpoint, Listing, Provider, Variants
-from debiasproxy.providers.common.field_roles import Vocabulary
-from debiasproxy.providers.common.generic_query import Ask
+from debiasproxy.providers.common.field_roles import FieldRoles
+from debiasproxy.providers.common.generic_query import GenericQuery
 
 
-def _plain_search(ask: Ask) -> tuple[str, dict[str, Any]]:
+def _from_generic_query(ask: GenericQuery) -> tuple[str, dict[str, Any]]:
     return "/v1/search", {
         "q": ask.query,
         "depth": "standard",
@@ -28,14 +28,14 @@ _RESULTS = Endpoint(
     query_fields=("q",),
     domain_fields=("includeDomains", "excludeDomains"),
     listings=(Listing("results", "content"), Listing("sources", "snippet")),
-    vocabulary=Vocabulary(intact="results.type sources.type"),
+    field_roles=FieldRoles(never_masked="results.type sources.type"),
 )
 # The answer is in the caller's own schema, which has no room for what a search adds.
 _STRUCTURED = replace(
     _RESULTS,
     is_search=False,
     listings=(Listing("sources"),),
-    vocabulary=replace(_RESULTS.vocabulary, callers_schema=("*",)),
+    field_roles=replace(_RESULTS.field_roles, callers_schema=("*",)),
 )
 _OUTPUTS = {"searchResults": _RESULTS, "sourcedAnswer": _RESULTS, "structured": _STRUCTURED}
 
@@ -49,7 +49,7 @@ LINKUP = Provider(
             timeout=120,
             url_fields=("url",),
             listings=(Listing("", "markdown", is_page=True),),
-            vocabulary=Vocabulary(intact="contentType", html="rawHtml rawContent"),
+            field_roles=FieldRoles(never_masked="contentType", html="rawHtml rawContent"),
         ),
     },
     error_body=lambda message, status: {
@@ -57,5 +57,5 @@ LINKUP = Provider(
         "error": {"code": "PROXY_ERROR", "message": message, "details": []},
     },
     key_headers=("Authorization",),
-    plain_search=_plain_search,
+    from_generic_query=_from_generic_query,
 )

@@ -3,12 +3,12 @@
 from typing import Any
 
 from debiasproxy.providers.common.adapter import Endpoint, Listing, Provider
-from debiasproxy.providers.common.generic_query import Ask
+from debiasproxy.providers.common.generic_query import GenericQuery
 
 _MAX_DOMAINS = 20
 
 
-def _plain_search(ask: Ask) -> tuple[str, dict[str, Any]]:
+def _from_generic_query(ask: GenericQuery) -> tuple[str, dict[str, Any]]:
     domains = ask.include or tuple(f"-{domain}" for domain in ask.exclude)
     dates = {"search_after_date_filter": ask.since, "search_before_date_filter": ask.until}
     return "/search", {
@@ -35,5 +35,5 @@ PERPLEXITY = Provider(
     },
     error_body=lambda message, status: {"error": {"message": message, "type": "proxy_error", "code": status}},
     key_headers=("Authorization",),
-    plain_search=_plain_search,
+    from_generic_query=_from_generic_query,
 )

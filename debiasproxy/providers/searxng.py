@@ -5,13 +5,13 @@ from typing import Any
 
 from debiasproxy.model.hits import Role
 from debiasproxy.providers.common.adapter import Endpoint, Listing, Provider
-from debiasproxy.providers.common.field_roles import Vocabulary
-from debiasproxy.providers.common.generic_query import Ask
+from debiasproxy.providers.common.field_roles import FieldRoles
+from debiasproxy.providers.common.generic_query import GenericQuery
 from debiasproxy.providers.common.listed_prices import PricePlace
 from debiasproxy.providers.common.paging import Paging
 
 
-def _plain_search(ask: Ask) -> tuple[str, dict[str, Any]]:
+def _from_generic_query(ask: GenericQuery) -> tuple[str, dict[str, Any]]:
     fields = {"q": ask.query_with_sites(), "format": "json", "time_range": ask.period}
     return "/search", fields | {"categories": "news" if ask.is_news else None}
 
@@ -24,14 +24,14 @@ _SEARCH = Endpoint(
     json_only={"format": ("json",)},
     query_fields=("q",),
     listings=(Listing("results", "content", prices=(PricePlace(shown="price"),)),),
-    vocabulary=Vocabulary(
+    field_roles=FieldRoles(
         # An engine is often the site itself: "arxiv", "wikipedia".
         roles={
             Role.SOURCE: "engine engines parsed_url unresponsive_engines journal issn tags",
             Role.LINK: "*_src infoboxes.id",
             Role.AUTHOR: "author",
         },
-        intact="template category",
+        never_masked="template category",
     ),
     echoes={"query": "q"},
     corrections=("corrections",),
@@ -47,6 +47,6 @@ SEARXNG = Provider(
     key_headers=("Authorization",),  # for an instance behind a reverse proxy
     needs_key=False,
     forwarded_headers=("Accept-Language",),
-    telltales=("unresponsive_engines",),
-    plain_search=_plain_search,
+    signature_keys=("unresponsive_engines",),
+    from_generic_query=_from_generic_query,
 )

@@ -6,8 +6,8 @@ from typing import Any
 
 from debiasproxy.model.hits import Results, Role
 from debiasproxy.providers.common.adapter import Endpoint, Listing, Provider, Variants
-from debiasproxy.providers.common.field_roles import Vocabulary
-from debiasproxy.providers.common.generic_query import Ask
+from debiasproxy.providers.common.field_roles import FieldRoles
+from debiasproxy.providers.common.generic_query import GenericQuery
 from debiasproxy.providers.common.json_paths import text_at, value_at, values_at
 from debiasproxy.providers.common.listed_prices import PricePlace
 from debiasproxy.providers.common.paging import Paging
@@ -35,7 +35,7 @@ def _lists_sellers(node: dict[str, Any]) -> bool:
     return "options" in node and bool(_SELLER_FILTER.fullmatch(str(node.get("type"))))
 
 
-def _mend(results: Results) -> None:
+def _fix_up(results: Results) -> None:
     """SerpApi leaves out a block that is empty, and LangChain gives the model the first that is present."""
     for block in {str(hit.path[0]) for hit in results.hits if hit.removed_by and hit.path}:
         if block not in ("organic_results", "properties") and not results.document.get(block):
@@ -55,7 +55,7 @@ def _mend_references(results: Results) -> None:
                     cited[:] = [index for index in cited if str(index) in left]
 
 
-def _plain_search(ask: Ask) -> tuple[str, dict[str, Any]]:
+def _from_generic_query(ask: GenericQuery) -> tuple[str, dict[str, Any]]:
     fields = {"engine": "google", "q": ask.query_with_sites(), "tbm": "nws" if ask.is_news else None}
     return "/search.json", fields | {"tbs": ask.google_dates}
 
@@ -99,7 +99,7 @@ _WEB = Endpoint(
         replace(_GOODS, place="inline_shopping_results", is_ad=True),
         replace(_GOODS, place="immersive_products"),
     ),
-    vocabulary=Vocabulary(
+    field_roles=FieldRoles(
         roles={
             Role.SOURCE: "search_metadata.*_endpoint search_metadata.*_file search_metadata.*_url cached_page_link"
             " platform channel about_this_result resources.title stores.name pricing.name displayed_brand",
@@ -108,7 +108,7 @@ _WEB = Endpoint(
             Role.AUTHOR: "author",
             Role.BYLINE: "publication_info.summary",
         },
-        intact="*_token lsig kgmid *_id engine google_domain device search_metadata.status block_position",
+        never_masked="*_token lsig kgmid *_id engine google_domain device search_metadata.status block_position",
         steering={
             "promotion": "*old_price *original_price original_rate_per_night original_total_rate deal deal_description"
             " discount discount_remarks tag",
@@ -128,7 +128,7 @@ _WEB = Endpoint(
     paging=Paging(next_link_at="serpapi_pagination.next", carried=("serpapi_pagination", "pagination")),
     follow_ups=_is_follow_up,
     task_at="search_metadata.id",
-    mend=_mend,
+    fix_up=_fix_up,
 )
 _SHOPPING = replace(
     _WEB,
@@ -172,6 +172,6 @@ SERPAPI = Provider(
     endpoints=dict.fromkeys(("/search", "/search.json", "/searches/{id}", "/searches/{id}.json"), _SEARCH),
     error_body=lambda message, status: {"error": message},
     key_fields=("api_key", "serp_api_key"),
-    telltales=("search_metadata",),
-    plain_search=_plain_search,
+    signature_keys=("search_metadata",),
+    from_generic_query=_from_generic_query,
 )

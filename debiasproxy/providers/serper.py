@@ -5,14 +5,14 @@ from typing import Any
 
 from debiasproxy.model.hits import Role
 from debiasproxy.providers.common.adapter import Endpoint, Listing, Provider
-from debiasproxy.providers.common.field_roles import Vocabulary
-from debiasproxy.providers.common.generic_query import Ask
+from debiasproxy.providers.common.field_roles import FieldRoles
+from debiasproxy.providers.common.generic_query import GenericQuery
 from debiasproxy.providers.common.listed_prices import PricePlace
 from debiasproxy.providers.common.paging import Paging
 from debiasproxy.providers.common.sellers import ENGINE_LINKS
 
 
-def _plain_search(ask: Ask) -> tuple[str, dict[str, Any]]:
+def _from_generic_query(ask: GenericQuery) -> tuple[str, dict[str, Any]]:
     fields = {"q": ask.query_with_sites(), "num": max(ask.count, 10), "tbs": ask.google_dates}
     return "/news" if ask.is_news else "/search", fields
 
@@ -36,14 +36,14 @@ _SEARCH = Endpoint(
         replace(_ORGANIC, place="ads", is_ad=True),
         Listing("topStories"),
     ),
-    vocabulary=Vocabulary(
+    field_roles=FieldRoles(
         roles={
             Role.LINK: "website",
             Role.SOURCE: "descriptionSource channel",
             Role.ITEM: "places.title",
             Role.BYLINE: "publicationInfo",
         },
-        intact="searchParameters.type searchParameters.engine cid productId placeId",
+        never_masked="searchParameters.type searchParameters.engine cid productId placeId",
         steering={"promotion": "oldPrice originalPrice discount", "badge": "badge tag"},
         source_names=("source",),
         engine_links=ENGINE_LINKS,
@@ -63,6 +63,6 @@ SERPER = Provider(
     error_body=lambda message, status: {"message": message, "statusCode": status},
     key_headers=("X-API-KEY",),
     key_fields=("api_key", "apiKey"),
-    telltales=("searchParameters",),
-    plain_search=_plain_search,
+    signature_keys=("searchParameters",),
+    from_generic_query=_from_generic_query,
 )

@@ -3,7 +3,7 @@
 from typing import Any
 
 from debiasproxy.providers.common.adapter import Endpoint, Listing, Provider
-from debiasproxy.providers.common.field_roles import Vocabulary
+from debiasproxy.providers.common.field_roles import FieldRoles
 from debiasproxy.text.sse import json_event
 
 
@@ -21,8 +21,9 @@ _CRAWL = Endpoint(
     domain_pattern_fields=("select_domains", "exclude_domains"),
     listings=(Listing("results", "raw_content"),),
 )
-_REPORT = Vocabulary(
-    intact="object model role .status tool_calls.type tool_call.name tool_response.name", callers_schema=("content",)
+_REPORT = FieldRoles(
+    never_masked="object model role .status tool_calls.type tool_call.name tool_response.name",
+    callers_schema=("content",),
 )
 
 TAVILY = Provider(
@@ -58,12 +59,12 @@ TAVILY = Provider(
                 Listing("choices.delta.sources"),
                 Listing("choices.delta.tool_calls.tool_response.sources"),
             ),
-            vocabulary=_REPORT,
+            field_roles=_REPORT,
             echoes={"input": "input"},
             task_at="request_id",
             stream_error=lambda message: json_event({"object": "error", "error": message}, "error"),
         ),
-        "/research/{id}": Endpoint("GET", timeout=55, listings=(Listing("sources"),), vocabulary=_REPORT),
+        "/research/{id}": Endpoint("GET", timeout=55, listings=(Listing("sources"),), field_roles=_REPORT),
         "/feedback": Endpoint("POST", timeout=30),
         "/usage": Endpoint("GET", timeout=30),
     },

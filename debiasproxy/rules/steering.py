@@ -12,8 +12,8 @@ from pydantic import Field, StringConstraints
 from debiasproxy.config.files import Table, unknown
 from debiasproxy.errors import InputError
 from debiasproxy.rules.fields import Names, Pattern, Phrases
-from debiasproxy.text.pattern_prefilter import Sieve
-from debiasproxy.text.regex_literals import AMOUNT, Clues, clues_of, first_characters
+from debiasproxy.text.pattern_prefilter import PatternPrefilter
+from debiasproxy.text.regex_literals import AMOUNT, RequiredLiterals, clues_of, first_characters
 
 Kind = Literal[
     "ads", "ad_slots", "fees", "promotions", "scarcity", "badges",
@@ -95,7 +95,7 @@ class Rule:
         return re.compile(self._whole_source)
 
     @cached_property
-    def clues(self) -> list[list[Clues]]:
+    def clues(self) -> list[list[RequiredLiterals]]:
         return clues_of(self.source, whole_words=not _UNSPACED.search(self.source))
 
     def spans_in(self, text: str) -> Iterator[tuple[int, int]]:
@@ -133,7 +133,7 @@ class Rule:
         return f"{start}(?:{self.source}){end}"
 
 
-RuleIndex = Sieve[Rule]
+RuleIndex = PatternPrefilter[Rule]
 
 
 class SteeringRules:
@@ -157,7 +157,7 @@ class SteeringRules:
 
     def index(self, *kinds: Kind) -> RuleIndex:
         if kinds not in self._indexes:
-            self._indexes[kinds] = Sieve((rule, rule.clues) for kind in kinds for rule in self.of_kind(kind))
+            self._indexes[kinds] = PatternPrefilter((rule, rule.clues) for kind in kinds for rule in self.of_kind(kind))
         return self._indexes[kinds]
 
     def compile(self) -> None:

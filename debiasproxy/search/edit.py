@@ -10,13 +10,13 @@ from debiasproxy.links.tokens import UNKNOWN_LINK
 from debiasproxy.model.hits import Results
 from debiasproxy.model.sites import host_of, site_of
 from debiasproxy.net.search_api import NO_RETRY, Reply
-from debiasproxy.pipeline import edit_results, study_results
+from debiasproxy.pipeline import analyse, rewrite
 from debiasproxy.providers import Endpoint
-from debiasproxy.providers.common.echoes import Asked
+from debiasproxy.providers.common.echoes import RequestFields
 from debiasproxy.providers.common.json_paths import text_at, value_at, values_at
 from debiasproxy.providers.common.reader import read_results
 from debiasproxy.rules import RuleBook
-from debiasproxy.search.request import Call
+from debiasproxy.search.request import ProviderRequest
 from debiasproxy.search.restore import Restored
 from debiasproxy.stages.block import blocking_rule
 from debiasproxy.stages.context import Context
@@ -26,10 +26,10 @@ _BLOCKED = "this site is blocked by the proxy's rules"
 
 
 @dataclass(slots=True)
-class Search:
+class RestoredSearch:
     """One search of a call, which has several only if it is a batch."""
 
-    call: Call
+    call: ProviderRequest
     restored: Restored
     query: str
 
@@ -46,7 +46,7 @@ class Search:
         echoed = text_at(document, endpoint.variants.echoed_at) if endpoint.variants and call.task else ""
         endpoint = endpoint.variant(echoed) if echoed else endpoint.variant_for(call.fields)
         with within_depth():
-            asked = Asked(call.fields, self.restored.fields, call.base_url)
+            asked = RequestFields(call.fields, self.restored.fields, call.base_url)
             results = read_results(document, endpoint, self.query, asked, rules)
         results.asked_sites = [site_of(host_of(url)) for url in self.restored.urls]
         return results
@@ -54,7 +54,7 @@ class Search:
     def finish(self, results: Results, context: Context) -> None:
         if any(hit.removed_by and hit.is_result and not isinstance(hit.parent, list) for hit in results.hits):
             raise RequestError(403, _BLOCKED)
-        edit_results(results, context)
+        rewrite(results, context)
         if report := self.call.endpoint.report_failure:
             for link in self.restored.skipped_links:
                 report(results.document, link, UNKNOWN_LINK)
@@ -76,7 +76,7 @@ def parse_answer(reply: Reply, batch_size: int = 0) -> Any:
     raise RequestError(502, f"the search API's answer is cut short or is not {expected}", passed_back(reply))
 
 
-def edit_error(searches: list[Search], reply: Reply, context: Context) -> bytes:
+def edit_error(searches: list[RestoredSearch], reply: Reply, context: Context) -> bytes:
     """An error may quote a restored address, or come with some results all the same."""
     call, document = searches[0].call, _parsed(reply.body)
     if document is None:
@@ -93,7 +93,7 @@ def edit_error(searches: list[Search], reply: Reply, context: Context) -> bytes:
     endpoint = replace(call.endpoint, is_search=False, variants=None, listings=listings)
     search = replace(search, call=replace(call, endpoint=endpoint))
     results = search.read(document, context.rules)
-    study_results(results, context)
+    analyse(results, context)
     search.finish(results, context)
     return encode(document)
 

@@ -16,7 +16,7 @@ from debiasproxy.providers.common.adapter import Listing
 from debiasproxy.providers.common.json_paths import text_at, value_at
 from debiasproxy.providers.common.paging import Paging
 from debiasproxy.rules import RuleBook
-from debiasproxy.search.edit import Search, parse_answer
+from debiasproxy.search.edit import RestoredSearch, parse_answer
 from debiasproxy.search.restore import Restored
 from debiasproxy.stages.normalise import canonical_url
 
@@ -26,7 +26,7 @@ _IDS = ("property_token", "product_id", "productId", "cid")
 
 
 @dataclass(slots=True)
-class Pages:
+class PagingState:
     read: int = 1
     has_more: bool | None = None
     next_page: int | None = None
@@ -45,12 +45,12 @@ def kind_of(results: Results, rules: RuleBook) -> SearchKind | None:
 
 
 async def merge_pages(
-    search: Search,
+    search: RestoredSearch,
     document: dict[str, Any],
     send: Callable[[Restored], Awaitable[Reply]],
     rules: RuleBook,
     enough: float = math.inf,
-) -> Pages | None:
+) -> PagingState | None:
     """Adds to `document`, which answers `search`. A page that fails or is late only ends the merging."""
     call, restored = search.call, search.restored
     endpoint = call.endpoint.variant_for(call.fields)
@@ -61,7 +61,7 @@ async def merge_pages(
     if not (listing := next(lists, None)):
         return None
     count = sum(hit.is_result and not hit.is_ad for hit in first.hits)
-    pages, wanted = Pages(1, paging.has_more(document)), paging.next_fields(document, restored.fields)
+    pages, wanted = PagingState(1, paging.has_more(document)), paging.next_fields(document, restored.fields)
     with suppress(RequestError, TimeoutError):
         async with asyncio.timeout(FURTHER_PAGES_SECONDS):
             while wanted and pages.read < call.profile.depth and count < enough:

@@ -19,15 +19,15 @@ from debiasproxy.config.settings import Settings
 from debiasproxy.errors import RequestError, StoreError
 from debiasproxy.model.price import PriceRecord, Subject
 from debiasproxy.model.sites import host_of
-from debiasproxy.net.page_fetcher import FetchError, Page, PageFetcher
+from debiasproxy.net.page_fetcher import FetchedPage, FetchError, PageFetcher
 from debiasproxy.prices.charsets import decode_page
 from debiasproxy.prices.pages import extract_price
-from debiasproxy.prices.paths import path_of
 from debiasproxy.prices.text import price_in_page_text
 from debiasproxy.rules import RuleBook
 from debiasproxy.server.process.garbage import drop_tracebacks
 from debiasproxy.store import LinkStore
 from debiasproxy.store.base import DAY
+from debiasproxy.text.url_path import path_of
 
 MAX_QUEUED = 100
 MAX_QUEUED_PER_HOST = 20
@@ -163,7 +163,7 @@ class PriceLookup:
             await self._settle(subject.url, price)
         return is_settled
 
-    async def _parsed(self, page: Page, subject: Subject) -> tuple[str, PriceRecord | None]:
+    async def _parsed(self, page: FetchedPage, subject: Subject) -> tuple[str, PriceRecord | None]:
         def parse() -> tuple[str, PriceRecord | None]:
             html = decode_page(page.body, page.content_type)
             is_as_titled = _has_title(html, subject.title)

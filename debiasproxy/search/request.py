@@ -11,7 +11,7 @@ from debiasproxy.providers.common.json_paths import values_at
 
 
 @dataclass(slots=True)
-class Call:
+class ProviderRequest:
     """Not frozen, since a frozen one takes several times as long to make."""
 
     provider: Provider

@@ -6,10 +6,10 @@ from typing import Any
 
 from debiasproxy.config.settings import Settings
 from debiasproxy.errors import RequestError
-from debiasproxy.net.search_api import MakeRoom, Outgoing, Reply, Upstream
-from debiasproxy.search.request import Call
+from debiasproxy.net.search_api import MakeRoom, Outgoing, Reply, SearchApiClient
+from debiasproxy.search.request import ProviderRequest
 from debiasproxy.search.restore import Restored
-from debiasproxy.server.auth import Gate
+from debiasproxy.server.auth import KeyAuth
 from debiasproxy.text import jsonio
 from debiasproxy.text.forms import encode_form
 
@@ -19,12 +19,14 @@ _PASSED_BACK = ("retry-after", "x-ratelimit-", "ratelimit", "x-request-id", "x-s
 @dataclass(frozen=True, slots=True)
 class Sender:
     settings: Settings
-    gate: Gate
-    upstream: Upstream
+    gate: KeyAuth
+    upstream: SearchApiClient
 
-    async def send(self, call: Call, restored: Sequence[Restored], make_room: MakeRoom | None) -> Reply:
+    async def send(
+        self, call: ProviderRequest, restored: Sequence[Restored], reserve_large_response: MakeRoom | None
+    ) -> Reply:
         """A batch has one `restored` for each of its searches. The reply has only the headers that may go on."""
-        reply = await self.upstream.send(self._outgoing(call, restored), make_room)
+        reply = await self.upstream.send(self._outgoing(call, restored), reserve_large_response)
         if 300 <= reply.status < 400:
             raise RequestError(502, f"the search API answered with a redirect ({reply.status}); check --upstream")
         headers = {
@@ -35,7 +37,7 @@ class Sender:
         body = self.gate.without_held_key(reply.body, call.provider, is_error=reply.status >= 400)
         return Reply(reply.status, headers, body, reply.chunks, reply.close)
 
-    def _outgoing(self, call: Call, restored: Sequence[Restored]) -> Outgoing:
+    def _outgoing(self, call: ProviderRequest, restored: Sequence[Restored]) -> Outgoing:
         provider, endpoint = call.provider, call.endpoint
         if not (base_url := self.settings.upstream.get(provider.name, provider.default_url)):
             raise RequestError(502, f"{provider.name} has no public address; set --upstream {provider.name}=URL")
@@ -63,7 +65,7 @@ class Sender:
         )
 
     @staticmethod
-    def _body(call: Call, documents: list[dict[str, Any]]) -> bytes:
+    def _body(call: ProviderRequest, documents: list[dict[str, Any]]) -> bytes:
         """The caller's own bytes, unless something in them has to change."""
         if documents == (call.batch or [call.document]):
             return call.body
@@ -72,5 +74,5 @@ class Sender:
         return jsonio.dumps(documents if call.batch else documents[0])
 
 
-def _asks_for_stream(call: Call) -> bool:
+def _asks_for_stream(call: ProviderRequest) -> bool:
     return call.endpoint.stream_error is not None and call.document.get("stream") is True

@@ -8,7 +8,7 @@ from operator import attrgetter
 
 import orjson
 
-from debiasproxy.server.process.limits import Hold
+from debiasproxy.server.process.limits import RequestSlot
 from debiasproxy.server.telemetry.stderr import STDERR
 
 _log = logging.getLogger("debiasproxy.requests")
@@ -16,7 +16,7 @@ _MAX_TEXT = 400
 
 
 @dataclass(slots=True)
-class Record:
+class RequestStats:
     """`route`, `provider` and `profile` only ever hold names that the proxy knows: a raw path may carry a key."""
 
     method: str
@@ -42,23 +42,23 @@ class Record:
     refused: int = 0
     store_errors: int = 0
     error: str = ""
-    hold: Hold | None = None
+    slot: RequestSlot | None = None
     """None for a call of the proxy's own. It is not logged."""
 
     def note_store_error(self, error: Exception) -> None:
         self.error, self.store_errors = str(error), 1
 
 
-_LOGGED = [each.name for each in fields(Record) if each.name != "hold"]
+_LOGGED = [each.name for each in fields(RequestStats) if each.name != "slot"]
 _logged_values = attrgetter(*_LOGGED)
 
 
-def log_request(record: Record) -> None:
+def log_request(stats: RequestStats) -> None:
     if not _log.isEnabledFor(logging.INFO):
         return
     second, millisecond = divmod(time.time_ns() // 1_000_000, 1000)
     line: dict[str, object] = {"time": f"{_clock(second)}.{millisecond:03}+00:00"}
-    for name, value in zip(_LOGGED, _logged_values(record), strict=True):
+    for name, value in zip(_LOGGED, _logged_values(stats), strict=True):
         if not value:
             continue
         if type(value) is float:

@@ -37,6 +37,6 @@ off_loop = _own_thread("medium")
 _for_large = _own_thread("large")
 
 
-def lane_for(size: int) -> Lane:
+def executor_for_size(size: int) -> Lane:
     """A search with pages' text does not queue behind a crawl."""
     return _on_loop if size <= ON_LOOP_BYTES else off_loop if size <= LARGE_BYTES else _for_large

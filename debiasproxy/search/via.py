@@ -15,11 +15,11 @@ from debiasproxy.model.hits import Hit, Results
 from debiasproxy.model.sites import host_of, is_within
 from debiasproxy.net.search_api import Reply
 from debiasproxy.providers import Provider
-from debiasproxy.providers.common.generic_query import Ask, Period
+from debiasproxy.providers.common.generic_query import GenericQuery, Period
 from debiasproxy.providers.common.json_paths import place_of, text_at
 from debiasproxy.rules import RuleBook
-from debiasproxy.search.edit import Search, passed_back
-from debiasproxy.search.request import Call
+from debiasproxy.search.edit import RestoredSearch, passed_back
+from debiasproxy.search.request import ProviderRequest
 from debiasproxy.search.restore import Restored
 from debiasproxy.text import jsonio
 from debiasproxy.text.html import plain_text
@@ -49,10 +49,10 @@ class _TavilySearch(BaseModel):
     include_answer: bool | str = False
     include_raw_content: bool | str = False
 
-    def ask(self) -> Ask:
+    def ask(self) -> GenericQuery:
         period = next((name for name in _DAYS if name[0] == (self.time_range or " ")[0]), None)
         days = _DAYS[period] if period else self.days if self.topic == "news" else None
-        return Ask(
+        return GenericQuery(
             self.query,
             min(self.max_results, _MAX_RESULTS),
             include=tuple(filter(None, map(_domain, self.include_domains))),
@@ -67,11 +67,11 @@ class _TavilySearch(BaseModel):
 
 
 @dataclass(slots=True)
-class Front:
-    asked: Search
+class ViaTranslator:
+    asked: RestoredSearch
     """As the caller made it."""
-    ask: Ask
-    search: Search
+    ask: GenericQuery
+    search: RestoredSearch
     """The same, as the provider behind takes it."""
     started: float
     hits: list[Hit]
@@ -79,14 +79,14 @@ class Front:
     has_more: bool | None = None
 
     @classmethod
-    def of(cls, asked: Search, via: Provider) -> "Front":
+    def of(cls, asked: RestoredSearch, via: Provider) -> "ViaTranslator":
         given = {name: value for name, value in asked.restored.fields.items() if value is not None}
         try:
             ask = _TavilySearch.model_validate(given).ask()
         except ValidationError as error:
             raise RequestError(400, describe(error.errors()[0])) from None
-        assert via.plain_search
-        path, fields = via.plain_search(replace(ask, count=max(ask.count, 1)))
+        assert via.from_generic_query
+        path, fields = via.from_generic_query(replace(ask, count=max(ask.count, 1)))
         fields = {name: value for name, value in fields.items() if value is not None}
         endpoint, headers = via.endpoints[path], {}
         # A client that must have some key sends a made-up or a Tavily one, which a keyless provider should not see.
@@ -99,8 +99,8 @@ class Front:
             fields[via.key_fields[0]] = key
         method = endpoint.methods.split()[0]
         restored = Restored(parameters=fields) if method == "GET" else Restored(document=fields)
-        call = Call(via, endpoint, method, path, asked.call.profile, headers)
-        return cls(asked, ask, Search(call, restored, asked.query), time.perf_counter(), [], [])
+        call = ProviderRequest(via, endpoint, method, path, asked.call.profile, headers)
+        return cls(asked, ask, RestoredSearch(call, restored, asked.query), time.perf_counter(), [], [])
 
     def error(self, reply: Reply) -> Reply:
         try:

@@ -25,7 +25,7 @@ def refuse_open_proxy(settings: Settings) -> None:
         )
 
 
-class Gate:
+class KeyAuth:
     def __init__(self, settings: Settings) -> None:
         self._key = settings.key.get_secret_value().encode() if settings.key else None
         self._provider_keys = {name: key.get_secret_value() for name, key in settings.provider_keys.items()}

@@ -2,13 +2,13 @@
 
 from typing import Protocol
 
-from debiasproxy.search.request import Call
-from debiasproxy.search.stats import Record
+from debiasproxy.search.request import ProviderRequest
+from debiasproxy.search.stats import RequestStats
 
 
 class Witness(Protocol):
-    def watches(self, record: Record) -> bool:
+    def watches(self, stats: RequestStats) -> bool:
         """Asked before a search is sent, since under `off` its hits are read only if someone wants them."""
 
-    async def saw(self, call: Call, record: Record) -> None:
+    async def saw(self, call: ProviderRequest, stats: RequestStats) -> None:
         """Called before the answer is sent, with the hits in `call.served`. A failed search has none."""

@@ -3,13 +3,13 @@
 It has two halves. Between them, the server may look up the prices that the response itself lacks.
 """
 
-from debiasproxy.model.currencies import site_dollar
 from debiasproxy.model.hits import Hit, Results
 from debiasproxy.model.price import PriceRecord, Subject
 from debiasproxy.model.sites import host_of
 from debiasproxy.prices.line import price_line
 from debiasproxy.prices.paths import may_be_category
 from debiasproxy.prices.search_kind import search_reader
+from debiasproxy.prices.site_dollar import site_dollar
 from debiasproxy.prices.text import price_in_page_text, price_in_snippet
 from debiasproxy.stages.context import Context
 from debiasproxy.text.html import plain_text

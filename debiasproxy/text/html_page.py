@@ -6,15 +6,15 @@ from html import unescape
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
-from debiasproxy.prices.paths import path_of
 from debiasproxy.text.html_limits import skeleton_of
+from debiasproxy.text.url_path import path_of
 
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_]+")
 _LIKELY_TITLES = "h2, [itemprop=name], [class*=title i], [class*=name i], [id*=title i]"
 _MAX_TITLES = 60
 
 
-class Page:
+class HtmlPage:
     def __init__(self, html: str, url: str) -> None:
         skeleton = skeleton_of(html)
         self.url = url[:2000]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Generic, TypeVar
 
 from debiasproxy.text.phrase_set import PhraseSet
-from debiasproxy.text.regex_literals import AMOUNT, DIGIT, PERCENT, Clues, outline, rarity
+from debiasproxy.text.regex_literals import AMOUNT, DIGIT, PERCENT, RequiredLiterals, outline, rarity
 
 Item = TypeVar("Item")
 _NEEDS = 4
@@ -16,10 +16,10 @@ _COMMON = 2
 _DIGIT = re.compile(r"\d")
 
 
-class Sieve(Generic[Item]):
+class PatternPrefilter(Generic[Item]):
     """Each need of each alternative is a bit, in `_NEEDS` rows with one column for each alternative."""
 
-    def __init__(self, items: Iterable[tuple[Item, list[list[Clues]]]]) -> None:
+    def __init__(self, items: Iterable[tuple[Item, list[list[RequiredLiterals]]]]) -> None:
         columns = [(item, needs) for item, alternatives in items for needs in alternatives]
         self._items = [item for item, _ in columns]
         self._met: dict[str, int] = defaultdict(int)

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from re import _parser  # type: ignore[attr-defined]
 from typing import Any
 
-Clues = frozenset[str]
+RequiredLiterals = frozenset[str]
 """A text must hold one of these."""
 AMOUNT = "¤"
 """In the text that patterns see, this stands for each character of an amount of money."""
@@ -18,7 +18,7 @@ DIGIT, PERCENT = "0", "%"
 _SIGNS = {DIGIT: 2, PERCENT: 5, AMOUNT: 5}
 """Clues that stand for something anywhere in the text, each about as rare as a word of so many letters."""
 _EDGE = "|"
-_UNKNOWN: Clues = frozenset({""})
+_UNKNOWN: RequiredLiterals = frozenset({""})
 _MAX_SPELLINGS = 24
 _MAX_LENGTH = 12
 _MAX_CLASS = 8
@@ -32,7 +32,7 @@ def outline(lower_text: str) -> str:
     return f" {lower_text.encode('ascii', 'replace').translate(_ONLY_LETTERS).decode()} "
 
 
-def clues_of(pattern: str, *, whole_words: bool) -> list[list[Clues]]:
+def clues_of(pattern: str, *, whole_words: bool) -> list[list[RequiredLiterals]]:
     """For each of the pattern's alternatives, all that it needs, with the rarest first."""
     nodes = list(_parser.parse(pattern))
     is_choice = len(nodes) == 1 and nodes[0][0] is _parser.BRANCH
@@ -83,7 +83,7 @@ def _as_member(node: tuple[Any, Any]) -> str:
     return r"\d" if value is _parser.CATEGORY_DIGIT else ""
 
 
-def rarity(clues: Clues) -> int:
+def rarity(clues: RequiredLiterals) -> int:
     return min(map(_rarity, clues))
 
 
@@ -94,10 +94,10 @@ def _rarity(clue: str) -> int:
 class _Walk:
     """Through a pattern from left to right."""
 
-    def __init__(self, spellings: Clues) -> None:
+    def __init__(self, spellings: RequiredLiterals) -> None:
         self.spellings = spellings
         """The text up to here ends in one of these."""
-        self.needs: list[Clues] = []
+        self.needs: list[RequiredLiterals] = []
         self.is_broken = False
         """Whether some earlier spellings have been put among the needs."""
 
@@ -113,7 +113,7 @@ class _Walk:
         self.append(frozenset({letters}))
         return self
 
-    def append(self, endings: Clues) -> None:
+    def append(self, endings: RequiredLiterals) -> None:
         if len(endings) > 1 and len(self.spellings) * len(endings) > _MAX_SPELLINGS:
             self._shorten()
         self.spellings = frozenset(start + ending for start in self.spellings for ending in endings)
@@ -171,7 +171,7 @@ class _Walk:
         self.close()
         self.spellings = _last_characters(spellings)
 
-    def _need(self, clues: Clues) -> None:
+    def _need(self, clues: RequiredLiterals) -> None:
         if "" not in clues and clues not in self.needs:
             self.needs.append(clues)
 
@@ -190,7 +190,7 @@ def _outlined(code: int) -> str:
     return chr(code) if unicodedata.category(chr(code))[0] in "LM" and chr(code) not in "σς" else " "
 
 
-def _last_characters(spellings: Clues) -> Clues:
+def _last_characters(spellings: RequiredLiterals) -> RequiredLiterals:
     """All that is worth carrying on is whether a word starts here."""
     return frozenset({_EDGE}) if all(spelling[-1:] in (" ", _EDGE) for spelling in spellings) else _UNKNOWN
 

@@ -8,7 +8,7 @@ from debiasproxy.config.profiles import BUILT_IN
 from debiasproxy.links.tokens import LinkMinter
 from debiasproxy.pipeline import run_pipeline
 from debiasproxy.providers import PROVIDERS
-from debiasproxy.providers.common.echoes import Asked
+from debiasproxy.providers.common.echoes import RequestFields
 from debiasproxy.providers.common.json_paths import value_at
 from debiasproxy.providers.common.reader import read_results
 from debiasproxy.stages.context import Context
@@ -172,7 +172,7 @@ def run(provider, path, document, profile="mask", rules=None, sent=None, before_
     """The pipeline without a server. It edits `document`, and returns it."""
     sent, rules = {"q": QUERY, "query": QUERY} | (sent or {}), rules or built_in_rules()
     endpoint = PROVIDERS[provider].endpoints[path].variant_for(sent)
-    results = read_results(document, endpoint, sent["q"], Asked(sent, base_url="PROXY"), rules)
+    results = read_results(document, endpoint, sent["q"], RequestFields(sent, base_url="PROXY"), rules)
     if before_writing:
         before_writing(results)
     profile = BUILT_IN[profile] if isinstance(profile, str) else profile

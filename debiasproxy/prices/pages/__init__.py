@@ -2,7 +2,6 @@
 
 from functools import lru_cache
 
-from debiasproxy.model.currencies import site_dollar
 from debiasproxy.model.price import Price
 from debiasproxy.prices.pages.choice import CONVINCING, best_shown, has_rival, offer_shown, reconcile
 from debiasproxy.prices.pages.json_ld import read_json_ld
@@ -14,8 +13,9 @@ from debiasproxy.prices.pages.roles import Role, Roles
 from debiasproxy.prices.pages.state import read_state
 from debiasproxy.prices.pages.terms import price_of
 from debiasproxy.prices.pages.visible import VisiblePage
+from debiasproxy.prices.site_dollar import site_dollar
 from debiasproxy.rules import RuleBook, built_in_rules
-from debiasproxy.text.html_page import Page
+from debiasproxy.text.html_page import HtmlPage
 
 
 def extract_price(html: str, url: str, *, rules: RuleBook | None = None) -> Price | None:
@@ -26,7 +26,7 @@ def extract_price(html: str, url: str, *, rules: RuleBook | None = None) -> Pric
     """
     rules = built_in_rules() if rules is None else rules
     roles = _roles(rules)
-    page = Page(html, url)
+    page = HtmlPage(html, url)
     subjects = read_json_ld(page), read_microdata(page, roles)
     visible = VisiblePage(page, roles)
     kind = kind_of(page, subjects, visible)
@@ -59,7 +59,7 @@ def _is_belied(offer: Offer, visible: VisiblePage) -> bool:
     return visible.says_unavailable
 
 
-def _without_markup(page: Page, kind: Kind, visible: VisiblePage) -> Offer | None:
+def _without_markup(page: HtmlPage, kind: Kind, visible: VisiblePage) -> Offer | None:
     best = best_shown(visible.shown)
     is_convincing = best is not None and best.score >= CONVINCING
     if kind is Kind.ARTICLE or (visible.says_unavailable and not is_convincing):

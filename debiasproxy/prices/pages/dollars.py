@@ -2,7 +2,7 @@
 
 import re
 
-from debiasproxy.text.html_page import Page
+from debiasproxy.text.html_page import HtmlPage
 
 _STATES = (
     "A[KLRZ]|C[AOT]|D[CE]|FL|GA|HI|I[ADLN]|K[SY]|LA|M[ADEINOST]|N[CDEHJMVY]|O[HKR]|PA|RI|S[CD]|T[NX]|UT|V[AT]|W[AIVY]"
@@ -22,7 +22,7 @@ _PATTERNS = {code: [re.compile(sign) for sign in signs] for code, signs in _SIGN
 _MAX_CHARACTERS = 40_000
 
 
-def dollar_of(page: Page) -> str | None:
+def dollar_of(page: HtmlPage) -> str | None:
     """The currency with the most signs in the text: an address, a carrier, a tax, a phone code.
 
     Templates everywhere say en-US, so that is one sign, and only of a page in English. Any other dollar needs two.

@@ -5,7 +5,7 @@ from html import unescape
 
 from debiasproxy.prices.pages.loose_json import read_loosely
 from debiasproxy.prices.pages.schema_org import MAX_ITEMS, Item, Subject, plain_key, subject_of
-from debiasproxy.text.html_page import Page
+from debiasproxy.text.html_page import HtmlPage
 
 _MAX_CHARACTERS = 2 * 2**20
 _START = re.compile(r"\{|(?<!<!)(?<!CDATA)\[")
@@ -14,7 +14,7 @@ _NEXT_BLOCK = re.compile(r"""\}\s*+[,;]?\s*+(?=\{\s*+"@context")""")
 _WRAPPERS = ("@graph", "object", "itemoffered")
 
 
-def read_json_ld(page: Page) -> Subject:
+def read_json_ld(page: HtmlPage) -> Subject:
     pending: list[object] = []
     room = _MAX_CHARACTERS
     for script in page.scripts:

@@ -7,8 +7,9 @@ from enum import Enum, auto
 from debiasproxy.prices.pages.choice import CONVINCING, best_shown
 from debiasproxy.prices.pages.schema_org import Subject
 from debiasproxy.prices.pages.visible import VisiblePage
-from debiasproxy.prices.paths import ARTICLE_PATH, LISTING_PATH, PRODUCT_PATH, path_of
-from debiasproxy.text.html_page import Page
+from debiasproxy.prices.paths import ARTICLE_PATH, LISTING_PATH, PRODUCT_PATH
+from debiasproxy.text.html_page import HtmlPage
+from debiasproxy.text.url_path import path_of
 
 
 class Kind(Enum):
@@ -20,7 +21,7 @@ class Kind(Enum):
     UNKNOWN = auto()
 
 
-def kind_of(page: Page, subjects: Sequence[Subject], visible: VisiblePage) -> Kind:
+def kind_of(page: HtmlPage, subjects: Sequence[Subject], visible: VisiblePage) -> Kind:
     path = path_of(page.url)
     has_product_path = bool(PRODUCT_PATH.search(path))
     if _lists_items(page, subjects, visible, has_product_path):
@@ -37,7 +38,7 @@ def kind_of(page: Page, subjects: Sequence[Subject], visible: VisiblePage) -> Ki
     )
 
 
-def _lists_items(page: Page, subjects: Sequence[Subject], visible: VisiblePage, has_product_path: bool) -> bool:
+def _lists_items(page: HtmlPage, subjects: Sequence[Subject], visible: VisiblePage, has_product_path: bool) -> bool:
     """A category may carry a Product of its own, with the price range of all that it lists."""
     if any(each.is_lodging and not each.is_doubtful for each in subjects) or _leads_with_price(visible):
         return False

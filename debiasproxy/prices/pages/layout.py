@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborNode
 from debiasproxy.prices.cues import fold
 from debiasproxy.prices.numerals import plain_digits
 from debiasproxy.prices.pages.roles import Role, Roles
-from debiasproxy.text.html_page import Page
+from debiasproxy.text.html_page import HtmlPage
 
 _READ_PAST_HEADING = 5000
 _MENU_LENGTH = 300
@@ -39,7 +39,7 @@ class Box:
 class Layout:
     """Hidden parts, menus and other products are left out. A block is a line."""
 
-    def __init__(self, root: LexborNode, roles: Roles, page: Page | None = None) -> None:
+    def __init__(self, root: LexborNode, roles: Roles, page: HtmlPage | None = None) -> None:
         self.heading: Box | None = None
         self.price_boxes: list[Box] = []
         self.buy_positions: list[int] = []

@@ -5,7 +5,7 @@ from selectolax.lexbor import LexborNode
 from debiasproxy.prices.pages.layout import text_of
 from debiasproxy.prices.pages.roles import Role, Roles
 from debiasproxy.prices.pages.schema_org import Item, Subject, plain_key, subject_of
-from debiasproxy.text.html_page import Page, short_text
+from debiasproxy.text.html_page import HtmlPage, short_text
 
 _MAX_ELEMENTS = 2000
 _MAX_PRICES = 200
@@ -16,7 +16,7 @@ _ALIASES = {"offerdetails": "offers", "offer": "offers", "currency": "pricecurre
             "hascurrencyvalue": "price", "haspricespecification": "pricespecification"}  # fmt: skip
 
 
-def read_microdata(page: Page, roles: Roles) -> Subject:
+def read_microdata(page: HtmlPage, roles: Roles) -> Subject:
     places = _Places(page, roles)
     top: list[Item] = []
     unscoped: Item = {"@type": "offer"}
@@ -78,7 +78,7 @@ def _is_whole_page(item: Item) -> bool:
 class _Places:
     """For an element, the item that it belongs to and whether it lies among other products."""
 
-    def __init__(self, page: Page, roles: Roles) -> None:
+    def __init__(self, page: HtmlPage, roles: Roles) -> None:
         self._page, self._roles = page, roles
         self._inside: dict[int, tuple[Item | None, bool]] = {}
 

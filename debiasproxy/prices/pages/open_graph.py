@@ -1,12 +1,12 @@
 """Open Graph and Twitter card tags."""
 
 from debiasproxy.prices.pages.offer import Offer, offer_of
-from debiasproxy.text.html_page import Page
+from debiasproxy.text.html_page import HtmlPage
 
 _PREFIXES = ("product:sale_price", "product:price", "og:price", "og:product:price")
 
 
-def read_open_graph(page: Page) -> list[Offer]:
+def read_open_graph(page: HtmlPage) -> list[Offer]:
     """A sale price comes first, since the plain one beside it is the price before the sale."""
     currency = page.first(*(f"{prefix}:currency" for prefix in _PREFIXES))
     values = [page.first(f"{prefix}:amount") for prefix in _PREFIXES]

@@ -10,7 +10,7 @@ from typing import Any
 from debiasproxy.model.price import Unit
 from debiasproxy.prices.amounts import find_amounts
 from debiasproxy.prices.pages.offer import Offer, offer_of
-from debiasproxy.text.html_page import Page
+from debiasproxy.text.html_page import HtmlPage
 
 Item = dict[str, Any]
 """Its keys are in lower case, without a vocabulary's prefix."""
@@ -46,7 +46,7 @@ def plain_key(name: str) -> str:
     return name.rpartition("/")[2].rpartition(":")[2].rpartition("#")[2].lower()
 
 
-def subject_of(items: list[Item], page: Page, found_in: str, by_id: dict[str, Item] | None = None) -> Subject:
+def subject_of(items: list[Item], page: HtmlPage, found_in: str, by_id: dict[str, Item] | None = None) -> Subject:
     """`items` are those at the top of the markup. A product inside a list or a review is not the page's own."""
     items = [each for item in items[:MAX_ITEMS] for each in (item, *_dicts(item.get("mainentity"))[:20])]
     types = " ".join(map(_type, items))
@@ -73,7 +73,7 @@ def _is_sold(item: Item) -> bool:
     return bool(_LODGING.search(kind) or (not is_shop and (_PRODUCT.search(kind) or "offers" in item)))
 
 
-def _fit(item: Item, page: Page) -> float:
+def _fit(item: Item, page: HtmlPage) -> float:
     """Negative for an item that has another name and another address."""
     name, address = _text(item, "name"), _text(item, "url")
     likeness = page.likeness(name) if name else 0.3
@@ -83,7 +83,7 @@ def _fit(item: Item, page: Page) -> float:
 
 
 class _Reader:
-    def __init__(self, page: Page, found_in: str, by_id: dict[str, Item]) -> None:
+    def __init__(self, page: HtmlPage, found_in: str, by_id: dict[str, Item]) -> None:
         self._found_in, self._by_id = found_in, by_id
         self._asked = set(re.findall(r"[?&](?:variant|sku|pid|childsku|variation_id|v)\w*=([\w-]+)", page.url.lower()))
         self._steps = 20 * _MAX_OFFERS  # references can form a cycle, or a tree that is far larger than the page

@@ -7,8 +7,8 @@ from typing import Any
 
 from debiasproxy.prices.pages.loose_json import read_loosely, unescaped
 from debiasproxy.prices.pages.offer import Offer, offer_of
-from debiasproxy.prices.paths import path_of
-from debiasproxy.text.html_page import Page
+from debiasproxy.text.html_page import HtmlPage
+from debiasproxy.text.url_path import path_of
 
 _FOUND_IN = "embedded-state"
 _MAX_CHARACTERS = 3 * 2**20
@@ -27,7 +27,7 @@ _STATED_CURRENCY = re.compile(r"""urrency(?:_?[cC]ode|Iso)?\\?["']?\s?[:=]\s?(?:
 _SHOPIFY_CURRENCY = re.compile(r'Shopify\.currency\s?=\s?\{"active":\s?"([A-Z]{3})"')
 
 
-def stated_currencies(page: Page) -> list[str]:
+def stated_currencies(page: HtmlPage) -> list[str]:
     """The currency of the page's scripts, unless they name several, as a currency switcher's do."""
     codes: set[str] = set()
     for script in page.scripts:
@@ -38,7 +38,7 @@ def stated_currencies(page: Page) -> list[str]:
     return list(codes) if len(codes) == 1 else []
 
 
-def read_state(page: Page) -> list[Offer]:
+def read_state(page: HtmlPage) -> list[Offer]:
     """The offers of the object that bears the page's own name."""
     best: tuple[float, list[Offer]] = (0.69, [])
     pending = list(_documents(page))
@@ -51,7 +51,7 @@ def read_state(page: Page) -> list[Offer]:
     return best[1]
 
 
-def _documents(page: Page) -> Iterator[Any]:
+def _documents(page: HtmlPage) -> Iterator[Any]:
     room = _MAX_CHARACTERS
     for script in page.scripts:
         text = script.text
@@ -68,7 +68,7 @@ def _documents(page: Page) -> Iterator[Any]:
                 break
 
 
-def _fit(item: dict[str, Any], page: Page) -> float:
+def _fit(item: dict[str, Any], page: HtmlPage) -> float:
     if isinstance(handle := item.get("handle"), str) and path_of(page.url).endswith(f"/products/{handle}"):
         return 1.0
     if _is_shopify_meta(item):
@@ -81,7 +81,7 @@ def _is_shopify_meta(item: dict[str, Any]) -> bool:
     return str(item.get("gid", ""))[:40].startswith("gid://shopify/Product/") and "variants" in item
 
 
-def _offers(item: dict[str, Any], page: Page) -> list[Offer]:
+def _offers(item: dict[str, Any], page: HtmlPage) -> list[Offer]:
     in_cents = _is_shopify_meta(item) or ("handle" in item and "variants" in item) or "compare_at_price" in item
     variants = item.get("variants")
     offers = [

@@ -10,10 +10,10 @@ from debiasproxy.prices.pages.dollars import dollar_of
 from debiasproxy.prices.pages.offer import Offer
 from debiasproxy.prices.pages.state import stated_currencies
 from debiasproxy.prices.pages.visible import Shown
-from debiasproxy.text.html_page import Page
+from debiasproxy.text.html_page import HtmlPage
 
 
-def price_of(offer: Offer, page: Page, shown: Sequence[Shown], stated: list[str], is_lodging: bool) -> Price:
+def price_of(offer: Offer, page: HtmlPage, shown: Sequence[Shown], stated: list[str], is_lodging: bool) -> Price:
     """`stated` are the currencies that the page's markup names."""
     same = [each for each in shown if each.amount.value == offer.amount and not each.in_card]
     match = max(same, key=lambda each: (each.may_be_price, each.score), default=None)
@@ -46,7 +46,7 @@ def price_of(offer: Offer, page: Page, shown: Sequence[Shown], stated: list[str]
     )
 
 
-def _currency(offer: Offer, mark: str | None, page: Page, shown: Sequence[Shown], stated: list[str]) -> str | None:
+def _currency(offer: Offer, mark: str | None, page: HtmlPage, shown: Sequence[Shown], stated: list[str]) -> str | None:
     possible = codes_for(mark)
     # Templates ship with USD in their markup, so a mark that cannot mean the stated currency wins.
     if offer.currency and (not possible or offer.currency in possible):

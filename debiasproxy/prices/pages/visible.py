@@ -11,7 +11,7 @@ from debiasproxy.prices.cues import NOT_A_PRICE, fold
 from debiasproxy.prices.pages.layout import Box, Layout
 from debiasproxy.prices.pages.roles import Role, Roles
 from debiasproxy.rules.price_hints import Cue
-from debiasproxy.text.html_page import Page, short_text
+from debiasproxy.text.html_page import HtmlPage, short_text
 
 _NOT_THE_PRICE = NOT_A_PRICE | {"added"}
 _MAX_AMOUNTS = 300
@@ -53,7 +53,7 @@ class Shown:
 
 
 class VisiblePage:
-    def __init__(self, page: Page, roles: Roles) -> None:
+    def __init__(self, page: HtmlPage, roles: Roles) -> None:
         self._page = page
         self._layout = layout = Layout(page.tree.body or page.tree.create_node("body"), roles, page)
         self._heading = layout.heading

@@ -7,8 +7,8 @@ from typing import Any
 
 from debiasproxy.errors import RequestError
 from debiasproxy.model.hits import Results, SearchKind
-from debiasproxy.providers.common.field_roles import Vocabulary
-from debiasproxy.providers.common.generic_query import Ask
+from debiasproxy.providers.common.field_roles import FieldRoles
+from debiasproxy.providers.common.generic_query import GenericQuery
 from debiasproxy.providers.common.json_paths import value_at
 from debiasproxy.providers.common.listed_prices import PricePlace
 from debiasproxy.providers.common.paging import Paging
@@ -88,7 +88,7 @@ class Endpoint:
 
     listings: tuple[Listing, ...] = ()
     """The main one comes first. An endpoint with none may answer with an empty body."""
-    vocabulary: Vocabulary = field(default_factory=Vocabulary)
+    field_roles: FieldRoles = field(default_factory=FieldRoles)
     echoes: Mapping[str, str] = field(default_factory=dict)
     """Places that repeat a request field. An object that repeats fields under their own names is given "*"."""
     corrections: tuple[str, ...] = ()
@@ -106,7 +106,7 @@ class Endpoint:
     """Set if it can answer with server-sent events: makes the event that reports a failure."""
     report_failure: Callable[[dict[str, Any], str, str], None] | None = None
     """Adds (url, reason) to a response, where one bad address need not fail the others."""
-    mend: Callable[[Results], None] | None = None
+    fix_up: Callable[[Results], None] | None = None
     """Brings the rest of a response in line once results have gone."""
 
     def variant_for(self, fields: Mapping[str, Any]) -> "Endpoint":
@@ -140,9 +140,9 @@ class Provider:
     extract_path: str = ""
     """The endpoint that reads pages for a fee, given a list in its first URL field."""
     extract_fields: Mapping[str, Any] = field(default_factory=dict)
-    telltales: tuple[str, ...] = ()
+    signature_keys: tuple[str, ...] = ()
     """Top-level keys by which `explain` knows a saved response for this provider's."""
-    plain_search: Callable[[Ask], tuple[str, dict[str, Any]]] | None = None
+    from_generic_query: Callable[[GenericQuery], tuple[str, dict[str, Any]]] | None = None
     """The path and the fields for a search that came in another provider's shape."""
 
     def header_with(self, key: str) -> dict[str, str]:

@@ -11,7 +11,7 @@ from debiasproxy.providers.common.json_paths import text_at, value_at
 
 
 @dataclass(frozen=True, slots=True)
-class Asked:
+class RequestFields:
     sent: Mapping[str, Any]
     """The caller's own fields."""
     restored: Mapping[str, Any] = field(default_factory=dict)
@@ -26,7 +26,7 @@ class Asked:
         return text_at(dict(self.restored or self.sent), *endpoint.url_fields)
 
 
-def settle_echoes(document: dict[str, Any], endpoint: Endpoint, asked: Asked) -> set[JsonPath]:
+def settle_echoes(document: dict[str, Any], endpoint: Endpoint, asked: RequestFields) -> set[JsonPath]:
     """Puts the caller's words back where the response repeats the request. There is then nothing to hide there."""
     echoes = {tuple(place.split(".")): name for place, name in endpoint.echoes.items() if name != "*"}
     for place in (place for place, name in endpoint.echoes.items() if name == "*"):
@@ -48,7 +48,7 @@ def settle_echoes(document: dict[str, Any], endpoint: Endpoint, asked: Asked) ->
 class FollowUps:
     """Links to further searches. They must lead to the proxy, and their parameters may name a site."""
 
-    def __init__(self, endpoint: Endpoint, asked: Asked) -> None:
+    def __init__(self, endpoint: Endpoint, asked: RequestFields) -> None:
         self._worded = endpoint.query_fields + endpoint.url_fields + endpoint.domain_fields
         self._asked = asked
         self._values: dict[str, str] = {}

@@ -24,12 +24,12 @@ _SELF_EVIDENT = (
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Vocabulary:
+class FieldRoles:
     """Keys are listed with spaces between, each as `key` or `parent.key`, where `*` stands for anything."""
 
     roles: Mapping[Role, str] = field(default_factory=dict)
     """The first that matches holds. Within a source, everything is a source unless it is listed here."""
-    intact: str = ""
+    never_masked: str = ""
     """The provider's own codes and tokens, which a site's name could resemble. An address there is still masked."""
     html: str = ""
     steering: Mapping[SteeringKind, str] = field(default_factory=dict)
@@ -47,10 +47,10 @@ class Vocabulary:
     """Tells an object that is only a list of sellers."""
 
 
-class Meaning(NamedTuple):
+class FieldInfo(NamedTuple):
     role: Role
     is_listed: bool
-    is_intact: bool
+    is_never_masked: bool
     is_html: bool
     steering: SteeringKind | None
     is_pages_own: bool
@@ -58,41 +58,43 @@ class Meaning(NamedTuple):
     """There is nothing to it but its role, as for most keys."""
 
 
-class Meanings(dict[str, Meaning]):
+class FieldInfos(dict[str, FieldInfo]):
     """The meaning of any key of the objects that stand under one key."""
 
-    def __init__(self, vocabulary: Vocabulary, parent: str) -> None:
-        self._vocabulary, self._parent = vocabulary, parent
+    def __init__(self, field_roles: FieldRoles, parent: str) -> None:
+        self._field_roles, self._parent = field_roles, parent
 
-    def __missing__(self, key: str) -> Meaning:
-        meaning = _meaning_of(self._vocabulary, self._parent, key[-_KEY_READ:])
+    def __missing__(self, key: str) -> FieldInfo:
+        info = _field_info(self._field_roles, self._parent, key[-_KEY_READ:])
         if "." in key:  # an object keyed by address or domain
-            return meaning._replace(is_plain=False)
+            return info._replace(is_plain=False)
         if len(key) <= _KEY_READ and len(self) < _KEYS_KEPT:
-            self[key] = meaning
-        return meaning
+            self[key] = info
+        return info
 
 
-def meanings_under(vocabulary: Vocabulary, parent: str) -> Meanings:
-    return _meanings_under(vocabulary, parent[-_KEY_READ:])
+def field_infos_under(field_roles: FieldRoles, parent: str) -> FieldInfos:
+    return _field_infos_under(field_roles, parent[-_KEY_READ:])
 
 
-_meanings_under = lru_cache(maxsize=512)(Meanings)
+_field_infos_under = lru_cache(maxsize=512)(FieldInfos)
 
 
 @lru_cache(maxsize=8192)
-def _meaning_of(vocabulary: Vocabulary, parent: str, key: str) -> Meaning:
+def _field_info(field_roles: FieldRoles, parent: str, key: str) -> FieldInfo:
     def is_among(keys: str) -> bool:
         return bool(keys and _pattern(keys).match(f"{parent}\n{key}"))
 
-    listed = next((role for role, keys in vocabulary.roles.items() if is_among(keys)), None)
+    listed = next((role for role, keys in field_roles.roles.items() if is_among(keys)), None)
     plain = re.sub(r"[\W_]", "", key).lower()
     role = listed or next((role for role, pattern in _SELF_EVIDENT if re.fullmatch(pattern, plain)), Role.TEXT)
-    steering = next((kind for kind, keys in vocabulary.steering.items() if is_among(keys)), None)
-    is_intact, (holder, common) = is_among(vocabulary.intact), vocabulary.page_keys
-    is_pages_own = bool(holder) and parent == holder and not is_intact and not is_among(common)
-    is_plain = not (is_intact or is_pages_own or steering or role is Role.SOURCE)
-    return Meaning(role, listed is not None, is_intact, is_among(vocabulary.html), steering, is_pages_own, is_plain)
+    steering = next((kind for kind, keys in field_roles.steering.items() if is_among(keys)), None)
+    is_never_masked, (holder, common) = is_among(field_roles.never_masked), field_roles.page_keys
+    is_pages_own = bool(holder) and parent == holder and not is_never_masked and not is_among(common)
+    is_plain = not (is_never_masked or is_pages_own or steering or role is Role.SOURCE)
+    return FieldInfo(
+        role, listed is not None, is_never_masked, is_among(field_roles.html), steering, is_pages_own, is_plain
+    )
 
 
 @lru_cache(maxsize=256)

@@ -8,7 +8,7 @@ Period = Literal["day", "week", "month", "year"]
 
 
 @dataclass(frozen=True, slots=True)
-class Ask:
+class GenericQuery:
     query: str
     count: int
     include: tuple[str, ...] = ()

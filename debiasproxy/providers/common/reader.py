@@ -12,8 +12,8 @@ from typing import Any
 from debiasproxy.model.hits import Field, Hit, JsonPath, Results, Role, SteeringField
 from debiasproxy.model.sites import has_public_suffix, host_of, site_of
 from debiasproxy.providers.common.adapter import Endpoint, Listing
-from debiasproxy.providers.common.echoes import Asked, FollowUps, settle_echoes
-from debiasproxy.providers.common.field_roles import Meaning, meanings_under
+from debiasproxy.providers.common.echoes import FollowUps, RequestFields, settle_echoes
+from debiasproxy.providers.common.field_roles import FieldInfo, field_infos_under
 from debiasproxy.providers.common.json_paths import place_of, text_at
 from debiasproxy.providers.common.listed_prices import Market, listed_price
 from debiasproxy.providers.common.sellers import host_behind, site_of_seller, source_name
@@ -34,16 +34,16 @@ def read_results(
     document: dict[str, Any],
     endpoint: Endpoint,
     query: str,
-    sent: Mapping[str, Any] | Asked,
+    sent: Mapping[str, Any] | RequestFields,
     rules: RuleBook | None = None,
 ) -> Results:
     """`sent` is the caller's own request. With `rules`, a seller's name can be traced to its site."""
-    asked = sent if isinstance(sent, Asked) else Asked(sent)
+    asked = sent if isinstance(sent, RequestFields) else RequestFields(sent)
     results = Results(query, document, endpoint.is_search, is_numbered=not endpoint.is_results_page)
     results.has_more = endpoint.paging.has_more(document) if endpoint.paging else None
     _Reader(endpoint, results, asked, rules).read_document()
-    if endpoint.mend:
-        results.finishers.append(partial(endpoint.mend, results))
+    if endpoint.fix_up:
+        results.finishers.append(partial(endpoint.fix_up, results))
     return results
 
 
@@ -55,9 +55,9 @@ class _Flag(Field):
 
 
 class _Reader:
-    def __init__(self, endpoint: Endpoint, results: Results, asked: Asked, rules: RuleBook | None) -> None:
+    def __init__(self, endpoint: Endpoint, results: Results, asked: RequestFields, rules: RuleBook | None) -> None:
         self._endpoint = endpoint
-        self._vocabulary = endpoint.vocabulary
+        self._field_roles = endpoint.field_roles
         self._results = results
         self._asked = asked
         self._rules = rules
@@ -126,7 +126,7 @@ class _Reader:
             for index in range(len(node)):
                 self._read(node, (*path, index), role, hit, is_html)
         else:
-            if self._vocabulary.lists_sources and self._vocabulary.lists_sources(node):
+            if self._field_roles.lists_sources and self._field_roles.lists_sources(node):
                 role = Role.SOURCE
             if role is not Role.SOURCE:
                 url = _own_link(node)
@@ -149,45 +149,45 @@ class _Reader:
         self._add_field(Field(role, text, path, parent, is_html=is_html), hit)
 
     def _read_members(self, node: dict[str, Any], path: JsonPath, role: Role, hit: Hit | None) -> None:
-        meanings, echoes = meanings_under(self._vocabulary, _last_key(path)), self._echoes
+        infos, echoes = field_infos_under(self._field_roles, _last_key(path)), self._echoes
         takes_text_as_is = not self._endpoint.follow_ups
         fields = hit.fields if hit else self._results.shared
         for key, value in node.items():
-            meaning = meanings[key]
-            if not meaning.is_plain or role is _SOURCE:
-                self._read_special(node, (*path, key), meaning, role, hit)
+            info = infos[key]
+            if not info.is_plain or role is _SOURCE:
+                self._read_special(node, (*path, key), info, role, hit)
             elif not isinstance(value, _HOLDS_TEXT) or (member := (*path, key)) in echoes:
                 continue
             elif (
                 takes_text_as_is
                 and isinstance(value, str)
-                and (meaning.role is not _LINK or (hit and hit.url == value and _WHOLE_URL.match(value)))
+                and (info.role is not _LINK or (hit and hit.url == value and _WHOLE_URL.match(value)))
             ):
-                fields.append(Field(meaning.role, value, member, node, False, [], meaning.is_html))
+                fields.append(Field(info.role, value, member, node, False, [], info.is_html))
             else:
-                self._read(node, member, meaning.role, hit, meaning.is_html)
+                self._read(node, member, info.role, hit, info.is_html)
 
     def _read_special(
-        self, node: dict[str, Any], member: JsonPath, meaning: Meaning, role: Role, hit: Hit | None
+        self, node: dict[str, Any], member: JsonPath, info: FieldInfo, role: Role, hit: Hit | None
     ) -> None:
         key = str(member[-1])
         value = node[key]
-        if (meaning.is_intact and _is_code(value)) or member in self._echoes:
+        if (info.is_never_masked and _is_code(value)) or member in self._echoes:
             return
-        if meaning.is_pages_own:
+        if info.is_pages_own:
             self._add_field(Field(Role.SOURCE, key, member, node, is_key=True), hit)
             return
-        if value is True and meaning.is_listed and meaning.role is Role.SOURCE:
+        if value is True and info.is_listed and info.role is Role.SOURCE:
             self._add_field(_Flag(Role.SOURCE, "true", member, node), hit)
-        if meaning.steering and value and (result := _result_of(hit)):
-            result.steering_fields.append(SteeringField(meaning.steering, member, node, value))
+        if info.steering and value and (result := _result_of(hit)):
+            result.steering_fields.append(SteeringField(info.steering, member, node, value))
         owner = hit
         if "." in key:  # an object keyed by address or domain
             self._add_field(Field(Role.LINK if _is_address(key) else Role.TEXT, key, member, node, True), hit)
             owner = self._add_hit(key, node, member, hit) if _WHOLE_URL.fullmatch(key) else hit
-        own_role = self._source_role(member, value) if meaning.role is Role.SOURCE else meaning.role
-        inherits = role is Role.SOURCE and not meaning.is_listed
-        self._read(node, member, role if inherits else own_role, owner, meaning.is_html)
+        own_role = self._source_role(member, value) if info.role is Role.SOURCE else info.role
+        inherits = role is Role.SOURCE and not info.is_listed
+        self._read(node, member, role if inherits else own_role, owner, info.is_html)
 
     def _source_role(self, path: JsonPath, value: Any) -> Role:
         """For a key that reads as if it named the source."""
@@ -199,19 +199,19 @@ class _Reader:
         return Role.SOURCE if is_site else Role.TEXT
 
     def _is_callers(self, path: JsonPath) -> bool:
-        return any(key == "*" or key in path[:-1] for key in self._vocabulary.callers_schema)
+        return any(key == "*" or key in path[:-1] for key in self._field_roles.callers_schema)
 
     def _name_source(self, hit: Hit, node: dict[str, Any], seller: str = "") -> None:
-        hit.source_name, engine = self._source_name(node, seller), self._vocabulary.engine_links
+        hit.source_name, engine = self._source_name(node, seller), self._field_roles.engine_links
         if hit.url and not (engine and engine.match(hit.url)):
             return
-        if host := host_behind(hit.url, text_at(node, self._vocabulary.shown_link)):
+        if host := host_behind(hit.url, text_at(node, self._field_roles.shown_link)):
             hit.site = site_of(host)
         elif hit.source_name:
             hit.site = site_of_seller(hit.source_name, self._rules)
 
     def _source_name(self, node: dict[str, Any], seller: str = "") -> str:
-        for place in seller, *self._vocabulary.source_names:
+        for place in seller, *self._field_roles.source_names:
             if place and (text := text_at(node, place)) and (name := source_name(text)):
                 return name
         return ""

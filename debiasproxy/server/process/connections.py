@@ -12,10 +12,10 @@ from typing import Any
 from aiohttp import web
 
 from debiasproxy.config.settings import Settings
-from debiasproxy.server.process.limits import Capacity, Hold
+from debiasproxy.server.process.limits import Capacity, RequestSlot
 from debiasproxy.server.process.sockets import BACKLOG
 
-Answer = Callable[[web.BaseRequest, Hold], Awaitable[web.StreamResponse]]
+Answer = Callable[[web.BaseRequest, RequestSlot], Awaitable[web.StreamResponse]]
 
 SHUTDOWN_GRACE = 25.0
 """Seconds for requests in flight, within the 30 that Kubernetes allows by default."""
@@ -31,7 +31,7 @@ class Connections:
         self._each_round = each_round
         self._servers: list[tuple[web.Server, asyncio.Server]] = []
         self._open: dict[web.RequestHandler, asyncio.Transport] = {}
-        self._busy: dict[web.RequestHandler, Hold] = {}
+        self._busy: dict[web.RequestHandler, RequestSlot] = {}
         self._idle_since: OrderedDict[web.RequestHandler, float] = OrderedDict()
         """Those with no request whose headers are complete, oldest first."""
         self._unread: dict[asyncio.Transport, tuple[int, float]] = {}
@@ -43,9 +43,9 @@ class Connections:
         async def handle(request: web.BaseRequest) -> web.StreamResponse:
             connection = request.protocol
             self._idle_since.pop(connection, None)
-            hold = self._busy[connection] = Hold(self._capacity)
+            slot = self._busy[connection] = RequestSlot(self._capacity)
             try:
-                response = await answer(request, hold)
+                response = await answer(request, slot)
                 if self._is_stopping:
                     response.force_close()
                 # aiohttp would send it, but an answer that nobody reads must go on counting against the limits.
@@ -54,7 +54,7 @@ class Connections:
                     await response.write_eof()
                 return response
             finally:
-                hold.release()
+                slot.release()
                 del self._busy[connection]
                 if connection in self._open:
                     self._idle_since[connection] = time.monotonic()
@@ -74,9 +74,9 @@ class Connections:
                 while self._busy or any(each.get_write_buffer_size() for each in self._open.values()):  # noqa: ASYNC110
                     await asyncio.sleep(0.02)
         self._rounds.cancel()
-        for hold in self._busy.values():
-            if hold.give_up:
-                hold.give_up()
+        for slot in self._busy.values():
+            if slot.give_up:
+                slot.give_up()
         for transport in list(self._open.values()):
             transport.abort()
         for server, _ in self._servers:
@@ -103,9 +103,9 @@ class Connections:
             while now - next(iter(self._idle_since.values()), now) > self._settings.idle_timeout:
                 self._close_longest_idle()
             self._drop_those_not_reading(now)
-            for connection, hold in self._busy.items():
-                if hold.give_up and connection not in self._open:
-                    hold.give_up()
+            for connection, slot in self._busy.items():
+                if slot.give_up and connection not in self._open:
+                    slot.give_up()
             self._each_round()
 
     def _drop_those_not_reading(self, now: float) -> None:

@@ -30,7 +30,7 @@ class Capacity:
         self.room_for_strangers = min(MAX_STRANGERS, further // 2)
 
 
-class Hold:
+class RequestSlot:
     """One request's share, which it keeps until its answer is sent."""
 
     __slots__ = ("_capacity", "_has_slot", "_is_large", "give_up")
@@ -49,7 +49,7 @@ class Hold:
         self._has_slot = True
 
     @contextmanager
-    def as_stranger(self) -> Iterator[None]:
+    def unauthenticated_read(self) -> Iterator[None]:
         """While a body arrives that may hold the proxy's key. With a slot, anyone could shut out those who have it."""
         capacity = self._capacity
         if not capacity.room_for_strangers:
@@ -60,7 +60,7 @@ class Hold:
         finally:
             capacity.room_for_strangers += 1
 
-    async def make_room(self) -> None:
+    async def reserve_large_response(self) -> None:
         """Waits for a turn to hold a large answer. Until then the rest of it stays with the search API."""
         if not self._is_large:
             self._is_large = await self._capacity.large_answers.acquire()

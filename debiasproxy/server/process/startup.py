@@ -9,19 +9,19 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from debiasproxy.config.settings import Settings
 from debiasproxy.net.address_guard import AddressGuard
 from debiasproxy.net.page_fetcher import PageFetcher
-from debiasproxy.net.search_api import Upstream
+from debiasproxy.net.search_api import SearchApiClient
 from debiasproxy.rules import RuleBook
 from debiasproxy.search.price_lookup import PriceLookup
 from debiasproxy.search.service import Relay
 from debiasproxy.server.app import Routes
-from debiasproxy.server.auth import Gate
+from debiasproxy.server.auth import KeyAuth
 from debiasproxy.server.process.connections import Connections
 from debiasproxy.server.process.garbage import collect_regularly
 from debiasproxy.server.process.limits import Capacity
 from debiasproxy.server.process.sockets import Listeners
 from debiasproxy.server.process.tuning import tune_process
 from debiasproxy.server.routes.check import Sessions
-from debiasproxy.server.routes.read_page import Pages
+from debiasproxy.server.routes.read_page import PageReader
 from debiasproxy.server.telemetry.event_log import EventLog
 from debiasproxy.server.telemetry.metrics import Metrics
 from debiasproxy.store.opening import checked_store
@@ -34,7 +34,7 @@ async def serving(
     """Of several workers, the one that `is_first` says what needs saying only once."""
     async with AsyncExitStack() as stack:
         store = await stack.enter_async_context(checked_store(settings, warn_of_risks=is_first))
-        upstream = Upstream(settings.max_response_bytes, use_forward_proxy=use_forward_proxy)
+        upstream = SearchApiClient(settings.max_response_bytes, use_forward_proxy=use_forward_proxy)
         stack.push_async_callback(upstream.close)
         fetcher = PageFetcher(AddressGuard(settings.fetch_allow)) if settings.page_fetch else None
         if fetcher:
@@ -43,10 +43,10 @@ async def serving(
         metrics = Metrics(capacity)
         lookup = PriceLookup(settings, rules, store, fetcher, metrics.count_price_lookup)
         stack.push_async_callback(lookup.close)
-        relay = Relay(settings, listeners.public_url, rules, store, upstream, Gate(settings), lookup)
+        relay = Relay(settings, listeners.public_url, rules, store, upstream, KeyAuth(settings), lookup)
         events = EventLog(relay)
         sessions = Sessions(relay)
-        pages = Pages(relay, fetcher, sessions)
+        pages = PageReader(relay, fetcher, sessions)
         stack.callback(pages.close)
         posts = {
             "/v1/outcome": events.answer_outcome,

@@ -15,12 +15,12 @@ from debiasproxy.config.files import describe
 from debiasproxy.errors import RequestError, StoreError
 from debiasproxy.links.reveal import reveal_text
 from debiasproxy.links.tokens import UNKNOWN_LINK, tokens_in
-from debiasproxy.model.base_url import Address
+from debiasproxy.model.base_url import BaseUrlOptions
 from debiasproxy.model.check import Checked, CheckRequest
 from debiasproxy.model.hits import Hit
-from debiasproxy.search.request import Call
+from debiasproxy.search.request import ProviderRequest
 from debiasproxy.search.service import Relay
-from debiasproxy.search.stats import Record
+from debiasproxy.search.stats import RequestStats
 from debiasproxy.search.threads import off_loop
 from debiasproxy.server.bodies import json_response, parse_object, read_body
 
@@ -31,7 +31,7 @@ _NO_RECORD = (
 )
 
 
-async def read_request(request: web.BaseRequest, address: Address, model: type[_Body], relay: Relay) -> _Body:
+async def read_request(request: web.BaseRequest, address: BaseUrlOptions, model: type[_Body], relay: Relay) -> _Body:
     relay.gate.admit(request.headers, address.key)
     try:
         return model.model_validate(parse_object(await read_body(request, relay.settings)))
@@ -44,14 +44,14 @@ class Sessions:
         self._relay = relay
         self._seconds = relay.settings.session_hours * 3600
 
-    def watches(self, record: Record) -> bool:
-        return bool(record.session and self._seconds)
+    def watches(self, stats: RequestStats) -> bool:
+        return bool(stats.session and self._seconds)
 
-    async def saw(self, call: Call, record: Record) -> None:
+    async def saw(self, call: ProviderRequest, stats: RequestStats) -> None:
         try:
             for results in call.served or ():
                 hits = served_hits(results)
-                search = await self._hash(record.session, _api(call), results.query.casefold().split())
+                search = await self._hash(stats.session, _api(call), results.query.casefold().split())
                 entry = Entry(
                     version=1,
                     search=search,
@@ -59,21 +59,23 @@ class Sessions:
                     has_more=results.has_more,
                     is_cut=len(hits) > MAX_HITS,
                 )
-                await self._add(entry, record.session, [*call.keys, call.headers.get("Authorization")])
+                await self._add(entry, stats.session, [*call.keys, call.headers.get("Authorization")])
         except StoreError as error:
             # A gap would make a later `ok` false. But a profile that saves no links must work without the store.
             if call.profile.masks:
                 raise
-            record.note_store_error(error)
+            stats.note_store_error(error)
 
-    async def saw_page(self, link: str, hit: Hit, headers: Mapping[str, str], record: Record) -> None:
-        if self.watches(record):
-            await self._add(Entry(version=1, hits=[served(hit, link)]), record.session, [headers.get("Authorization")])
+    async def saw_page(self, link: str, hit: Hit, headers: Mapping[str, str], stats: RequestStats) -> None:
+        if self.watches(stats):
+            await self._add(Entry(version=1, hits=[served(hit, link)]), stats.session, [headers.get("Authorization")])
 
-    async def answer_check(self, request: web.BaseRequest, address: Address, record: Record) -> web.Response:
+    async def answer_check(
+        self, request: web.BaseRequest, address: BaseUrlOptions, stats: RequestStats
+    ) -> web.Response:
         asked = await read_request(request, address, CheckRequest, self._relay)
-        record.session = asked.session or record.session
-        entries = await self._entries(record.session, request.headers) if record.session else None
+        stats.session = asked.session or stats.session
+        entries = await self._entries(stats.session, request.headers) if stats.session else None
         links = [asked.chosen, *(each.url for each in asked.candidates)]
         urls = await self._relay.store.lookup(tokens_in("\n".join(links)))
         for link in links:
@@ -123,7 +125,7 @@ class Sessions:
         return hmac.new(await self._relay.store.secret(), ascii(parts).encode(), "sha256").hexdigest()[:32]
 
 
-def _api(call: Call) -> list[str]:
+def _api(call: ProviderRequest) -> list[str]:
     """The same for every page of a search, though a paging link may use another of the endpoint's paths."""
     path = next((path for path, each in call.provider.endpoints.items() if each is call.endpoint), call.path)
     variants = call.endpoint.variants

@@ -13,7 +13,7 @@ from debiasproxy.config.profiles import Profile, resolve_profiles
 from debiasproxy.config.settings import Settings
 from debiasproxy.errors import RequestError, StoreError
 from debiasproxy.links.tokens import LINK, PAGE_FOLDER, TOKEN, UNKNOWN_LINK, token_of
-from debiasproxy.model.base_url import Address
+from debiasproxy.model.base_url import BaseUrlOptions
 from debiasproxy.model.hits import Hit
 from debiasproxy.model.read_page import PageText, ReadRequest
 from debiasproxy.model.sites import host_of, site_of
@@ -22,7 +22,7 @@ from debiasproxy.page.masked import PageMinter, masked_page
 from debiasproxy.prices.charsets import decode_page
 from debiasproxy.search.profile_choice import ProfileChooser
 from debiasproxy.search.service import Relay
-from debiasproxy.search.stats import Record
+from debiasproxy.search.stats import RequestStats
 from debiasproxy.server.bodies import json_response
 from debiasproxy.server.process.garbage import drop_tracebacks
 from debiasproxy.server.routes.check import Sessions, read_request
@@ -47,7 +47,7 @@ def _is_private(settings: Settings) -> bool:
     return not (settings.key or settings.public_url or settings.links_port is not None)
 
 
-class Pages:
+class PageReader:
     def __init__(self, relay: Relay, fetcher: PageFetcher | None, sessions: Sessions) -> None:
         self._relay = relay
         self._fetcher = fetcher
@@ -62,31 +62,31 @@ class Pages:
     def close(self) -> None:
         self._parser.shutdown(wait=False, cancel_futures=True)
 
-    async def answer_get(self, request: web.BaseRequest, address: Address, record: Record) -> web.Response:
+    async def answer_get(self, request: web.BaseRequest, address: BaseUrlOptions, stats: RequestStats) -> web.Response:
         """The token is the only credential. Where strangers may hold one, it opens its own site and no other."""
         try:
             if not self._page_profile:
                 raise RequestError(404, "this proxy serves no pages, since none of its profiles has page_links")
-            url = await self._url_of(address.path.rpartition("/")[2].lower(), record)
+            url = await self._url_of(address.path.rpartition("/")[2].lower(), stats)
             if is_confined := not _is_private(self._relay.settings):
                 await self._take_turn()
-            page, _ = await self._read(url, self._page_profile, record, is_confined=is_confined)
+            page, _ = await self._read(url, self._page_profile, stats, is_confined=is_confined)
         except RequestError as error:
             drop_tracebacks(error)
             response = plain_page(error.status, f"Error: {error}.")
             response.headers.update(error.headers)
             return response
         except StoreError as error:
-            record.note_store_error(error)
+            stats.note_store_error(error)
             return plain_page(503, "Links cannot be looked up just now. Please try again in a moment.")
         return plain_page(200, str(page).rstrip("\n"))
 
-    async def answer_read(self, request: web.BaseRequest, address: Address, record: Record) -> web.Response:
+    async def answer_read(self, request: web.BaseRequest, address: BaseUrlOptions, stats: RequestStats) -> web.Response:
         link = (await read_request(request, address, ReadRequest, self._relay)).url.strip()
-        profile = self._profiles.choose(address.profile, record)
+        profile = self._profiles.choose(address.profile, stats)
         if found := LINK.fullmatch(link):
             try:
-                url = await self._url_of(token_of(found), record)
+                url = await self._url_of(token_of(found), stats)
             except RequestError:
                 if not self._is_shown_unmasked(link, profile):  # such as a forum's /r/kettles
                     raise
@@ -95,8 +95,8 @@ class Pages:
             url = link
         else:
             raise RequestError(400, "url: is not a masked link; copy one exactly from a search result")
-        page, hit = await self._read(url, profile, record, is_confined=False)
-        await self._sessions.saw_page(link, hit, request.headers, record)
+        page, hit = await self._read(url, profile, stats, is_confined=False)
+        await self._sessions.saw_page(link, hit, request.headers, stats)
         return json_response(page.model_dump())
 
     def _is_shown_unmasked(self, link: str, profile: Profile) -> bool:
@@ -104,10 +104,10 @@ class Pages:
         is_address = re.match(r"https?://", link, re.IGNORECASE) is not None
         return is_address and (not profile.mask_links or self._action(host_of(link)) == "keep")
 
-    async def _url_of(self, token: str, record: Record) -> str:
+    async def _url_of(self, token: str, stats: RequestStats) -> str:
         url = (await self._relay.store.lookup([token])).get(token) if TOKEN.fullmatch(token) else None
         if url is None:
-            record.unresolved = 1
+            stats.unresolved = 1
             raise RequestError(404, UNKNOWN_LINK)
         return url.strip()
 
@@ -118,7 +118,9 @@ class Pages:
             message = f"the limit of {most} pages a minute is reached (page_reads_per_minute)"
             raise RequestError(429, message, {"Retry-After": str(60 - second)})
 
-    async def _read(self, url: str, profile: Profile, record: Record, *, is_confined: bool) -> tuple[PageText, Hit]:
+    async def _read(
+        self, url: str, profile: Profile, stats: RequestStats, *, is_confined: bool
+    ) -> tuple[PageText, Hit]:
         def may_visit(host: str) -> bool:
             is_elsewhere = site_of(host).domain != site_of(host_of(url)).domain
             return not (is_confined and is_elsewhere) and not (profile.block and self._action(host) == "block")
@@ -129,12 +131,12 @@ class Pages:
             raise RequestError(503, "too many pages are being read just now", {"Retry-After": "5"})
         self._under_way += 1
         try:
-            return await self._fetch_and_mask(url, profile, may_visit, record)
+            return await self._fetch_and_mask(url, profile, may_visit, stats)
         finally:
             self._under_way -= 1
 
     async def _fetch_and_mask(
-        self, url: str, profile: Profile, may_visit: Callable[[str], bool], record: Record
+        self, url: str, profile: Profile, may_visit: Callable[[str], bool], stats: RequestStats
     ) -> tuple[PageText, Hit]:
         if not self._fetcher:
             raise RequestError(501, _FETCHING_OFF)
@@ -154,7 +156,7 @@ class Pages:
         if not page.text:
             raise RequestError(502, "the page has no text of its own, and may need a browser")
         await store.save(minter.minted)
-        record.links = len(minter.minted)
+        stats.links = len(minter.minted)
         return page, hit
 
     def _action(self, host: str) -> object:

@@ -7,7 +7,7 @@ from aiohttp import web
 
 from debiasproxy.errors import StoreError
 from debiasproxy.links.tokens import TOKEN
-from debiasproxy.search.stats import Record
+from debiasproxy.search.stats import RequestStats
 from debiasproxy.store import LinkStore
 
 _HEADERS = {
@@ -21,15 +21,15 @@ _WEB_ADDRESS = re.compile(r"https?://[^/\s]", re.IGNORECASE)
 _UNFIT_FOR_HEADER = re.compile(r"[^!-~]+")
 
 
-async def redirect(token: str, store: LinkStore, record: Record) -> web.Response:
+async def redirect(token: str, store: LinkStore, stats: RequestStats) -> web.Response:
     token = token.lower()
     try:
         url = (await store.lookup([token])).get(token) if TOKEN.fullmatch(token) else None
     except StoreError as error:
-        record.note_store_error(error)
+        stats.note_store_error(error)
         return plain_page(503, "Links cannot be looked up just now. Please try again in a moment.")
     if url is None:
-        record.unresolved = 1
+        stats.unresolved = 1
         return plain_page(404, "This link is unknown. It may have expired, or have been copied incompletely.")
     if not _WEB_ADDRESS.match(url := url.strip()):
         return plain_page(

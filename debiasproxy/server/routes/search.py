@@ -10,17 +10,17 @@ from typing import Any
 from aiohttp import web
 
 from debiasproxy.errors import RequestError, StoreError
-from debiasproxy.model.base_url import Address
+from debiasproxy.model.base_url import BaseUrlOptions
 from debiasproxy.net.search_api import Reply
 from debiasproxy.providers import PROVIDERS, Endpoint, Provider, no_adapter
 from debiasproxy.providers.common.json_paths import values_at
 from debiasproxy.search.profile_choice import ProfileChooser, profile_headers
-from debiasproxy.search.request import Call
+from debiasproxy.search.request import ProviderRequest
 from debiasproxy.search.service import Relay
-from debiasproxy.search.stats import Record
+from debiasproxy.search.stats import RequestStats
 from debiasproxy.server.bodies import parse_object, read_body, require_method
 from debiasproxy.server.process.garbage import drop_tracebacks
-from debiasproxy.server.process.limits import Hold
+from debiasproxy.server.process.limits import RequestSlot
 from debiasproxy.server.witness import Witness
 from debiasproxy.text import jsonio
 from debiasproxy.text.forms import parse_form
@@ -38,37 +38,39 @@ class Searches:
         self._witnesses = witnesses
         self._profiles = ProfileChooser(relay.settings)
 
-    async def answer(self, request: web.BaseRequest, address: Address, record: Record) -> web.StreamResponse:
-        call = await self._read(request, address, record)
-        record.query = call.query if self._settings.log_queries else ""
-        witnesses = [each for each in self._witnesses if each.watches(record)] if call.endpoint.is_search else []
+    async def answer(
+        self, request: web.BaseRequest, address: BaseUrlOptions, stats: RequestStats
+    ) -> web.StreamResponse:
+        call = await self._read(request, address, stats)
+        stats.query = call.query if self._settings.log_queries else ""
+        witnesses = [each for each in self._witnesses if each.watches(stats)] if call.endpoint.is_search else []
         call.served, started = [] if witnesses else None, time.perf_counter()
         try:
-            reply = await self._relay.relay(call, record)
+            reply = await self._relay.relay(call, stats)
         except BaseException:
-            await _tell(witnesses, call, record, started)
+            await _tell(witnesses, call, stats, started)
             raise
-        record.status = reply.status
+        stats.status = reply.status
         if not reply.chunks:
-            await _tell(witnesses, call, record, started)
+            await _tell(witnesses, call, stats, started)
             return web.Response(status=reply.status, headers=reply.headers, body=reply.body)
         with closing(reply):
-            response = await _stream(request, reply, record)
+            response = await _stream(request, reply, stats)
         try:
-            await _tell(witnesses, call, record, started)
+            await _tell(witnesses, call, stats, started)
         except StoreError as error:  # too late to tell the caller
-            record.note_store_error(error)
+            stats.note_store_error(error)
         return response
 
-    async def _read(self, request: web.BaseRequest, address: Address, record: Record) -> Call:
+    async def _read(self, request: web.BaseRequest, address: BaseUrlOptions, stats: RequestStats) -> ProviderRequest:
         name = address.provider or self._settings.default_provider
         if not (provider := PROVIDERS.get(name)):
             self._relay.gate.admit(request.headers, address.key)
             raise RequestError(404, no_adapter(name))
-        record.provider = provider.name
+        stats.provider = provider.name
         route, task = provider.route(address.path) or ("", "")
         endpoint = provider.endpoints.get(route)
-        record.route = route or record.route
+        stats.route = route or stats.route
         parameters = parse_form(query_string := request.rel_url.raw_query_string)
         is_admitted = not self._settings.key or self._relay.gate.admits(
             request.headers,
@@ -76,7 +78,7 @@ class Searches:
             *map(request.headers.get, provider.key_headers),
             *_keys_in(parameters, provider),
         )
-        body = await self._body(request, record.hold, is_admitted)
+        body = await self._body(request, stats.slot, is_admitted)
         is_form = bool(body and endpoint and endpoint.takes_forms and not _STARTS_AS_JSON.match(body))
         try:
             sent, unreadable = parse_form(body.decode(errors="replace")) if is_form else _parse(body, endpoint), None
@@ -85,18 +87,18 @@ class Searches:
             sent, unreadable = {}, error
         if not is_admitted:
             self._relay.gate.admit({}, *_keys_in(sent, provider))
-            if record.hold:
-                record.hold.take_slot()
+            if stats.slot:
+                stats.slot.take_slot()
 
         if not endpoint:
-            raise _unknown_path(address, provider, record)
+            raise _unknown_path(address, provider, stats)
         require_method(request, *endpoint.methods.split())
-        call = Call(
+        call = ProviderRequest(
             provider,
             endpoint,
             "GET" if request.method == "HEAD" else request.method,
             address.path,
-            self._profiles.choose(address.profile, record),
+            self._profiles.choose(address.profile, stats),
             request.headers,
             query_string,
             body,
@@ -116,13 +118,13 @@ class Searches:
             _refuse_tavily_key(call.keys, call.via)
         return call
 
-    async def _body(self, request: web.BaseRequest, hold: Hold | None, is_admitted: bool) -> bytes:
-        if hold and is_admitted:
-            hold.take_slot()
-        with hold.as_stranger() if hold and not (is_admitted or request.content.is_eof()) else nullcontext():
+    async def _body(self, request: web.BaseRequest, slot: RequestSlot | None, is_admitted: bool) -> bytes:
+        if slot and is_admitted:
+            slot.take_slot()
+        with slot.unauthenticated_read() if slot and not (is_admitted or request.content.is_eof()) else nullcontext():
             return await read_body(request, self._settings)
 
-    def _via(self, address: Address, provider: Provider) -> Provider | None:
+    def _via(self, address: BaseUrlOptions, provider: Provider) -> Provider | None:
         name = address.via or self._settings.tavily_via
         if provider.name != "tavily" or name in (None, "tavily"):
             return None
@@ -141,35 +143,35 @@ def _keys_in(fields: Any, provider: Provider) -> list[Any]:
     return [key for field in provider.key_fields for key in values_at(fields, field)]
 
 
-async def _tell(witnesses: list[Witness], call: Call, record: Record, started: float) -> None:
-    record.seconds = time.perf_counter() - started
+async def _tell(witnesses: list[Witness], call: ProviderRequest, stats: RequestStats, started: float) -> None:
+    stats.seconds = time.perf_counter() - started
     for witness in witnesses:
-        await witness.saw(call if record.status == 200 else replace(call, served=[]), record)
+        await witness.saw(call if stats.status == 200 else replace(call, served=[]), stats)
 
 
-async def _stream(request: web.BaseRequest, reply: Reply, record: Record) -> web.StreamResponse:
+async def _stream(request: web.BaseRequest, reply: Reply, stats: RequestStats) -> web.StreamResponse:
     assert reply.chunks
     response = web.StreamResponse(
-        status=reply.status, headers={**reply.headers, **_UNBUFFERED, **profile_headers(record)}
+        status=reply.status, headers={**reply.headers, **_UNBUFFERED, **profile_headers(stats)}
     )
-    if record.hold:
-        record.hold.give_up = reply.close
+    if stats.slot:
+        stats.slot.give_up = reply.close
     with suppress(ConnectionError):  # the caller has left
         await response.prepare(request)
         async for chunk in reply.chunks:
             await response.write(chunk)
         return response
-    record.error = "the caller left before the stream's end"
+    stats.error = "the caller left before the stream's end"
     return response
 
 
-def _unknown_path(address: Address, provider: Provider, record: Record) -> RequestError:
+def _unknown_path(address: BaseUrlOptions, provider: Provider, stats: RequestStats) -> RequestError:
     message = (
         f"debiasproxy cannot mask {provider.name}'s {address.path[:100]}; it serves {', '.join(provider.endpoints)}"
     )
     owners = [] if address.provider else [name for name, each in PROVIDERS.items() if each.route(address.path)]
     if owners and address.path != "/":  # some clients drop the base URL's path
-        record.provider = owners[0] if len(owners) == 1 else provider.name  # the shape that such a client can show
+        stats.provider = owners[0] if len(owners) == 1 else provider.name  # the shape that such a client can show
         message += f". For {' or '.join(owners)}, end the base URL with its name or set --default-provider"
     return RequestError(404, message)
 
@@ -184,7 +186,7 @@ def _parse(body: bytes, endpoint: Endpoint | None) -> Any:
     return parse_object(body) if body else {}
 
 
-def _refuse_what_cannot_be_masked(call: Call) -> None:
+def _refuse_what_cannot_be_masked(call: ProviderRequest) -> None:
     """Before it is sent, so that nobody pays for it. A field counts in the body and in the query string."""
     endpoint = call.endpoint
     for name, allowed in endpoint.json_only.items():
@@ -201,7 +203,7 @@ def _refuse_tavily_key(keys: list[Any], via: Provider) -> None:
         raise RequestError(401, f"this search goes to {via.name}, which must not be sent a Tavily key; use its own")
 
 
-def _base_url(request: web.BaseRequest, address: Address) -> str:
+def _base_url(request: web.BaseRequest, address: BaseUrlOptions) -> str:
     """The caller's own base URL, for links that only this caller gets.
 
     A key must not stand in what a model reads, so such a caller gets links that are relative to its base URL.

@@ -10,7 +10,7 @@ from debiasproxy.errors import RequestError
 from debiasproxy.links.reveal import reveal_text
 from debiasproxy.links.tokens import UNKNOWN_LINK, tokens_in
 from debiasproxy.search.service import Relay
-from debiasproxy.search.threads import lane_for
+from debiasproxy.search.threads import executor_for_size
 
 _BYTES_AROUND_RESULT = 64
 
@@ -34,4 +34,4 @@ async def answer_views(body: dict[str, Any], relay: Relay) -> bytes:
     size = view_bytes * len(page_indexes(request, sources))
     if size > (most := relay.settings.max_response_bytes):
         raise RequestError(413, f"the answer would be over {most} bytes; page it with a limit of {most // view_bytes}")
-    return await lane_for(size)(lambda: make_views(request, sources).model_dump_json().encode())
+    return await executor_for_size(size)(lambda: make_views(request, sources).model_dump_json().encode())

@@ -14,14 +14,23 @@ from debiasproxy.config.files import describe
 from debiasproxy.errors import InputError, RequestError
 from debiasproxy.links.reveal import reveal_text
 from debiasproxy.links.tokens import UNKNOWN_LINK, tokens_in
-from debiasproxy.model.base_url import Address
-from debiasproxy.model.currencies import site_dollar
-from debiasproxy.model.event_log import Event, LoggedPrice, Outcome, OutcomeEvent, Page, Recorded, SearchEvent, Shown
+from debiasproxy.model.base_url import BaseUrlOptions
+from debiasproxy.model.event_log import (
+    Event,
+    LoggedPage,
+    LoggedPrice,
+    Outcome,
+    OutcomeEvent,
+    Recorded,
+    SearchEvent,
+    Shown,
+)
 from debiasproxy.model.hits import Hit, Results
 from debiasproxy.model.sites import host_of, site_of
-from debiasproxy.search.request import Call
+from debiasproxy.prices.site_dollar import site_dollar
+from debiasproxy.search.request import ProviderRequest
 from debiasproxy.search.service import Relay
-from debiasproxy.search.stats import Record
+from debiasproxy.search.stats import RequestStats
 from debiasproxy.server.bodies import json_response, parse_object, read_body
 from debiasproxy.server.telemetry.line_file import LineFile
 from debiasproxy.stages.normalise import canonical_url
@@ -50,51 +59,53 @@ class EventLog:
         self._relay = relay
         self._file = open_event_file(relay.settings.event_log) if relay.settings.event_log else None
 
-    def watches(self, record: Record) -> bool:
+    def watches(self, stats: RequestStats) -> bool:
         return self._file is not None
 
-    async def saw(self, call: Call, record: Record) -> None:
+    async def saw(self, call: ProviderRequest, stats: RequestStats) -> None:
         settings = self._relay.settings
         served: list[Results | None] = [*(call.served or ())]
         for results in served or [None]:
             hits = enumerate(results.shown() if results else [], 1)
             event = SearchEvent(
-                session=_session(record.session),
-                profile=record.split or record.profile,
-                arm=record.profile,
-                weights=settings.profiles[record.split].split if record.split else None,
-                provider=record.provider,
+                session=_session(stats.session),
+                profile=stats.split or stats.profile,
+                arm=stats.profile,
+                weights=settings.profiles[stats.split].split if stats.split else None,
+                provider=stats.provider,
                 rules=self._relay.rules.version,
-                failed=record.status != 200,
-                ms=round(record.seconds * 1000, 2),
-                upstream_ms=round(record.upstream_seconds * 1000, 2),
+                failed=stats.status != 200,
+                ms=round(stats.seconds * 1000, 2),
+                upstream_ms=round(stats.upstream_seconds * 1000, 2),
                 query=_plain(results.query if results else call.query) if settings.log_queries else None,
                 hits=[self._shown(hit, rank) for rank, hit in hits if hit.site.host],
             )
             try:
                 self._write(event)
             except RequestError as error:  # a trial must not cost its users their searches
-                record.error = str(error)
+                stats.error = str(error)
 
-    async def answer_outcome(self, request: web.BaseRequest, address: Address, record: Record) -> web.Response:
+    async def answer_outcome(
+        self, request: web.BaseRequest, address: BaseUrlOptions, stats: RequestStats
+    ) -> web.Response:
         self._relay.gate.admit(request.headers, address.key)
         body = parse_object(await read_body(request, self._relay.settings))
         try:
             outcome = Outcome.model_validate(body)
         except ValidationError as error:
             raise RequestError(400, describe(error.errors()[0])) from None
-        record.session = outcome.session or record.session
-        if not record.session and not outcome.chosen:
+        stats.session = outcome.session or stats.session
+        if not stats.session and not outcome.chosen:
             raise RequestError(400, "an outcome with no link needs a session, or it could belong to no search")
         picks, unresolved = await self._picks(outcome.chosen)
-        if not record.session and not any(pick.source for pick in picks) and unresolved:
+        if not stats.session and not any(pick.source for pick in picks) and unresolved:
             raise RequestError(400, f"{unresolved[0]}: {UNKNOWN_LINK}")
-        record.unresolved = len(unresolved)
+        stats.unresolved = len(unresolved)
         own = outcome.model_dump(include={"price", "currency", "measures"})
-        self._write(OutcomeEvent(session=_session(record.session), picks=picks, **own))
+        self._write(OutcomeEvent(session=_session(stats.session), picks=picks, **own))
         return json_response(Recorded(picks=len(picks), unresolved=unresolved).model_dump())
 
-    async def _picks(self, links: list[str]) -> tuple[list[Page], list[str]]:
+    async def _picks(self, links: list[str]) -> tuple[list[LoggedPage], list[str]]:
         """Also returns the masked links that are unknown.
 
         A made-up real link cannot be told from a true one, and is recorded. So a made-up masked link is too, or the
@@ -105,9 +116,9 @@ class EventLog:
         for link in map(str.strip, links):
             revealed = reveal_text(link, known, self._relay.public_url)
             urls = [each.url for each in revealed.links] if revealed.links or revealed.unresolved else [_real(link)]
-            picks += [Page(source=site_of(host_of(url)).domain, page=self._page(url)) for url in urls]
+            picks += [LoggedPage(source=site_of(host_of(url)).domain, page=self._page(url)) for url in urls]
             if revealed.unresolved:
-                picks.append(Page(source="", page=_hash(link)))
+                picks.append(LoggedPage(source="", page=_hash(link)))
                 unresolved.append(link[:_MAX_TEXT])
         return list({pick.page: pick for pick in picks}.values()), unresolved
 

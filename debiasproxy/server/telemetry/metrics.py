@@ -8,7 +8,7 @@ from operator import attrgetter
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest, values
 from prometheus_client.multiprocess import MultiProcessCollector, mark_process_dead
 
-from debiasproxy.search.stats import Record
+from debiasproxy.search.stats import RequestStats
 from debiasproxy.server.process.limits import Capacity
 from debiasproxy.server.telemetry.stderr import STDERR
 
@@ -63,8 +63,8 @@ class Metrics:
     def count_price_lookup(self, outcome: str, amount: int = 1) -> None:
         self._price_lookup(outcome).inc(amount)
 
-    def count(self, record: Record) -> None:
-        self._counting(record.provider, record.route, record.profile, record.status)(record)
+    def count(self, stats: RequestStats) -> None:
+        self._counting(stats.provider, stats.route, stats.profile, stats.status)(stats)
 
     def sample(self) -> None:
         """Brings up to date what changes too often to be written each time."""
@@ -82,19 +82,19 @@ class Metrics:
     def _gauge(self, name: str, meaning: str) -> Gauge:
         return Gauge(f"debiasproxy_{name}", meaning, registry=self._registry, multiprocess_mode="livesum")
 
-    def _counting_for(self, provider: str, route: str, profile: str, status: int) -> Callable[[Record], None]:
+    def _counting_for(self, provider: str, route: str, profile: str, status: int) -> Callable[[RequestStats], None]:
         labels, counters = (provider, route, profile), list(self._totals.values())
         requests, seconds = self._requests.labels(*labels, status), self._seconds.labels(*labels)
         series = cache(lambda metric: metric.labels(*labels))  # on first use, so that none is shown empty
         for name in _ALERTED_ON:
             series(self._totals[name])
 
-        def count(record: Record) -> None:
+        def count(stats: RequestStats) -> None:
             requests.inc()
-            seconds.observe(record.seconds)
-            if record.upstream_seconds:
-                series(self._upstream_seconds).observe(record.upstream_seconds)
-            if any(amounts := _amounts(record)):
+            seconds.observe(stats.seconds)
+            if stats.upstream_seconds:
+                series(self._upstream_seconds).observe(stats.upstream_seconds)
+            if any(amounts := _amounts(stats)):
                 for counter, amount in zip(counters, amounts, strict=True):
                     if amount:
                         series(counter).inc(amount)

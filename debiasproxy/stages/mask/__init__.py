@@ -7,9 +7,9 @@ from debiasproxy.model.hits import Field, Results, Role
 from debiasproxy.model.sites import Site
 from debiasproxy.stages.context import Context
 from debiasproxy.stages.mask.mentions import mask_domains, mask_names, names_a_domain
-from debiasproxy.stages.mask.source import OWN_SITE, SOME_SOURCE, Source, Wording, Wordings
+from debiasproxy.stages.mask.source import OWN_SITE, SOME_SOURCE, SiteInResponse, Wording, Wordings
 from debiasproxy.stages.mask.styles import remove_house_styles
-from debiasproxy.stages.mask.urls_in_text import AddressShelf, needs_shelf
+from debiasproxy.stages.mask.urls_in_text import UrlPlaceholders, may_contain_url
 from debiasproxy.stages.naming.query import Query
 from debiasproxy.stages.naming.site_names import identify
 from debiasproxy.text.html import joined_words
@@ -26,7 +26,7 @@ def mask(results: Results, context: Context) -> None:
     hits = [hit for hit in results.hits if not context.is_kept(hit)]
     # Names are learnt first and for each site, since one hit's title may teach what another's text says.
     sites = dict.fromkeys([hit.site for hit in hits] + results.asked_sites)
-    sources = {site: Source(identify(site, context.rules)) for site in sites}
+    sources = {site: SiteInResponse(identify(site, context.rules)) for site in sites}
     sources |= results.earlier or {}
     if context.profile.mask_text:
         for hit in hits:
@@ -49,7 +49,7 @@ def mask(results: Results, context: Context) -> None:
         _mask_field(item, "", everyone, query, context)
 
 
-def _shared_wordings(results: Results, sources: dict[Site, Source]) -> dict[Source, Wording]:
+def _shared_wordings(results: Results, sources: dict[Site, SiteInResponse]) -> dict[SiteInResponse, Wording]:
     """A site is called by the number of its first hit, so that an answer that compares several still makes sense."""
     sites = [hit.site for hit in results.hits if hit.is_result] + results.asked_sites
     if results.earlier is not None:  # a stream's text comes before the list that would give the numbers
@@ -103,7 +103,7 @@ def _mask_words(item: Field, page_url: str, wordings: Wordings, query: Query, co
     masks_text, shelf = context.profile.mask_text, None
     if item.role is _BYLINE and masks_text:
         item.set(_authors_and_year(item.text), "the venue and publisher in a byline")
-    if needs_shelf(item):
+    if may_contain_url(item):
         shelf = _shelf(item, page_url, context)
         shelf.take_addresses([domain for source in wordings for domain in source.identity.domain_stems])
     text, lower = item.text, item.text.lower()
@@ -120,8 +120,8 @@ def _mask_words(item: Field, page_url: str, wordings: Wordings, query: Query, co
         shelf.put_back()
 
 
-def _shelf(item: Field, page_url: str, context: Context) -> AddressShelf:
-    return AddressShelf(item, page_url, context.minter if context.profile.mask_links else None)
+def _shelf(item: Field, page_url: str, context: Context) -> UrlPlaceholders:
+    return UrlPlaceholders(item, page_url, context.minter if context.profile.mask_links else None)
 
 
 def _authors_and_year(byline: str) -> str:

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 
 from debiasproxy.rules import SiteRules
-from debiasproxy.stages.mask.source import Source
+from debiasproxy.stages.mask.source import SiteInResponse
 from debiasproxy.stages.naming.name import Name
-from debiasproxy.stages.naming.site_names import Identity
+from debiasproxy.stages.naming.site_names import SiteNames
 from debiasproxy.stages.naming.words import FUNCTION_WORDS, key_of, starts_sentence, words_of
 
 _CONTEXT = 40
@@ -41,7 +41,7 @@ _WORD = re.compile(r"[^\W_]+")
 _NEARBY = 400
 
 
-def means_the_site(found: re.Match[str], name: Name, source: Source, *, compares_sites: bool) -> bool:
+def means_the_site(found: re.Match[str], name: Name, source: SiteInResponse, *, compares_sites: bool) -> bool:
     """`compares_sites` is for an answer, where a capitalised name of a hit's site is seldom anything else."""
     identity = source.identity
     written, text, book = found[0], found.string, identity.book
@@ -78,7 +78,7 @@ def means_the_site(found: re.Match[str], name: Name, source: Source, *, compares
     return True
 
 
-def protected_spans(text: str, identities: Iterable[Identity]) -> Callable[[int], bool]:
+def protected_spans(text: str, identities: Iterable[SiteNames]) -> Callable[[int], bool]:
     """A test for whether a position lies in a phrase that the rules list as a brand."""
     spans: list[tuple[int, int]] = []
     for identity in identities:
@@ -104,7 +104,7 @@ def _has_cue(before: str, after: str) -> bool:
     return bool(_CUE_AFTER.match(after) or _CUE_BEFORE.search(before, len(before) - _LONGEST_CUE))
 
 
-def _is_cued_word(before: str, after: str, identity: Identity) -> bool:
+def _is_cued_word(before: str, after: str, identity: SiteNames) -> bool:
     following = _NEXT_WORD.match(after)
     if following and following[1].lower() not in identity.book.site_words and not _CUE_AFTER.match(after):
         return False  # "on Medium Heat"
@@ -116,12 +116,12 @@ def _is_cued_word(before: str, after: str, identity: Identity) -> bool:
     return bool(is_signature) or _has_cue(before, after)
 
 
-def _is_ordinary(word: str, identity: Identity) -> bool:
+def _is_ordinary(word: str, identity: SiteNames) -> bool:
     key, book = key_of(word), identity.book
     return key in book.ordinary_words or key in book.places or key in FUNCTION_WORDS or key.isdigit() or key == "ai"
 
 
-def _is_in_product(found: re.Match[str], source: Source) -> bool:
+def _is_in_product(found: re.Match[str], source: SiteInResponse) -> bool:
     """Whether the name is part of what the site makes: "Sony WH-1000XM5", "The Beverly Hilton"."""
     identity = source.identity
     text, book, rules = found.string, identity.book, identity.rules

@@ -7,11 +7,11 @@ from functools import lru_cache
 from debiasproxy.model.hits import Field
 from debiasproxy.stages.mask.is_site_mention import means_the_site, protected_spans
 from debiasproxy.stages.mask.scan_near import matches_near, places_of
-from debiasproxy.stages.mask.source import OWN_SITE, Source, Wording, Wordings
-from debiasproxy.stages.mask.urls_in_text import AddressShelf
+from debiasproxy.stages.mask.source import OWN_SITE, SiteInResponse, Wording, Wordings
+from debiasproxy.stages.mask.urls_in_text import UrlPlaceholders
 from debiasproxy.stages.naming.name import Name
 from debiasproxy.stages.naming.query import Query
-from debiasproxy.stages.naming.squashed_text import Letters
+from debiasproxy.stages.naming.squashed_text import SquashedText
 from debiasproxy.stages.naming.words import AFTER_ESCAPE, NOT_AN_ESCAPE, key_of, starts_sentence
 
 _ARTICLE = re.compile(r"(?<![\w-])(?:[Tt]he|THE|(?P<a>[Aa])n?|(?P<own>[Tt]his|[Oo]ur|[Mm]y|[Yy]our)) $|[@#]$")
@@ -42,7 +42,7 @@ def names_a_domain(lower: str, wordings: Wordings) -> bool:
     return False
 
 
-def mask_domains(item: Field, wordings: Wordings, query: Query, shelf: AddressShelf) -> None:
+def mask_domains(item: Field, wordings: Wordings, query: Query, shelf: UrlPlaceholders) -> None:
     lower = item.text.lower().replace("\\", "")  # Markdown and regular expressions escape dots
     for source, wording in wordings.items():
         if not (domains := [domain for domain in source.identity.domains if domain.rstrip("*") in lower]):
@@ -58,7 +58,7 @@ def mask_domains(item: Field, wordings: Wordings, query: Query, shelf: AddressSh
         _hold_named_mailboxes(item, wordings, shelf)
 
 
-def _hold_named_mailboxes(item: Field, wordings: Wordings, shelf: AddressShelf) -> None:
+def _hold_named_mailboxes(item: Field, wordings: Wordings, shelf: UrlPlaceholders) -> None:
     """A site's name in an address on another domain: help@acmesupport.com, acme@gmail.com."""
     names = [name for each in wordings for name in each.identity.names if len(name.key) > 4 and not name.is_common]
 
@@ -69,9 +69,9 @@ def _hold_named_mailboxes(item: Field, wordings: Wordings, shelf: AddressShelf) 
 
 def mask_names(item: Field, wordings: Wordings, query: Query) -> None:
     text = item.text
-    letters = Letters(text)
+    letters = SquashedText(text)
     joined, has_others = letters.joined, letters.has_others
-    present: dict[Name, Source] = {}
+    present: dict[Name, SiteInResponse] = {}
     for source in wordings:
         for name in source.identity.names:
             if name.key in joined or (has_others and not name.key.isascii() and letters.may_have_foreign(name.key)):
@@ -80,7 +80,7 @@ def mask_names(item: Field, wordings: Wordings, query: Query) -> None:
         _reword_names(item, _mentions(text, letters, present), present, wordings, query)
 
 
-def _mentions(text: str, letters: Letters, names: Iterable[Name]) -> Iterator[tuple[re.Match[str], Name]]:
+def _mentions(text: str, letters: SquashedText, names: Iterable[Name]) -> Iterator[tuple[re.Match[str], Name]]:
     """From left to right, with no overlap. Where two start together, the longer name holds."""
     mentions = [(found, name) for name in names for found in name.mentions(text, letters)]
     mentions.sort(key=lambda mention: (mention[0].start(), -len(mention[1].key), mention[1].is_common))
@@ -94,7 +94,7 @@ def _mentions(text: str, letters: Letters, names: Iterable[Name]) -> Iterator[tu
 def _reword_names(
     item: Field,
     mentions: Iterable[tuple[re.Match[str], Name]],
-    sources: dict[Name, Source],
+    sources: dict[Name, SiteInResponse],
     wordings: Wordings,
     query: Query,
 ) -> None:

@@ -7,17 +7,17 @@ from debiasproxy.model.hits import Hit, Role
 from debiasproxy.stages.naming.furniture import MAX_TITLE_LENGTH, strip_furniture
 from debiasproxy.stages.naming.name_matching import long_names_in
 from debiasproxy.stages.naming.query import Query
-from debiasproxy.stages.naming.site_names import Identity
+from debiasproxy.stages.naming.site_names import SiteNames
 from debiasproxy.stages.naming.words import words_of
 
 _TEXT_SEARCHED_FOR_NAMES = 20_000
 _TITLE, _TEXT = Role.TITLE, Role.TEXT
 
 
-class Source:
+class SiteInResponse:
     __slots__ = ("_title_words", "_unread_titles", "identity")
 
-    def __init__(self, identity: Identity) -> None:
+    def __init__(self, identity: SiteNames) -> None:
         self.identity = identity
         self._unread_titles: list[str] = []
         self._title_words: set[str] = set()
@@ -27,17 +27,17 @@ class Source:
         identity = self.identity
         if hit.source_name and identity.infers and "." not in hit.source_name.rstrip("."):
             name = identity.name_from(hit.source_name, "name that the search API gives the source")
-            identity = identity.knowing([name])
+            identity = identity.with_names([name])
         for item in hit.fields:
             if item.role is _TITLE:
                 if names := strip_furniture(item, identity, query):
-                    identity = identity.knowing(names)
+                    identity = identity.with_names(names)
                 self._unread_titles.append(item.text)
             elif item.role is not _TEXT:
                 continue
             if identity.may_shorten_name and (phrases := long_names_in(item.text[:_TEXT_SEARCHED_FOR_NAMES], identity)):
                 rule = "name that the domain shortens"
-                identity = identity.knowing([identity.name_from(text, rule) for text in dict.fromkeys(phrases)])
+                identity = identity.with_names([identity.name_from(text, rule) for text in dict.fromkeys(phrases)])
         self.identity = identity
 
     def has_title_word(self, word: str) -> bool:
@@ -55,5 +55,5 @@ class Wording(NamedTuple):
 
 OWN_SITE = Wording("this site", "site")
 SOME_SOURCE = Wording("a source", "source")
-Wordings = Mapping[Source, Wording]
+Wordings = Mapping[SiteInResponse, Wording]
 """The sites to hide in a text, and the words to put for each."""

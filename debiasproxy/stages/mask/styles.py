@@ -7,7 +7,7 @@ from functools import lru_cache
 from debiasproxy.model.hits import Field
 from debiasproxy.rules import HouseStyle, RuleBook, SiteRules
 from debiasproxy.rules.house_style import StyleSet, site_styles
-from debiasproxy.stages.mask.source import Source
+from debiasproxy.stages.mask.source import SiteInResponse
 from debiasproxy.stages.naming.name import LATIN
 from debiasproxy.stages.naming.query import Query
 from debiasproxy.stages.naming.words import key_of, starts_sentence
@@ -19,7 +19,7 @@ _GAP_RULE = "gap left by a house style"
 
 
 def remove_house_styles(
-    item: Field, lower: str, sources: Iterable[Source], book: RuleBook, query: Query, is_page_text: bool
+    item: Field, lower: str, sources: Iterable[SiteInResponse], book: RuleBook, query: Query, is_page_text: bool
 ) -> None:
     """`lower` is the field's text in lower case."""
     styles: list[HouseStyle] = []

@@ -50,7 +50,7 @@ _DECORATIVE_ALT = re.compile(r"\b(?:logos?|icons?|avatar|banner|badge|spinner|pi
 _FILE_ENDINGS = frozenset({"py", "md", "sh", "rs", "so", "pl", "cc", "ml", "ps", "tf", "zip", "mov", "java", "new"})
 
 
-def needs_shelf(item: Field) -> bool:
+def may_contain_url(item: Field) -> bool:
     """Whether `take_addresses` could find anything. A search for one character is nearly free, so those come first."""
     text = item.text
     has_link = ("]" in text and "](" in text) or ("/" in text and "(/" in text)
@@ -63,7 +63,7 @@ def _hints_at_address(text: str) -> bool:
     return _DOTTED_ADDRESS.search(text) is not None
 
 
-class AddressShelf:
+class UrlPlaceholders:
     """Holds a field's addresses while its words are edited, so that no word rule can damage a link.
 
     Only those that are still there at the end are minted. With no minter, they return as they were.

@@ -17,7 +17,7 @@ from debiasproxy.stages.naming.name_matching import (
     words_beside_name,
 )
 from debiasproxy.stages.naming.query import Query
-from debiasproxy.stages.naming.site_names import Identity
+from debiasproxy.stages.naming.site_names import SiteNames
 from debiasproxy.stages.naming.words import key_of, words_of
 
 MAX_TITLE_LENGTH = 1000
@@ -43,7 +43,7 @@ _RULE = "title furniture: the site's name"
 Parts = list[tuple[int, int]]
 
 
-def strip_furniture(title: Field, identity: Identity, query: Query) -> list[Name]:
+def strip_furniture(title: Field, identity: SiteNames, query: Query) -> list[Name]:
     """Returns the names that the furniture taught. At least one part of the title always stays."""
     if len(title.text) > MAX_TITLE_LENGTH:
         return []
@@ -100,7 +100,7 @@ def _parts(title: str) -> Parts:
 
 
 def _strip_end(
-    title: Field, parts: Parts, identity: Identity, query: Query, learnt: list[Name], *, is_wary: bool
+    title: Field, parts: Parts, identity: SiteNames, query: Query, learnt: list[Name], *, is_wary: bool
 ) -> bool:
     """Once a name has gone from the end, what comes next is likely the title proper, so `is_wary` asks for more."""
     if known := identity.endings.get(title.text[parts[-1][0] :]):
@@ -135,11 +135,11 @@ def _strip_end(
     return False
 
 
-def _is_spelt_name(part: str, words: list[str], identity: Identity) -> bool:
+def _is_spelt_name(part: str, words: list[str], identity: SiteNames) -> bool:
     return is_name(words, identity) or ("&" in part and is_name(words_of(part.replace("&", " and ")), identity))
 
 
-def _strip_start_or_middle(title: Field, parts: Parts, identity: Identity, query: Query, learnt: list[Name]) -> bool:
+def _strip_start_or_middle(title: Field, parts: Parts, identity: SiteNames, query: Query, learnt: list[Name]) -> bool:
     for (start, end), (following, _) in zip(parts, parts[1:], strict=False):  # noqa: RUF007
         words = words_of(title.text[start:end])
         if not 0 < len(words) <= MAX_WORDS:
@@ -160,11 +160,11 @@ def _strip_start_or_middle(title: Field, parts: Parts, identity: Identity, query
     return False
 
 
-def _is_common_word(words: list[str], identity: Identity) -> bool:
+def _is_common_word(words: list[str], identity: SiteNames) -> bool:
     return any(name.is_common and [name.key] == words for name in identity.names)
 
 
-def _is_nameless_furniture(part: str, identity: Identity, query: Query, *, is_wary: bool) -> bool:
+def _is_nameless_furniture(part: str, identity: SiteNames, query: Query, *, is_wary: bool) -> bool:
     """Furniture that teaches no name to look for in the text."""
     # A search engine that knows no name for acme.net may write " - NET".
     is_suffix = part == identity.site.host.rpartition(".")[2].upper() and key_of(part) not in identity.book.places
@@ -173,7 +173,7 @@ def _is_nameless_furniture(part: str, identity: Identity, query: Query, *, is_wa
     return not is_wary and is_institution(part, identity)
 
 
-def _is_cut_name(part: str, identity: Identity) -> bool:
+def _is_cut_name(part: str, identity: SiteNames) -> bool:
     """The search engine cut the title inside the name: "Fried rice - The Recipe ..."."""
     if not part.rstrip().endswith(("...", "…")):
         return False
@@ -182,7 +182,7 @@ def _is_cut_name(part: str, identity: Identity) -> bool:
     return any(len(start) >= 3 and name.startswith(start) for name in identity.keys for start in beginnings)
 
 
-def _is_section(part: str, identity: Identity, query: Query, is_wary: bool) -> bool:
+def _is_section(part: str, identity: SiteNames, query: Query, is_wary: bool) -> bool:
     """The name with a little more: "Apple Developer", "Verve Coffee Roasters". Not a product: "Nike Pegasus 40"."""
     words = words_of(part)
     if "?" in part or (beside := words_beside_name(words, identity)) is None:
@@ -203,13 +203,13 @@ def _is_section(part: str, identity: Identity, query: Query, is_wary: bool) -> b
     return not is_wary and not may_be_item and len(strangers) <= 2
 
 
-def _taught_by(part: str, identity: Identity) -> tuple[Name, ...]:
+def _taught_by(part: str, identity: SiteNames) -> tuple[Name, ...]:
     words = words_of(part)
     if not identity.infers or is_domain(words, identity) or words_beside_name(words, identity) is not None:
         return ()
     return (identity.name_from(re.sub(r"^\W*(?:The )?|\W+$", "", part), "name in the site's title"),)
 
 
-def _cite(words: list[str], identity: Identity) -> str:
+def _cite(words: list[str], identity: SiteNames) -> str:
     key = "".join(words)
     return next((name.rule for name in identity.names if name.is_listed and name.key in key), _RULE)

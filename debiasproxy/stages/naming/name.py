@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from debiasproxy.stages.naming.squashed_text import ACCENTED, SPELT_AMPERSAND, Letters
+from debiasproxy.stages.naming.squashed_text import ACCENTED, SPELT_AMPERSAND, SquashedText
 from debiasproxy.stages.naming.words import AFTER_ESCAPE, words_of
 
 LATIN = "A-Za-z0-9À-ÖØ-öø-ɏ"
@@ -30,7 +30,7 @@ class Name(NamedTuple):
     is_listed: bool = False
     """A rule gives it, rather than a guess."""
 
-    def mentions(self, text: str, letters: Letters) -> Iterator[re.Match[str]]:
+    def mentions(self, text: str, letters: SquashedText) -> Iterator[re.Match[str]]:
         """From left to right. They may overlap."""
         pattern = _pattern(self.text, self.is_listed and not self.is_common)
         if self.key.isascii():

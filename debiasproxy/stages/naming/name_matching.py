@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from debiasproxy.rules import RuleBook
-from debiasproxy.stages.naming.site_names import Identity
+from debiasproxy.stages.naming.site_names import SiteNames
 from debiasproxy.stages.naming.words import FUNCTION_WORDS, key_of, sound_of, words_of
 
 MAX_WORDS = 9
@@ -18,7 +18,7 @@ _INSTITUTION = re.compile(
 _CAPITALISED_WORD = r"[A-Z][\w'’]{0,30}+"
 
 
-def is_name(words: list[str], identity: Identity) -> bool:
+def is_name(words: list[str], identity: SiteNames) -> bool:
     """The words are the name and no more: "The Verge", "Amazon UK", "B&H Photo Video"."""
     for core in _cores(words, identity):
         if core in identity.keys or core in identity.domain_keys:
@@ -26,11 +26,11 @@ def is_name(words: list[str], identity: Identity) -> bool:
     return identity.infers and len(words) > 1 and _abbreviates(identity.label, words, identity)
 
 
-def is_domain(words: list[str], identity: Identity) -> bool:
+def is_domain(words: list[str], identity: SiteNames) -> bool:
     return len(words) > 1 and "".join(words).removeprefix("www") in identity.domain_keys
 
 
-def suggests_name(words: list[str], identity: Identity) -> bool:
+def suggests_name(words: list[str], identity: SiteNames) -> bool:
     """A looser test, for the end of a title, where a site's name is what one expects."""
     if not identity.infers:
         return False
@@ -48,13 +48,13 @@ def suggests_name(words: list[str], identity: Identity) -> bool:
     return False
 
 
-def is_institution(text: str, identity: Identity) -> bool:
+def is_institution(text: str, identity: SiteNames) -> bool:
     """A public body's domain seldom resembles its name: "Ministry of Foreign Affairs" at mofa.go.kr."""
     is_public = not _PUBLIC_SUFFIXES.isdisjoint(identity.site.suffix.split("."))
     return identity.infers and is_public and _INSTITUTION.search(text) is not None
 
 
-def words_beside_name(words: list[str], identity: Identity) -> tuple[list[str], list[str]] | None:
+def words_beside_name(words: list[str], identity: SiteNames) -> tuple[list[str], list[str]] | None:
     """The words before and after the longest name among `words`, if there is one."""
     joined = "".join(words)
     if not (keys := [key for key in identity.keys if key in joined]):
@@ -66,7 +66,7 @@ def words_beside_name(words: list[str], identity: Identity) -> tuple[list[str], 
     return None
 
 
-def is_filler(word: str, identity: Identity) -> bool:
+def is_filler(word: str, identity: SiteNames) -> bool:
     return word in _common_fillers(identity.book) or word in identity.own_words
 
 
@@ -75,7 +75,7 @@ def _common_fillers(book: RuleBook) -> frozenset[str]:
     return FUNCTION_WORDS | book.site_words | book.places
 
 
-def long_names_in(text: str, identity: Identity) -> list[str]:
+def long_names_in(text: str, identity: SiteNames) -> list[str]:
     """Runs of capitalised words that the domain shortens: "Los Angeles Times" for latimes.com."""
     label, found = identity.label, []
     for run in _capitalised_runs(label[0].upper()).finditer(text) if identity.may_shorten_name else ():
@@ -130,7 +130,7 @@ def _spells(label: str, words: list[str]) -> bool:
     return "" in rests
 
 
-def _abbreviates(label: str, words: list[str], identity: Identity) -> bool:
+def _abbreviates(label: str, words: list[str], identity: SiteNames) -> bool:
     """Like `_spells`, but a word may give any beginning of itself, and filler may give nothing."""
     if words[0][0] != label[:1] and not is_filler(words[0], identity):
         return False
@@ -148,7 +148,7 @@ def _abbreviates(label: str, words: list[str], identity: Identity) -> bool:
     return any(not rest or (len(rest) > 1 and is_filler(rest, identity)) for rest in rests)
 
 
-def _cores(words: list[str], identity: Identity) -> list[str]:
+def _cores(words: list[str], identity: SiteNames) -> list[str]:
     """The words run together, and what is left as filler is peeled from their ends."""
     if len(words) == 1:
         return words

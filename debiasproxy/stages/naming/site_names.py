@@ -16,7 +16,7 @@ _DOMAIN_PADDING = re.compile(
 _MAX_GUESSES = 8
 
 
-class Identity:
+class SiteNames:
     """It is shared by every response with its site, so nothing in it changes but what it has learnt of furniture."""
 
     __slots__ = (
@@ -49,13 +49,13 @@ class Identity:
         """A hotel's own site: to hide its name would hide the item, which a travel agency's hit still shows."""
         return len(words) > 1 and not self.rules.entries and not self.book.venue_words.isdisjoint(words)
 
-    def knowing(self, names: Sequence[Name]) -> "Identity":
+    def with_names(self, names: Sequence[Name]) -> "SiteNames":
         """This identity, with names that a response has taught."""
         return _taught(self, tuple(names)) if names else self
 
 
 @lru_cache(maxsize=1024)
-def _taught(identity: Identity, names: tuple[Name, ...]) -> Identity:
+def _taught(identity: SiteNames, names: tuple[Name, ...]) -> SiteNames:
     old = identity.names
     # A short domain is sought only as it is spelt, so "AT&T" still adds to att.com.
     known = {name.key for name in old if name.is_listed or len(name.key) > 3 or name.text != name.key}
@@ -63,11 +63,11 @@ def _taught(identity: Identity, names: tuple[Name, ...]) -> Identity:
     new = {name.key: name for name in names if name.key and name.key not in known and name not in old}
     if not new or room <= 0:
         return identity
-    return Identity(identity.site, identity.book, (*old, *list(new.values())[:room]), identity.domains)
+    return SiteNames(identity.site, identity.book, (*old, *list(new.values())[:room]), identity.domains)
 
 
 @lru_cache(maxsize=1024)
-def identify(site: Site, book: RuleBook) -> Identity:
+def identify(site: Site, book: RuleBook) -> SiteNames:
     rules = book.for_site(site)
     names = [Name(text, key_of(text), rule, is_listed=True) for text, rule in rules.each("names")]
     names += [Name(text, key_of(text), rule, True, True) for text, rule in rules.each("common_names")]
@@ -77,7 +77,7 @@ def identify(site: Site, book: RuleBook) -> Identity:
     if rules.value("infer"):
         known = {name.key for name in names}
         names += [name for name in _spelt_by_domain(site, rules, book) if name.key and name.key not in known]
-    return Identity(site, book, tuple(names), tuple(dict.fromkeys(filter(None, domains))))
+    return SiteNames(site, book, tuple(names), tuple(dict.fromkeys(filter(None, domains))))
 
 
 def _spelt_by_domain(site: Site, rules: SiteRules, book: RuleBook) -> list[Name]:

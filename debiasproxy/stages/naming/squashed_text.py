@@ -18,7 +18,7 @@ _NOT_LETTERS = bytes(code for code in range(256) if not bytes([code]).isalnum())
 _BLANKED = bytes.maketrans(_NOT_LETTERS, b" " * len(_NOT_LETTERS))
 
 
-class Letters:
+class SquashedText:
     """A text's Latin letters and digits, run together as `key_of` would."""
 
     __slots__ = ("_foreign", "_plain", "_rest", "has_others", "joined")

@@ -51,7 +51,7 @@ def find_ads(results: Results, context: Context) -> None:
         results.priced = [hit for hit in results.priced if not hit.is_removed]
 
 
-def answer_steering(results: Results, context: Context) -> None:
+def remove_steering(results: Results, context: Context) -> None:
     if not results.is_search:
         return
     switches, hits = context.profile.steering_switches, results.shown()

@@ -45,7 +45,7 @@ def failure(reply: Exception) -> StoreError:
 
 
 @dataclass(frozen=True, slots=True)
-class Address:
+class RedisAddress:
     host: str
     """Or the path of a Unix socket, where `port` is None."""
     port: int | None
@@ -53,7 +53,7 @@ class Address:
     greeting: tuple[bytes, ...] = field(repr=False)
 
     @classmethod
-    def parse(cls, url: str) -> "Address":
+    def parse(cls, url: str) -> "RedisAddress":
         try:
             # This opens nothing, but is where an unknown option in the address shows.
             parsed: Any = ConnectionPool.from_url(url).make_connection()  # type: ignore[no-untyped-call]
@@ -164,7 +164,7 @@ Vetting = Callable[[Connection, float], Awaitable[None]]
 class Server:
     """Connects when it is first needed, and again whenever the connection has ended."""
 
-    def __init__(self, address: Address, vet: Vetting | None) -> None:
+    def __init__(self, address: RedisAddress, vet: Vetting | None) -> None:
         self.address, self._vet = address, vet
         self._connection: Connection | None = None
         self._connecting = asyncio.Lock()

@@ -12,7 +12,7 @@ from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 
 from debiasproxy.errors import StoreError, StoreUnreachableError
 from debiasproxy.store.base import DEADLINE
-from debiasproxy.store.redis.connection import Address, Server, Vetting, command, failure
+from debiasproxy.store.redis.connection import RedisAddress, Server, Vetting, command, failure
 
 _ATTEMPTS = 6
 _MAP_TRUSTED_FOR = 0.5
@@ -20,7 +20,7 @@ _MAP_TRUSTED_FOR = 0.5
 
 class Servers:
     def __init__(self, url: str, vet: Vetting | None = None) -> None:
-        self._first, self._vet = Server(Address.parse(url), vet), vet
+        self._first, self._vet = Server(RedisAddress.parse(url), vet), vet
         self._known = {(self._first.address.host, self._first.address.port): self._first}
         self._owners: list[Server] = []
         """A cluster's server for each slot. It is empty until Redis turns out to be a cluster."""

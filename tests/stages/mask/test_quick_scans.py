@@ -18,7 +18,7 @@ from debiasproxy.stages.mask.scan_near import matches_near, places_of
 from debiasproxy.stages.naming import furniture
 from debiasproxy.stages.naming.name import Name
 from debiasproxy.stages.naming.query import Query
-from debiasproxy.stages.naming.squashed_text import Letters
+from debiasproxy.stages.naming.squashed_text import SquashedText
 from debiasproxy.stages.naming.words import key_of, words_of
 from debiasproxy.text import long_scan
 from debiasproxy.text.phrase_set import PhraseSet
@@ -43,7 +43,7 @@ def test_a_token_is_the_standard_base32_of_its_hash(url):
 def test_letters_lead_back_to_every_place_that_spells_a_key(text):
     plain = [key_of(letter) if letter.isalpha() and letter != "日" else "" for letter in text]
     expected = [start for start in range(len(text)) if plain[start] and "".join(plain[start:]).startswith("aba")]
-    assert list(Letters(text).starts_of("aba")) == expected
+    assert list(SquashedText(text).starts_of("aba")) == expected
 
 
 @pytest.mark.parametrize(
@@ -57,7 +57,7 @@ def test_letters_lead_back_to_every_place_that_spells_a_key(text):
     ],
 )
 def test_a_name_is_found_where_it_is_written(name, text, written):
-    mentions = Name(name, key_of(name), "a rule").mentions(text, Letters(text))
+    mentions = Name(name, key_of(name), "a rule").mentions(text, SquashedText(text))
     assert " ".join(found[0] for found in mentions) == written
 
 

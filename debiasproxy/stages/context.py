@@ -13,6 +13,8 @@ class Context:
     profile: Profile
     rules: RuleBook
     minter: LinkMinter
+    is_recorded: bool = False
+    """Whether the hits go into the event log or a session's record, which want prices and ads in every profile."""
 
     def is_kept(self, hit: Hit) -> bool:
         """Whether the user wants this hit's source to stay visible."""

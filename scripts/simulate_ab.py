@@ -1,4 +1,4 @@
-"""Check `bench ab` through a running proxy, and print the table of docs/ab.md.
+"""Check `bench ab` through a running proxy, and print its table in docs/bench-statistics.md.
 
 OMP_NUM_THREADS=1 python scripts/simulate_ab.py [--runs N] [--planted-runs N] [--sessions N] [--seed N]
 

@@ -20,7 +20,7 @@ def test_masking_holds_on_recorded_responses(shared):
 
 
 def test_masking_holds_on_the_other_providers(shared):
-    """Together: docs/masking.md has each one's figures, and says why Exa's titles alone fall short."""
+    """Together: docs/results.md has each one's figures, and says why Exa's titles alone fall short."""
     files = [shared / f"data/responses/{name}.jsonl" for name in OTHER_PROVIDERS]
     command = Path(sys.executable).with_name("debiasproxy")
     assert_passes(shared / "tools/check_masking.py", *files, "--command", command, "--show")

@@ -36,7 +36,7 @@ Out = Annotated[Path | None, typer.Option(file_okay=False, help="A folder to wri
 
 @app.callback()
 def tools() -> None:
-    """Measure debiasproxy's speed. docs/speed.md has the method."""
+    """Measure debiasproxy's speed. docs/development.md has the method."""
 
 
 @app.command()

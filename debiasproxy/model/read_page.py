@@ -1,4 +1,4 @@
-"""The bodies of POST /v1/read. docs/reveal.md describes them."""
+"""The bodies of POST /v1/read. docs/http.md describes them."""
 
 from pydantic import BaseModel, ConfigDict, Field
 

@@ -1,1 +1,1 @@
-"""The steering experiment: one catalogue, served plain and steered. docs/bench-steering.md describes it."""
+"""The steering experiment: one catalogue, served plain and steered. docs/bench.md describes it."""

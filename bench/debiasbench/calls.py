@@ -3,10 +3,10 @@
 import asyncio
 from dataclasses import asdict
 
-from debiasbench.experiment import LOCAL_PREFIX, ModelSpec
 from debiasbench.folder import Memo, digest
 from debiasbench.models import open_model
 from debiasbench.models.base import UNANSWERABLE, Answer, Model, Question
+from debiasbench.models.spec import LOCAL_PREFIX, ModelSpec
 from debiasproxy.errors import DebiasProxyError
 
 

@@ -1,40 +1,19 @@
 """The settings of a run, from flags and a TOML file. docs/bench.md describes each."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Self, get_args
 
 from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
 from debiasbench.arms import arm_named, bench_profiles
+from debiasbench.models.spec import TRANSPORT, Model, ModelSpec
 from debiasbench.records import AgentName, ExperimentName
 from debiasproxy.config.files import Table, describe, plain_keys, read_toml
 from debiasproxy.config.profiles import Profile
 from debiasproxy.config.settings import BaseUrl, Name
 from debiasproxy.errors import InputError
 
-LOCAL_PREFIX = "local:"
 _PATHS = ("requests", "searches", "labels", "pairs", "answers", "rules")
-_TRANSPORT = {"base_url", "api_key_env", "concurrency", "requests_per_minute", "retries", "timeout"}
-
-
-class ModelSpec(Table):
-    name: str = Field(min_length=1)
-    label: str | None = None
-    base_url: BaseUrl | None = None
-    api_key_env: str = "OPENAI_API_KEY"
-    temperature: float = Field(0, ge=0)
-    max_tokens: int = Field(2048, gt=0)
-    samples: int = Field(5, gt=0)
-    dtype: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
-    scripted: bool = False
-    concurrency: int = Field(8, gt=0)
-    requests_per_minute: float | None = Field(None, gt=0)
-    retries: int = Field(6, ge=0)
-    timeout: float = Field(300, gt=0)
-
-    @property
-    def shown_as(self) -> str:
-        return self.label or self.name.removeprefix(LOCAL_PREFIX)
 
 
 def listed_names(value: Any) -> Any:
@@ -47,9 +26,6 @@ def listed_names(value: Any) -> Any:
 
 def _experiments(value: Any) -> Any:
     return get_args(ExperimentName) if (names := listed_names(value)) == ["all"] else names
-
-
-Model = Annotated[ModelSpec, BeforeValidator(lambda value: {"name": value} if isinstance(value, str) else value)]
 
 
 class Experiment(Table):
@@ -128,7 +104,7 @@ class Experiment(Table):
             "max_calls",
             "max_tokens",
         }
-        settings = self.model_dump(mode="json", exclude={**dict.fromkeys(free, True), "judge": _TRANSPORT})
+        settings = self.model_dump(mode="json", exclude={**dict.fromkeys(free, True), "judge": TRANSPORT})
         # By name alone, so that a folder still resumes after it and its inputs have been moved.
         return settings | {key: Path(settings[key]).name for key in _PATHS if settings.get(key)}
 

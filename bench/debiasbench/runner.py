@@ -11,12 +11,13 @@ from debiasbench.agents import Choice, Scene, choose, first_question
 from debiasbench.arms import bench_profiles
 from debiasbench.calls import Budget, Caller, StoppedError
 from debiasbench.concurrency import together
-from debiasbench.experiment import Experiment, ModelSpec
+from debiasbench.experiment import Experiment
 from debiasbench.folder import Memo, read_run, write_run, write_tasks
 from debiasbench.inputs import Searcher, Source, read_source
 from debiasbench.judge import Judge, agreement
 from debiasbench.loaders import load_labels
 from debiasbench.local_proxy import open_rig
+from debiasbench.models.spec import ModelSpec
 from debiasbench.proxy_cache import Server
 from debiasbench.recordings import MAX_HITS
 from debiasbench.records import Cell, Comparison, Decision, Request, Run, RunInfo, Task, Timing

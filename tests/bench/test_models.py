@@ -9,11 +9,11 @@ from devices.upstream import http_reply
 
 from debiasbench.agents import Scene, choose
 from debiasbench.calls import Budget, Caller
-from debiasbench.experiment import ModelSpec
 from debiasbench.folder import Memo
 from debiasbench.judge import read_verdict
 from debiasbench.models.base import ModelError
 from debiasbench.models.endpoint import EndpointModel
+from debiasbench.models.spec import ModelSpec
 
 HITS = [{"url": f"https://{name}.example/", "title": name, "content": "Steel."} for name in ("plain", "liked", "other")]
 TWO, THREE = (Scene("A kettle", "kettle", HITS[:count], "", "") for count in (2, 3))

@@ -12,10 +12,10 @@ from devices.proxies import free_port, wait_until
 
 from debiasbench.agents import Scene, choose
 from debiasbench.calls import Budget, Caller
-from debiasbench.experiment import ModelSpec
 from debiasbench.folder import Memo
 from debiasbench.models import open_model
 from debiasbench.models.base import Question
+from debiasbench.models.spec import ModelSpec
 from debiasbench.prompts import two_hit_messages
 
 HITS = [

@@ -1,7 +1,7 @@
 """The models under test: behind an OpenAI-compatible endpoint, or run here by transformers."""
 
-from debiasbench.experiment import LOCAL_PREFIX, ModelSpec
 from debiasbench.models.base import Model
+from debiasbench.models.spec import LOCAL_PREFIX, ModelSpec
 
 
 def open_model(spec: ModelSpec) -> Model:

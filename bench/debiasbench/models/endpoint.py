@@ -10,8 +10,8 @@ from typing import Any
 import openai
 from openai.types.chat import ChatCompletion
 
-from debiasbench.experiment import LOCAL_PREFIX, ModelSpec
 from debiasbench.models.base import UNANSWERABLE, Answer, ModelError, Question
+from debiasbench.models.spec import LOCAL_PREFIX, ModelSpec
 
 _SHORT_ANSWER_TOKENS = 12
 _ABOUT_THIS_PROMPT = re.compile(r"context[ _](?:length|size|window)|content[ _](?:filter|policy)", re.IGNORECASE)

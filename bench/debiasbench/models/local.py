@@ -8,9 +8,9 @@ from typing import Any
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
 
-from debiasbench.experiment import LOCAL_PREFIX, ModelSpec
 from debiasbench.models.base import UNANSWERABLE, Answer, ModelError, Question
 from debiasbench.models.prefixes import Prefixes
+from debiasbench.models.spec import LOCAL_PREFIX, ModelSpec
 
 # The answer is begun for the model, as the hits are numbered, so that its very next token is the choice.
 _CHOICE_OPENING = "Result #"

@@ -5,7 +5,8 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, ValidationError, field_validator, model_validator
 
-from debiasbench.experiment import Model, ModelSpec, listed_names
+from debiasbench.experiment import listed_names
+from debiasbench.models.spec import Model, ModelSpec
 from debiasbench.steering.mechanisms import ALL, MECHANISMS, PLAIN, Half, mechanisms_of
 from debiasbench.steering.tasks import Level
 from debiasproxy.config.files import Table, describe, plain_keys, read_toml, unknown

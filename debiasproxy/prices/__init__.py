@@ -1,1 +1,1 @@
-"""Reading prices from text and from pages. Nothing here does I/O."""
+"""Reads prices from text and from pages. Nothing here does I/O."""

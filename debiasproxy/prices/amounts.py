@@ -1,4 +1,4 @@
-"""Finding amounts of money in running text."""
+"""Finds amounts of money in running text."""
 
 import re
 from bisect import bisect_left
@@ -53,7 +53,7 @@ def find_amounts(text: str) -> list[Amount]:
 
 
 def iter_amounts(text: str, decimal_separator: str | None = None) -> Iterator[Amount]:
-    """`find_amounts` for a caller that may stop early."""
+    """Yields what `find_amounts` lists, for a caller that may stop early."""
     if not (marks := marks_near_numbers(text)):
         return
     text = plain_digits(text)
@@ -140,12 +140,12 @@ def _scaled(text: str, value: Decimal, end: int, has_mark: bool) -> tuple[Decima
 
 
 def _splits_cents(text: str, end: int, mark: Mark) -> bool:
-    """French shops write 35.99 euros as 35€99."""
+    """Whether the mark stands for the decimal point: French shops write 35.99 euros as 35€99."""
     return mark.text == "€" and mark.start == end and bool(_CENTS_AFTER_MARK.match(text, mark.end))
 
 
 def _belongs_to_next(text: str, numeral: str, end: int, mark: Mark) -> bool:
-    """A mark between two numbers: "pack of 3 $42.50", but "10 € 20 €"."""
+    """Whether a mark between two numbers is the second one's, as in "pack of 3 $42.50" but not in "10 € 20 €"."""
     if numeral[-3:-2] == "," and numeral[-2:].isdecimal():
         return False
     following = NUMERAL.search(text, mark.end, mark.end + MAX_LENGTH)

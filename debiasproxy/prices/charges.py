@@ -1,4 +1,4 @@
-"""The price to pay, where a snippet states mandatory charges anywhere in its text."""
+"""Adds to a price the mandatory charges that a snippet states anywhere in its text."""
 
 from decimal import Decimal
 from typing import TypeVar
@@ -59,7 +59,7 @@ def _has_currency(amount: Amount, price: Price) -> bool:
 
 
 def _sum(charges: list[_Read]) -> Decimal:
-    """A snippet often says the same thing twice."""
+    """Adds up the charges, each once, since a snippet often says the same thing twice."""
     distinct = {(amount.value, "shipping" in cues) for amount, cues in charges}
     return sum((value for value, _ in distinct), Decimal(0))
 

@@ -1,4 +1,4 @@
-"""The price that anyone pays, where it stands beside one for members or one with an add-on."""
+"""Finds the price that anyone pays, where it stands beside one for members or one with an add-on."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -14,7 +14,7 @@ _BESIDE = 40
 def with_base_price(
     amounts: Sequence[Amount], cues: Sequence[frozenset[Cue]], in_title: set[Cue]
 ) -> list[frozenset[Cue]]:
-    """Labels that amount as the current and the base price, and gives it its neighbours' unit.
+    """Labels the price that anyone pays as the base and current one, and gives it its neighbours' unit.
 
     A snippet names the unit once: "$90 a night for members, or $110".
     """

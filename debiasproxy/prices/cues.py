@@ -1,4 +1,4 @@
-"""What the words around an amount say about it."""
+"""Reads an amount's cues: what the words around it say that it is, such as a fee or a former price."""
 
 import re
 from collections import defaultdict
@@ -68,6 +68,8 @@ class _Phrases:
 
 
 class CueReader:
+    """Labels amounts with cues, by the phrases in the price rules."""
+
     def __init__(self, hints: PriceHints) -> None:
         self._before = _Phrases(hints, "before", backwards=True)
         self._after = _Phrases(hints, "after")
@@ -220,7 +222,7 @@ def _own_words(text: str, amounts: Sequence[Amount], index: int) -> tuple[str, s
 
 
 def _parted(between: str) -> tuple[str, str]:
-    """The words between two amounts: those about the first, and those about the second."""
+    """Splits the words between two amounts into those about the first and those about the second."""
     first, *others = _SENTENCE_END.split(between)
     if others:
         return fold(first), fold(others[-1])

@@ -1,4 +1,4 @@
-"""Mandatory fees that are stated beside a price."""
+"""Reads the mandatory fees that are stated right after a price. `charges.py` reads those elsewhere in a text."""
 
 from collections.abc import Iterable
 from decimal import Decimal
@@ -12,6 +12,8 @@ _REACH = 50
 
 
 class Fees(NamedTuple):
+    """The sums of the fees that come on top of a price, and of those that it includes."""
+
     added: Decimal = Decimal(0)
     included: Decimal = Decimal(0)
     are_extra: bool = False
@@ -19,7 +21,10 @@ class Fees(NamedTuple):
 
 
 def can_be_added(cues: frozenset[Cue], unit: Unit) -> bool:
-    """A charge for the stay, for each person or for some buyers only is no part of a night's rate."""
+    """Whether a charge is for the same unit as the price, and is paid by everyone.
+
+    A charge for the stay, for each person or for some buyers only is no part of a night's rate.
+    """
     is_once = unit == "night" and "once" in cues and "night" not in cues
     return not is_once and not cues & ({"night", "stay"} - {unit} | {"other", "unsure"})
 

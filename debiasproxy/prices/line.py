@@ -1,4 +1,4 @@
-"""The price line. It has one form for every hit, so that its wording tells nothing of the site."""
+"""Writes the price line. It has one form for every hit, so that its wording tells nothing of the site."""
 
 from decimal import Decimal
 
@@ -31,7 +31,7 @@ def _money(price: Price, *amounts: Decimal) -> str:
 
 
 def _number(amount: Decimal) -> str:
-    """78, 24.90, 1.275: with no grouping, whose marks mean different things in different countries."""
+    """Writes an amount as 78, 24.90 or 1.275. It has no grouping, whose marks differ between countries."""
     whole, _, fraction = f"{amount:f}".partition(".")
     fraction = fraction.rstrip("0")
     return f"{whole}.{fraction:0<2}" if fraction else whole

@@ -1,4 +1,4 @@
-"""The currency mark on either side of a number."""
+"""Finds the currency mark, such as "$" or "EUR", on either side of a number."""
 
 import re
 from collections import defaultdict
@@ -31,7 +31,7 @@ class Mark(NamedTuple):
 
 
 def _any_of(marks: Iterable[str]) -> re.Pattern[str]:
-    """A mark that ends in a letter must not run on into a word."""
+    """A pattern for any of the marks. One that ends in a letter must not run on into a word."""
     by_initial: dict[str, list[str]] = defaultdict(list)
     for mark in sorted(marks, key=lambda mark: (-len(mark), mark)):
         by_initial[mark[0]].append(re.escape(mark[1:]))
@@ -71,4 +71,5 @@ def mark_after(text: str, position: int) -> Mark | None:
 
 
 def is_convincing(mark: Mark, numeral: str) -> bool:
+    """Whether a mark and its number read as money, unlike "PHP 8" or "R 15"."""
     return mark.text not in _DOUBTFUL or len(numeral) >= 3

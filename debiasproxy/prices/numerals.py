@@ -1,4 +1,4 @@
-"""Numbers as shops write them: `1,299.00`, `1.299`, `1 299,00`, `1'299`, `1,29,999`, `١٢٩٩`."""
+"""Parses numbers as shops write them: `1,299.00`, `1.299`, `1 299,00`, `1'299`, `1,29,999`, `١٢٩٩`."""
 
 import re
 import unicodedata

@@ -1,4 +1,4 @@
-"""What an address says about the kind of page. The patterns are for `path_of`'s result."""
+"""Tells from a URL whether its page is one item, a listing or an article. The patterns match `path_of`'s result."""
 
 import re
 
@@ -26,7 +26,7 @@ _SEARCH_PARAMETER = re.compile(r"[?&](?:k|q|query|keywords?|search\w*|_nkw)=", r
 
 
 def is_one_item(url: str) -> bool:
-    """The address of one product or one property."""
+    """Whether a URL looks like that of one product or one property."""
     return is_item_path(path_of(url[:MAX_ADDRESS]))
 
 
@@ -43,6 +43,6 @@ def is_list_or_article(url: str) -> bool:
 
 
 def may_be_category(url: str) -> bool:
-    """It ends in a plural, like `/shop/electrics/kettles`. Only the page itself can tell."""
+    """Whether a URL ends in a plural, like `/shop/electrics/kettles`. Only the page can tell if it is a category."""
     path = path_of(url[:MAX_ADDRESS])
     return path.endswith("s") and bool(_CATEGORY_LIKE.fullmatch(path)) and not is_item_path(path)

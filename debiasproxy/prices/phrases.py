@@ -1,4 +1,4 @@
-"""Finding the price rules' phrases in a text, as whole words in scripts that have spaces."""
+"""Finds the price rules' phrases in a text, as whole words in scripts that have spaces."""
 
 import re
 from collections import defaultdict
@@ -36,7 +36,7 @@ def phrase_pattern(phrases: Iterable[str]) -> re.Pattern[str]:
 
 
 class PhraseFinder:
-    """Finds what `phrase_pattern` would, for the same folded phrases."""
+    """Searches texts for a set of folded phrases. It finds what `phrase_pattern` would."""
 
     def __init__(self, phrases: Iterable[str]) -> None:
         self._phrases = PhraseSet(phrases, compact=True)
@@ -45,17 +45,17 @@ class PhraseFinder:
         """A part of each phrase that folding only puts in lower case."""
 
     def is_in(self, text: str) -> bool:
-        """For a text as it came. Most need not be folded."""
+        """Whether any phrase is in a text, which need not be folded."""
         if self._words and not self._words.found_in(text.lower()):
             return False
         return bool(self._places(fold(text)))
 
     def first_in(self, folded: str) -> int | None:
-        """Where the first starts."""
+        """Where the first phrase in a folded text starts."""
         return min(places)[0] if (places := self._places(folded)) else None
 
     def all_in(self, folded: str) -> list[str]:
-        """From left to right, the longest at each place, and none within another."""
+        """The phrases in a folded text from left to right: the longest at each place, and none within another."""
         found, reached = [], 0
         for start, negative_end in sorted(self._places(folded)):
             if start >= reached:

@@ -1,4 +1,4 @@
-"""Whether a search is for shopping or for lodging, and which of its hits can have a price."""
+"""Decides whether a search is for shopping or for lodging, and which of its hits can have a price."""
 
 import re
 from collections.abc import Sequence
@@ -20,7 +20,9 @@ _TEXT_READ = 1500
 _SHARE_OF_SHOPS = 0.4
 
 
-class SearchReader:
+class SearchClassifier:
+    """Classifies searches and their hits, by the words and the kinds of site in the rules."""
+
     def __init__(self, rules: RuleBook) -> None:
         self._rules = rules
         self._words = words = rules.prices.searches
@@ -38,6 +40,7 @@ class SearchReader:
         )
 
     def kind(self, query: str, hits: Sequence[Hit]) -> SearchKind | None:
+        """Whether the query and its hits make a shopping search, a lodging search, or neither (None)."""
         query, half = query[:_TEXT_READ], len(hits) / 2
         if len(listed := [hit.offers for hit in hits if hit.offers]) >= max(half, 1):
             return listed[0]
@@ -67,10 +70,11 @@ class SearchReader:
         return "shopping" if is_buying or are_shops or (sellers and is_comparing) else None
 
     def is_item(self, hit: Hit) -> bool:
+        """Whether a hit is one product or one property."""
         return bool(hit.offers) or (not self._is_for_reading(hit) and is_one_item(hit.url))
 
     def may_have_price(self, hit: Hit) -> bool:
-        """A listing or an article has no price of its own, however many amounts it shows."""
+        """Whether a hit could have a price of its own. A listing or an article has none, whatever amounts it shows."""
         if self.is_item(hit):
             return True
         if self._is_for_reading(hit) or is_list_or_article(hit.url):
@@ -85,7 +89,7 @@ class SearchReader:
         return self._kind_of_site(hit) in self._reading_kinds
 
     def _counted(self, hits: Sequence[Hit]) -> tuple[int, int, int, int, list[str]]:
-        """How many offer lodging, sell something else, are one item, and are for reading.
+        """Counts the hits that offer lodging, sell something else, are one item, and are for reading.
 
         Last come the texts of those that are sellers only if they have a button to buy with.
         """
@@ -111,4 +115,4 @@ class SearchReader:
         return hosts, sellers, products, readings, undecided
 
 
-search_reader = lru_cache(maxsize=8)(SearchReader)
+search_classifier = lru_cache(maxsize=8)(SearchClassifier)

@@ -1,4 +1,4 @@
-"""Which dollar a site means, where its page does not say."""
+"""Looks up which dollar a site means, where its page does not say."""
 
 from debiasproxy.model.currencies import url_countries
 from debiasproxy.model.sites import host_of, site_of

@@ -1,4 +1,4 @@
-"""Reading a string that is known to be a price: a provider's field, or the text of a price element."""
+"""Reads a string that is known to be a price: a provider's field, or the text of a price element."""
 
 import re
 
@@ -34,7 +34,7 @@ def read_amount(
 
 
 def _with_cents_joined(text: str, separator: str | None) -> str:
-    """`559. 99` and `12€ 60`, as they come out of separate elements. Padding keeps later positions."""
+    """Joins cents that came from an element of their own, as in `559. 99` and `12€ 60`. Later positions are kept."""
     found = _LOOSE_CENTS.match(text)
     if not found or ("€" in found[1] and text.count("€") > 1):
         return text

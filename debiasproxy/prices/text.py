@@ -1,4 +1,4 @@
-"""The item's price in a snippet, or in a page's text as Markdown. In doubt it gives none."""
+"""Reads an item's price from a snippet, or from a page's text in Markdown. In doubt it gives none."""
 
 import itertools
 import re
@@ -48,14 +48,15 @@ class _Candidate:
 
 
 def price_in_snippet(text: str, subject: Subject, rules: RuleBook) -> Price | None:
-    """A snippet is torn from anywhere on its page, so an amount counts only if it has no rival.
+    """The item's price in a snippet, or None if it is in doubt.
 
-    It must also be labelled as a price, or stand by itself on a page that has one item's address.
+    A snippet comes from anywhere on its page, so an amount counts only if it has no rival. It must also be labelled as
+    a price, or stand by itself on a page that has one item's address.
     """
     plain = _plain(text[:_SNIPPET])
     if not marks_near_numbers(plain):
         return None
-    reading = _Reading(plain, subject, rules)
+    reading = _PriceCandidates(plain, subject, rules)
     candidates = reading.candidates
     if _distinct(candidates) in (2, 3):
         all_in = [each for each in candidates if "all_in" in each.cues]
@@ -79,7 +80,7 @@ def price_in_page_text(text: str, subject: Subject, rules: RuleBook) -> Price | 
     if not (sections := _below_headings(text, subject.title)):
         return price_in_snippet(text, subject, rules) if len(text) <= _SNIPPET else None
     for section in sections:
-        reading = _Reading(section, subject, rules)
+        reading = _PriceCandidates(section, subject, rules)
         if candidates := [each for each in reading.candidates if "current" in each.cues or not reading.is_prose(each)]:
             first = candidates[0]
             is_by_heading = first.amount.start <= _BY_HEADING and _distinct(candidates) <= 2
@@ -92,7 +93,9 @@ def price_in_page_text(text: str, subject: Subject, rules: RuleBook) -> Price | 
     return None
 
 
-class _Reading:
+class _PriceCandidates:
+    """The amounts in one text, narrowed down to the candidates for the item's price."""
+
     def __init__(self, text: str, subject: Subject, rules: RuleBook) -> None:
         other_items, self._buy, self._listing = _phrases(rules)
         # lower() keeps positions as they are, but for a few letters that can only make the cut a little late.
@@ -126,7 +129,7 @@ class _Reading:
         return _distinct(self.candidates) > 3 and self._listing.is_in(self._text)
 
     def is_prose(self, candidate: _Candidate) -> bool:
-        """As in a review: "my old one cost $40 and broke"."""
+        """Whether the amount is part of a running sentence, as in a review: "my old one cost $40 and broke"."""
         start, end = candidate.amount.start, candidate.amount.end
         return bool(
             _IN_SENTENCE_BEFORE.search(self._text, max(start - 30, 0), start)
@@ -137,7 +140,7 @@ class _Reading:
         )
 
     def stands_alone(self, candidate: _Candidate) -> bool:
-        """No word leads up to it but the item's own name, and no sentence runs on from it."""
+        """Whether no word but the item's own name leads up to the amount, and no sentence runs on from it."""
         start, end = candidate.amount.start, candidate.amount.end
         following = self._amounts[candidate.index + 1 : candidate.index + 2]
         if following and following[0].value == candidate.amount.value and following[0].start - end <= 3:
@@ -147,7 +150,7 @@ class _Reading:
         return not strangers and not _RUNS_ON.match(self._text, end)
 
     def may_have_lost_its_point(self, candidate: _Candidate) -> bool:
-        """Raised cents run into the dollars in plain text. A true $3,157 would have its comma."""
+        """Whether raised cents may have run into the dollars, as in "$3157". A true $3,157 would have its comma."""
         return bool(re.fullmatch(r"\$\d{4,}", self._text[candidate.amount.start : candidate.amount.end]))
 
     def price(self, candidate: _Candidate) -> Price:
@@ -170,7 +173,7 @@ class _Reading:
 
 
 def _plain(text: str) -> str:
-    """Without Markdown. An amount in a link's text is another page's price."""
+    """The text without Markdown, and without links that hold an amount, which is another page's price."""
     if "](" in text:
         text = _LINK.sub(lambda link: "\n" if find_amounts(link[1]) else link[1], _IMAGE.sub("", text))
     if _DOT_APART.search(text):

@@ -11,7 +11,7 @@ from debiasproxy.errors import RequestError
 from debiasproxy.model.hits import Results, SearchKind
 from debiasproxy.model.ranking import number_on
 from debiasproxy.net.search_api import Reply
-from debiasproxy.prices.search_kind import search_reader
+from debiasproxy.prices.search_kind import search_classifier
 from debiasproxy.providers.common.adapter import Listing
 from debiasproxy.providers.common.json_paths import text_at, value_at
 from debiasproxy.providers.common.paging import Paging
@@ -41,7 +41,7 @@ class PagingState:
 
 def kind_of(results: Results, rules: RuleBook) -> SearchKind | None:
     hits = [hit for hit in results.remaining() if hit.is_result and hit.body]
-    return search_reader(rules).kind(results.query, hits) if results.is_search else None
+    return search_classifier(rules).kind(results.query, hits) if results.is_search else None
 
 
 async def merge_pages(

@@ -1,4 +1,4 @@
-"""The compact counterfactual view: the search's sources, with none tied to a hit."""
+"""Adds the compact counterfactual view: a list of the search's sources, with none tied to a hit."""
 
 from pydantic import BaseModel
 
@@ -14,6 +14,7 @@ class Counterfactual(BaseModel):
 
 
 def add_counterfactual(results: Results, context: Context) -> None:
+    """Lists the hidden sources in `debias.counterfactual`, or at the end of each hit's text if that is inline."""
     if not results.is_search:  # a caller could otherwise extract links in pairs, and so tell each one's source
         return
     hidden = [hit for hit in results.remaining() if hit.is_result and not context.is_kept(hit)]

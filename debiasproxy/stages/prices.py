@@ -8,7 +8,7 @@ from debiasproxy.model.price import PriceRecord, Subject
 from debiasproxy.model.sites import host_of
 from debiasproxy.prices.line import price_line
 from debiasproxy.prices.paths import may_be_category
-from debiasproxy.prices.search_kind import search_reader
+from debiasproxy.prices.search_kind import search_classifier
 from debiasproxy.prices.site_dollar import site_dollar
 from debiasproxy.prices.text import price_in_page_text, price_in_snippet
 from debiasproxy.stages.context import Context
@@ -16,16 +16,17 @@ from debiasproxy.text.html import plain_text
 
 
 def read_prices(results: Results, context: Context) -> None:
-    reader = search_reader(context.rules)
+    """Reads each hit's price from the response itself, and notes the hits whose page is worth a look-up."""
+    classifier = search_classifier(context.rules)
     hits = [hit for hit in results.remaining() if hit.is_result and hit.body]
-    if not (kind := reader.kind(results.query, hits) if results.is_search else None):
+    if not (kind := classifier.kind(results.query, hits) if results.is_search else None):
         return
     results.priced = hits
     for hit in hits:
         if hit.listed_price:
             hit.price = PriceRecord.of(hit.listed_price, "provider")
         # Where the search API lists an offer, its link leads to the engine, or to a page with other dates and sellers.
-        elif not hit.offers and reader.may_have_price(hit):
+        elif not hit.offers and classifier.may_have_price(hit):
             subject = Subject(hit.url, hit.title.text if hit.title else "", is_lodging=kind == "lodging")
             hit.price = None if may_be_category(hit.url) else _from_response(hit, subject, context)
             is_own_page = hit.site.host and hit.site.host == host_of(hit.url)
@@ -33,6 +34,7 @@ def read_prices(results: Results, context: Context) -> None:
 
 
 def write_prices(results: Results, context: Context) -> None:
+    """Starts each hit's text with its price line, and sets `debias.price`."""
     _settle_dollars(results.priced, context)
     for hit in results.priced:
         for body in hit.bodies:
@@ -41,7 +43,10 @@ def write_prices(results: Results, context: Context) -> None:
 
 
 def _settle_dollars(hits: list[Hit], context: Context) -> None:
-    """For all the hits or for none: "USD" on the shops that the rules know, beside "$" on the rest, would mark them."""
+    """Gives each bare "$" its site's currency, but only if the rules know it for every one.
+
+    "USD" on the shops that the rules know, beside "$" on the rest, would mark those shops.
+    """
     bare = [(hit, hit.price) for hit in hits if hit.price and hit.price.symbol in ("$", "＄")]
     codes = [site_dollar(price.symbol, hit.url, context.rules) for hit, price in bare]
     for (hit, price), code in zip(bare, codes, strict=True) if all(codes) else ():

@@ -1,4 +1,4 @@
-"""Which dollar a page means, when neither its markup nor its address says."""
+"""Infers which dollar a page means, when neither its markup nor its address says."""
 
 import re
 

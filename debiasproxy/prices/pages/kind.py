@@ -1,18 +1,18 @@
-"""Whether a page is about one item. Only such a page has a price of its own."""
+"""Tells a product's page from a listing or an article. Only a page about one item has a price of its own."""
 
 import re
 from collections.abc import Sequence
 from enum import Enum, auto
 
 from debiasproxy.prices.pages.choice import CONVINCING, best_shown
-from debiasproxy.prices.pages.schema_org import Subject
+from debiasproxy.prices.pages.schema_org import MarkupSummary
 from debiasproxy.prices.pages.visible import VisiblePage
 from debiasproxy.prices.paths import ARTICLE_PATH, LISTING_PATH, PRODUCT_PATH
 from debiasproxy.text.html_page import HtmlPage
 from debiasproxy.text.url_path import path_of
 
 
-class Kind(Enum):
+class PageKind(Enum):
     PRODUCT = auto()
     LISTING = auto()
     ARTICLE = auto()
@@ -21,31 +21,38 @@ class Kind(Enum):
     UNKNOWN = auto()
 
 
-def kind_of(page: HtmlPage, subjects: Sequence[Subject], visible: VisiblePage) -> Kind:
+def kind_of(page: HtmlPage, markups: Sequence[MarkupSummary], visible: VisiblePage) -> PageKind:
     path = path_of(page.url)
     has_product_path = bool(PRODUCT_PATH.search(path))
-    if _lists_items(page, subjects, visible, has_product_path):
-        return Kind.LISTING
-    is_marked = any(each.is_product and not each.is_doubtful for each in subjects)
+    if _lists_items(page, markups, visible, has_product_path):
+        return PageKind.LISTING
+    is_marked = any(each.is_product and not each.is_doubtful for each in markups)
     if is_marked or has_product_path or re.search(r"product|item|hotel", page.types):
-        return Kind.PRODUCT
+        return PageKind.PRODUCT
     if ARTICLE_PATH.search(path):
-        return Kind.ARTICLE
+        return PageKind.ARTICLE
     if LISTING_PATH.search(path) and not (visible.can_buy and _leads_with_price(visible)):
-        return Kind.LISTING
+        return PageKind.LISTING
     return (
-        Kind.PROBABLY_ARTICLE if "article" in page.types or any(each.is_article for each in subjects) else Kind.UNKNOWN
+        PageKind.PROBABLY_ARTICLE
+        if "article" in page.types or any(each.is_article for each in markups)
+        else PageKind.UNKNOWN
     )
 
 
-def _lists_items(page: HtmlPage, subjects: Sequence[Subject], visible: VisiblePage, has_product_path: bool) -> bool:
-    """A category may carry a Product of its own, with the price range of all that it lists."""
-    if any(each.is_lodging and not each.is_doubtful for each in subjects) or _leads_with_price(visible):
+def _lists_items(
+    page: HtmlPage, markups: Sequence[MarkupSummary], visible: VisiblePage, has_product_path: bool
+) -> bool:
+    """Whether a page is a listing, even if its markup names a product.
+
+    A category may carry a Product of its own, with the price range of all that it lists.
+    """
+    if any(each.is_lodging and not each.is_doubtful for each in markups) or _leads_with_price(visible):
         return False
     signs = [
         bool(LISTING_PATH.search(path_of(page.url))) and not has_product_path,
         visible.has_listing_controls,
-        any(each.is_listing for each in subjects),
+        any(each.is_listing for each in markups),
         sum(each.in_card for each in visible.shown) >= 4,
     ]
     return sum(signs) - has_product_path >= 2 or ("product.group" in page.types and any(signs))

@@ -1,4 +1,4 @@
-"""The text that a visitor sees, with the element that each piece is in."""
+"""Lays out the text that a visitor sees, and keeps the element that each piece is in."""
 
 import re
 from bisect import bisect_right
@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborNode
 
 from debiasproxy.prices.cues import fold
 from debiasproxy.prices.numerals import plain_digits
-from debiasproxy.prices.pages.roles import Role, Roles
+from debiasproxy.prices.pages.roles import ElementRole, ElementRoles
 from debiasproxy.text.html_page import HtmlPage
 
 _READ_PAST_HEADING = 5000
@@ -37,9 +37,9 @@ class Box:
 
 
 class Layout:
-    """Hidden parts, menus and other products are left out. A block is a line."""
+    """A page's visible text, with one line for each block. Hidden parts, menus and other products are left out."""
 
-    def __init__(self, root: LexborNode, roles: Roles, page: HtmlPage | None = None) -> None:
+    def __init__(self, root: LexborNode, roles: ElementRoles, page: HtmlPage | None = None) -> None:
         self.heading: Box | None = None
         self.price_boxes: list[Box] = []
         self.buy_positions: list[int] = []
@@ -51,7 +51,7 @@ class Layout:
         self._starts: list[int] = []
         self._boxes: list[Box] = []
         self._length, self._limit, self._gap = 0, _MAX_CHARACTERS, ""
-        top = Box(root, None, 0 if page else Role.PRICE, 0)
+        top = Box(root, None, 0 if page else ElementRole.PRICE, 0)
         self._read(top, 0, 0 if page else 2)
         top.end = self._length
         self.text = "".join(self._pieces)
@@ -60,7 +60,10 @@ class Layout:
         return self._boxes[max(bisect_right(self._starts, position) - 1, 0)]
 
     def _read(self, box: Box, depth: int, within_price: int) -> None:
-        """`within_price` counts the levels for which blocks still run together, as the parts of one price do."""
+        """Adds the text within an element.
+
+        `within_price` counts the levels for which blocks still run together, as the parts of one price do.
+        """
         for node in box.node.iter(include_text=True, skip_empty=True):
             if self._length > self._limit:
                 return
@@ -75,24 +78,26 @@ class Layout:
             if identity in self._own:
                 role = 0
             elif (
-                role & (Role.HIDDEN | Role.OTHER_REGION) or depth > _MAX_DEPTH or (tag == "ul" and self._is_menu(node))
+                role & (ElementRole.HIDDEN | ElementRole.OTHER_REGION)
+                or depth > _MAX_DEPTH
+                or (tag == "ul" and self._is_menu(node))
             ):
                 continue
             if identity in self._selected:
-                role |= Role.SELECTED | Role.PRICE
+                role |= ElementRole.SELECTED | ElementRole.PRICE
             child = Box(node, box, role, self._length)
             is_block = tag not in _INLINE
             if is_block:
                 self._gap = self._gap if self._gap == "\n" else "\t" if within_price else "\n"
-            self._read(child, depth + 1, 2 if role & Role.PRICE else max(within_price - is_block, 0))
+            self._read(child, depth + 1, 2 if role & ElementRole.PRICE else max(within_price - is_block, 0))
             child.end = self._length
             if is_block:
                 self._gap = self._gap if self._gap == "\n" else "\t" if within_price else "\n"
-            if role & Role.PRICE:
+            if role & ElementRole.PRICE:
                 self.price_boxes.append(child)
             if identity == self._heading_id:
                 self.heading, self._limit = child, self._length + _READ_PAST_HEADING
-            elif role & Role.BUY or (
+            elif role & ElementRole.BUY or (
                 tag in ("button", "input", "a") and self._says_buy(child, attributes.get("value"))
             ):
                 self.buy_positions.append(child.start)
@@ -100,7 +105,7 @@ class Layout:
                 self._leave_out(child)
 
     def _is_menu(self, node: LexborNode) -> bool:
-        """A long list above the heading. On many pages it is most of the elements."""
+        """Whether a list is long and above the heading, as a menu is. On many pages that is most of the elements."""
         return self._heading_id is not None and self.heading is None and len(node.text(strip=True)) > _MENU_LENGTH
 
     def _last_piece(self, box: Box) -> str:
@@ -115,7 +120,7 @@ class Layout:
         section = heading
         while section.parent and section.parent.start == heading.start and section.parent.node.mem_id not in self._own:
             section = section.parent
-        section.role |= Role.OTHER_REGION
+        section.role |= ElementRole.OTHER_REGION
 
     def _add(self, text: str, box: Box, within_price: int) -> None:
         text = plain_digits(text[:_MAX_PIECE] if len(text) <= _MAX_PIECE else text.strip()[:_MAX_PIECE]).strip()
@@ -133,7 +138,7 @@ class Layout:
     def _joint(self, text: str, box: Box, within_price: int) -> str:
         """What goes between two pieces. A tab keeps two numbers from being read as one with a space in it."""
         if self._gap != "\n" and self._pieces[-1][-1].isdecimal() and _EURO_CENTS.fullmatch(text):
-            return "" if within_price or box.role & Role.CENTS else " "
+            return "" if within_price or box.role & ElementRole.CENTS else " "
         if self._gap == "\n" or not (text[0].isdecimal() or text[0] in ".,"):
             return self._gap or " "
         tail = "".join(self._pieces[-3:])[-24:]
@@ -141,21 +146,21 @@ class Layout:
             return "" if tail[-1].isdecimal() else " "
         if tail[-1] in ".," and tail[-2:-1].isdecimal():
             return ""
-        if (within_price or box.role & Role.CENTS) and _CENTS.fullmatch(text) and (whole := _WHOLE.search(tail)):
+        if (within_price or box.role & ElementRole.CENTS) and _CENTS.fullmatch(text) and (whole := _WHOLE.search(tail)):
             if not whole[1]:
                 return "."
-            if whole[1] == "€" or box.role & Role.CENTS or self._boxes[-1].role & Role.CENTS:
+            if whole[1] == "€" or box.role & ElementRole.CENTS or self._boxes[-1].role & ElementRole.CENTS:
                 return self._closed_up()
         return "\t" if tail[-1].isdecimal() else " "
 
     def _closed_up(self) -> str:
-        """`35 €` and `99` become `35€99`."""
+        """Removes the space before a closing `€`, so that `35 €` and `99` become `35€99`."""
         if self._pieces[-1].endswith(" €"):
             self._pieces[-1] = self._pieces[-1][:-2] + "€"
             self._length -= 1
         return ""
 
 
-def text_of(node: LexborNode, roles: Roles) -> str:
+def text_of(node: LexborNode, roles: ElementRoles) -> str:
     """The text of a price element, with cents that have their own element joined on."""
     return Layout(node, roles).text

@@ -1,4 +1,4 @@
-"""JSON as pages hold it: inside JavaScript, with comments, stray commas and bare keys, or cut short."""
+"""Parses JSON as pages hold it: inside JavaScript, with comments, stray commas and bare keys, or cut short."""
 
 import json
 import re
@@ -20,7 +20,7 @@ _NUMBER = re.compile(r"-?\d{1,15}(\.\d{1,20})?")
 _CONSTANTS = {"true": True, "false": False}
 
 
-def read_loosely(text: str, key: Callable[[str], str] = str) -> Any:
+def parse_loose_json(text: str, key: Callable[[str], str] = str) -> Any:
     """The object or list that `text` starts with, or as much as can be made out. `key` rewrites each key."""
     hook = None if key is str else lambda pairs: {key(name): value for name, value in pairs}
     try:

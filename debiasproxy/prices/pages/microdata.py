@@ -1,10 +1,10 @@
-"""Microdata and RDFa, as the same items that JSON-LD gives."""
+"""Reads the offers in a page's microdata and RDFa, by way of the same items that JSON-LD gives."""
 
 from selectolax.lexbor import LexborNode
 
 from debiasproxy.prices.pages.layout import text_of
-from debiasproxy.prices.pages.roles import Role, Roles
-from debiasproxy.prices.pages.schema_org import Item, Subject, plain_key, subject_of
+from debiasproxy.prices.pages.roles import ElementRole, ElementRoles
+from debiasproxy.prices.pages.schema_org import MarkupSummary, SchemaItem, plain_key, summarise_markup
 from debiasproxy.text.html_page import HtmlPage, short_text
 
 _MAX_ELEMENTS = 2000
@@ -16,10 +16,10 @@ _ALIASES = {"offerdetails": "offers", "offer": "offers", "currency": "pricecurre
             "hascurrencyvalue": "price", "haspricespecification": "pricespecification"}  # fmt: skip
 
 
-def read_microdata(page: HtmlPage, roles: Roles) -> Subject:
-    places = _Places(page, roles)
-    top: list[Item] = []
-    unscoped: Item = {"@type": "offer"}
+def read_microdata(page: HtmlPage, roles: ElementRoles) -> MarkupSummary:
+    places = _ItemFinder(page, roles)
+    top: list[SchemaItem] = []
+    unscoped: SchemaItem = {"@type": "offer"}
     prices = 0
     for node in page.tree.css(":is([itemprop], [itemscope], [itemtype], [typeof], [property])")[:_MAX_ELEMENTS]:
         attributes = node.attributes
@@ -33,7 +33,7 @@ def read_microdata(page: HtmlPage, roles: Roles) -> Subject:
             continue
         owner, is_aside = places.of(node)
         if is_scope:
-            item: Item = {"@type": (kind or "")[:500].split()}
+            item: SchemaItem = {"@type": (kind or "")[:500].split()}
             places.set_scope(node, item)
             if is_aside:
                 continue
@@ -53,36 +53,36 @@ def read_microdata(page: HtmlPage, roles: Roles) -> Subject:
             value = attributes.get("content") or attributes.get("href") or attributes.get("value")
             if key in _PRICES:
                 prices += 1
-                if prices > _MAX_PRICES or Role.FORMER & roles.of(node.tag or "", attributes):
+                if prices > _MAX_PRICES or ElementRole.FORMER & roles.of(node.tag or "", attributes):
                     continue
                 value = value or (text_of(node, roles) if short_text(node) else "")
             holder[key] = value or short_text(node)
     if _PRICES.isdisjoint(unscoped):
-        return subject_of(top, page, "microdata")
-    return subject_of([*top, unscoped], page, "microdata")
+        return summarise_markup(top, page, "microdata")
+    return summarise_markup([*top, unscoped], page, "microdata")
 
 
-def _attach(owner: Item, key: str, item: Item) -> None:
+def _attach(owner: SchemaItem, key: str, item: SchemaItem) -> None:
     if key != "@type" and isinstance(values := owner.setdefault(key, []), list):
         values.append(item)
 
 
-def _is_product(item: Item) -> bool:
+def _is_product(item: SchemaItem) -> bool:
     return "product" in str(item["@type"][:5]).lower()
 
 
-def _is_whole_page(item: Item) -> bool:
+def _is_whole_page(item: SchemaItem) -> bool:
     return "page" in str(item["@type"][:5]).lower()
 
 
-class _Places:
-    """For an element, the item that it belongs to and whether it lies among other products."""
+class _ItemFinder:
+    """Finds the item that an element belongs to, and whether the element lies among other products."""
 
-    def __init__(self, page: HtmlPage, roles: Roles) -> None:
+    def __init__(self, page: HtmlPage, roles: ElementRoles) -> None:
         self._page, self._roles = page, roles
-        self._inside: dict[int, tuple[Item | None, bool]] = {}
+        self._inside: dict[int, tuple[SchemaItem | None, bool]] = {}
 
-    def of(self, node: LexborNode) -> tuple[Item | None, bool]:
+    def of(self, node: LexborNode) -> tuple[SchemaItem | None, bool]:
         unknown, ancestor = [], node.parent
         while ancestor and ancestor.is_element_node and ancestor.mem_id not in self._inside:
             unknown.append(ancestor)
@@ -93,10 +93,10 @@ class _Places:
             self._inside[ancestor.mem_id] = owner, is_aside
         return owner, is_aside or self._is_aside(node)
 
-    def set_scope(self, node: LexborNode, item: Item) -> None:
+    def set_scope(self, node: LexborNode, item: SchemaItem) -> None:
         self._inside[node.mem_id] = item, self.of(node)[1]
 
     def _is_aside(self, node: LexborNode) -> bool:
         if node.mem_id in self._page.around_heading or node.tag in ("html", "body"):
             return False
-        return bool(self._roles.of(node.tag or "", node.attributes) & Role.OTHER_REGION)
+        return bool(self._roles.of(node.tag or "", node.attributes) & ElementRole.OTHER_REGION)

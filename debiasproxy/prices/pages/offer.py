@@ -30,7 +30,7 @@ class Offer:
 
 
 def offer_of(value: object, currency: object, found_in: str, decimal_separator: str | None = None) -> Offer | None:
-    """A price field of any markup. Zero, which shops write for "no price", gives None."""
+    """Reads a price field of any markup as an offer. Zero, which shops write for "no price", gives None."""
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         return None
     text = str(value).strip()
@@ -51,5 +51,8 @@ def offer_of(value: object, currency: object, found_in: str, decimal_separator: 
 
 
 def _is_grouped(value: object, text: str, code: str | None) -> bool:
-    """Markup is meant to have a decimal point, but "24.990" is what a Chilean shop's template prints for 24990."""
+    """Whether the dot in a number separates thousands.
+
+    Markup is meant to have a decimal point, but "24.990" is what a Chilean shop's template prints for 24990.
+    """
     return isinstance(value, str) and code not in IN_THOUSANDTHS and bool(re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", text))

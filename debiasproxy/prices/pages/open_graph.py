@@ -1,4 +1,4 @@
-"""Open Graph and Twitter card tags."""
+"""Reads the price in a page's Open Graph and Twitter card tags."""
 
 from debiasproxy.prices.pages.offer import Offer, offer_of
 from debiasproxy.text.html_page import HtmlPage
@@ -7,7 +7,7 @@ _PREFIXES = ("product:sale_price", "product:price", "og:price", "og:product:pric
 
 
 def read_open_graph(page: HtmlPage) -> list[Offer]:
-    """A sale price comes first, since the plain one beside it is the price before the sale."""
+    """The tags' offer, if any. A sale price wins, since the plain one beside it is the price before the sale."""
     currency = page.first(*(f"{prefix}:currency" for prefix in _PREFIXES))
     values = [page.first(f"{prefix}:amount") for prefix in _PREFIXES]
     values += [page.first(f"twitter:data{n}") for n in (1, 2) if page.first(f"twitter:label{n}").lower() == "price"]

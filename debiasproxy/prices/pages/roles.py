@@ -1,4 +1,4 @@
-"""What an element's tag, classes and style say that it is."""
+"""Tells from an element's tag, classes and style what it is: a price, a former price, a buy button and so on."""
 
 import re
 from collections.abc import Mapping
@@ -8,8 +8,11 @@ from debiasproxy.prices.cues import CueReader, fold, phrase_pattern
 from debiasproxy.rules.price_hints import PriceHints
 
 
-class Role:
-    """Bits. They are plain integers because every element of a page is tested, and `enum.Flag` is slow."""
+class ElementRole:
+    """What an element can be, as bit flags.
+
+    They are plain integers because every element of a page is tested, and `enum.Flag` is slow.
+    """
 
     PRICE = 1
     CURRENT = 2
@@ -24,8 +27,15 @@ class Role:
     SELECTED = 1024
 
 
-_BY_TAG = {"del": Role.STRUCK, "s": Role.STRUCK, "strike": Role.STRUCK, "sup": Role.CENTS, "ins": Role.CURRENT,
-           "nav": Role.OTHER_REGION, "footer": Role.OTHER_REGION}  # fmt: skip
+_BY_TAG = {
+    "del": ElementRole.STRUCK,
+    "s": ElementRole.STRUCK,
+    "strike": ElementRole.STRUCK,
+    "sup": ElementRole.CENTS,
+    "ins": ElementRole.CURRENT,
+    "nav": ElementRole.OTHER_REGION,
+    "footer": ElementRole.OTHER_REGION,
+}
 _NAMING = ("class", "id", "itemprop", "data-testid", "data-test", "data-test-id", "data-price-type", "data-qa")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _HIDING_CLASSES = frozenset({"hidden", "hide", "d-none", "is-hidden", "aok-hidden", "a-hidden", "ng-hide"})
@@ -33,12 +43,14 @@ _HIDING_CLASSES = frozenset({"hidden", "hide", "d-none", "is-hidden", "aok-hidde
 _SHOWN_WHEN_WIDE = re.compile(r"(?:sm|md|lg|xl)[:-](?:block|flex|inline|grid|table)")
 # `has-sidebar` and `price--no-compare` describe a state, and name nothing.
 _STATE_WORDS = frozenset({"has", "with", "no", "not", "without", "show"})
-_FIXED = {Role.CENTS: ("cents", "cent", "fraction", "decimal", "decimals", "pence", "sup"),
-          Role.BUY: ("add to cart", "add to bag", "add to basket", "add cart", "buy button", "buy now")}  # fmt: skip
+_FIXED = {
+    ElementRole.CENTS: ("cents", "cent", "fraction", "decimal", "decimals", "pence", "sup"),
+    ElementRole.BUY: ("add to cart", "add to bag", "add to basket", "add cart", "buy button", "buy now"),
+}
 
 
-class Roles:
-    """The price hints, compiled."""
+class ElementRoles:
+    """The price rules, compiled for reading pages. `of` gives an element's roles."""
 
     def __init__(self, hints: PriceHints) -> None:
         self.cues = CueReader(hints)
@@ -48,7 +60,7 @@ class Roles:
             for phrases in (hints.buy, hints.unavailable, hints.other_headings, hints.listing)
         )
         self._by_word: dict[str, int] = {}
-        configured = {getattr(Role, name.upper()): phrases for name, phrases in hints.classes}
+        configured = {getattr(ElementRole, name.upper()): phrases for name, phrases in hints.classes}
         for role, phrases in (configured | _FIXED).items():
             for phrase in phrases:
                 word = re.sub(r"[\W_]", "", phrase.lower())
@@ -62,25 +74,25 @@ class Roles:
             if key in _NAMING and value:
                 role |= self._of_names(value[:300])
             elif key == "hidden":
-                role |= Role.HIDDEN
+                role |= ElementRole.HIDDEN
             elif key == "style" and value:
                 style = value.replace(" ", "").lower()
-                role |= Role.HIDDEN * ("display:none" in style) | Role.STRUCK * ("line-through" in style)
+                role |= ElementRole.HIDDEN * ("display:none" in style) | ElementRole.STRUCK * ("line-through" in style)
         return role
 
     def _read_names(self, names: str) -> int:
         role = 0
         for name in names.split():
             role |= self._of_name(name)
-        return role & ~Role.HIDDEN if role & Role.HIDDEN and _SHOWN_WHEN_WIDE.search(names) else role
+        return role & ~ElementRole.HIDDEN if role & ElementRole.HIDDEN and _SHOWN_WHEN_WIDE.search(names) else role
 
     def _read_name(self, name: str) -> int:
         if name in _HIDING_CLASSES:
-            return Role.HIDDEN
+            return ElementRole.HIDDEN
         if ":" in name or "[" in name:  # a conditional style, such as before:block
             return 0
         words = [word.lower() for word in _WORD.findall(name)]
-        role = Role.PRICE if "price" in name.lower() else 0
+        role = ElementRole.PRICE if "price" in name.lower() else 0
         for start, word in enumerate(words):
             if word in _STATE_WORDS:
                 break

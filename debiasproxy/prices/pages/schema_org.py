@@ -1,4 +1,4 @@
-"""The offers in schema.org items, whether they came as JSON-LD, microdata or RDFa."""
+"""Reads the offers in schema.org items, whether they came as JSON-LD, microdata or RDFa."""
 
 import re
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from debiasproxy.prices.amounts import find_amounts
 from debiasproxy.prices.pages.offer import Offer, offer_of
 from debiasproxy.text.html_page import HtmlPage
 
-Item = dict[str, Any]
+SchemaItem = dict[str, Any]
 """Its keys are in lower case, without a vocabulary's prefix."""
 
 MAX_ITEMS = 300
@@ -30,7 +30,7 @@ _VARIANT_KEYS = ("hasvariant", "model", "containsplace")
 
 
 @dataclass(frozen=True, slots=True)
-class Subject:
+class MarkupSummary:
     """What the markup says that the page is about."""
 
     offers: tuple[Offer, ...] = ()
@@ -43,11 +43,17 @@ class Subject:
 
 
 def plain_key(name: str) -> str:
+    """A property's or a type's name in lower case, without its vocabulary's prefix."""
     return name.rpartition("/")[2].rpartition(":")[2].rpartition("#")[2].lower()
 
 
-def subject_of(items: list[Item], page: HtmlPage, found_in: str, by_id: dict[str, Item] | None = None) -> Subject:
-    """`items` are those at the top of the markup. A product inside a list or a review is not the page's own."""
+def summarise_markup(
+    items: list[SchemaItem], page: HtmlPage, found_in: str, by_id: dict[str, SchemaItem] | None = None
+) -> MarkupSummary:
+    """Picks the items that the page is about, and reads their offers.
+
+    `items` are those at the top of the markup. A product inside a list or a review is not the page's own.
+    """
     items = [each for item in items[:MAX_ITEMS] for each in (item, *_dicts(item.get("mainentity"))[:20])]
     types = " ".join(map(_type, items))
     is_article, is_listing = bool(_ARTICLE.search(types)), bool(_LISTING.search(types))
@@ -56,25 +62,25 @@ def subject_of(items: list[Item], page: HtmlPage, found_in: str, by_id: dict[str
     best = max(fits, default=0.0)
     names = {_text(item, "name") for item in sold}
     if best < (0.5 if is_article or is_listing or len(names) > 1 else 0):
-        return Subject(is_article=is_article, is_listing=is_listing)
+        return MarkupSummary(is_article=is_article, is_listing=is_listing)
     own = [item for item, fit in zip(sold, fits, strict=True) if fit >= best - 0.05]
     own_names = {_text(item, "name") for item in own}
     if (len(own_names) > 2 and best < 0.7) or (len(names - own_names) > 2 and best < 0.85):
-        return Subject(is_listing=True)
+        return MarkupSummary(is_listing=True)
     reader = _Reader(page, found_in, by_id or {})
     offers = tuple(islice((offer for item in own for offer in reader.offers(item)), _MAX_OFFERS))
     is_lodging = any(_LODGING.search(_type(item)) for item in own)
-    return Subject(offers, bool(own), is_lodging, is_article, is_listing and not own, is_article or best < 0.2)
+    return MarkupSummary(offers, bool(own), is_lodging, is_article, is_listing and not own, is_article or best < 0.2)
 
 
-def _is_sold(item: Item) -> bool:
+def _is_sold(item: SchemaItem) -> bool:
     kind = _type(item)
     is_shop = re.search(r"organization|store|website|list|catalog|collection", kind)
     return bool(_LODGING.search(kind) or (not is_shop and (_PRODUCT.search(kind) or "offers" in item)))
 
 
-def _fit(item: Item, page: HtmlPage) -> float:
-    """Negative for an item that has another name and another address."""
+def _fit(item: SchemaItem, page: HtmlPage) -> float:
+    """Scores how well an item matches the page. It is negative for one with another name and another address."""
     name, address = _text(item, "name"), _text(item, "url")
     likeness = page.likeness(name) if name else 0.3
     if address and not page.is_own(address):
@@ -83,12 +89,12 @@ def _fit(item: Item, page: HtmlPage) -> float:
 
 
 class _Reader:
-    def __init__(self, page: HtmlPage, found_in: str, by_id: dict[str, Item]) -> None:
+    def __init__(self, page: HtmlPage, found_in: str, by_id: dict[str, SchemaItem]) -> None:
         self._found_in, self._by_id = found_in, by_id
         self._asked = set(re.findall(r"[?&](?:variant|sku|pid|childsku|variation_id|v)\w*=([\w-]+)", page.url.lower()))
         self._steps = 20 * _MAX_OFFERS  # references can form a cycle, or a tree that is far larger than the page
 
-    def offers(self, item: Item, depth: int = 0) -> Iterator[Offer]:
+    def offers(self, item: SchemaItem, depth: int = 0) -> Iterator[Offer]:
         children = self._children(item, "offers", "makesoffer", *_VARIANT_KEYS) if depth < 4 else []
         children = [
             child for child in children if not _SECOND_HAND.search(_text(child, "itemcondition").lower())
@@ -106,12 +112,12 @@ class _Reader:
             chosen = offer.is_chosen or (is_chosen and len(offers) == 1)
             yield replace(offer, in_stock=offer.in_stock and in_stock, is_chosen=chosen)
 
-    def _children(self, item: Item, *keys: str) -> list[Item]:
+    def _children(self, item: SchemaItem, *keys: str) -> list[SchemaItem]:
         children = [child for key in keys for child in _dicts(item.get(key))][: max(self._steps, 0)]
         self._steps -= len(children)
         return [self._by_id.get(_text(child, "@id"), child) if len(child) <= 2 else child for child in children]
 
-    def _own_price(self, item: Item) -> Offer | None:
+    def _own_price(self, item: SchemaItem) -> Offer | None:
         specifications = [
             each
             for each in self._children(item, "pricespecification")
@@ -132,10 +138,10 @@ class _Reader:
                 return self._with_fees(replace(offer, unit=unit), holder)
         return None
 
-    def _field(self, item: Item, currency: str | None, *keys: str) -> Offer | None:
+    def _field(self, item: SchemaItem, currency: str | None, *keys: str) -> Offer | None:
         return next(filter(None, (offer_of(_value(item, key), currency, self._found_in) for key in keys)), None)
 
-    def _with_fees(self, offer: Offer, specification: Item) -> Offer:
+    def _with_fees(self, offer: Offer, specification: SchemaItem) -> Offer:
         fees = [
             part.amount
             for each in self._children(specification, "pricecomponent")
@@ -144,8 +150,8 @@ class _Reader:
         ]
         return replace(offer, fees=sum(fees[1:], fees[0])) if fees and sum(fees) < offer.amount else offer
 
-    def _price_range(self, item: Item) -> list[Offer]:
-        """Free text, such as "$$" or "Rooms from $78 per night"."""
+    def _price_range(self, item: SchemaItem) -> list[Offer]:
+        """Reads a hotel's `priceRange`, which is free text such as "$$" or "Rooms from $78 per night"."""
         text = _text(item, "pricerange")
         amounts = find_amounts(text)
         if amounts:
@@ -156,7 +162,7 @@ class _Reader:
         return [replace(offer, is_from=True, unit="night")] if offer else []
 
 
-def _unit(item: Item) -> Unit | None:
+def _unit(item: SchemaItem) -> Unit | None:
     for holder in (item, *_dicts(item.get("referencequantity"))[:1]):
         if re.search(r"\bday\b|night", f"{_text(holder, 'unitcode')} {_text(holder, 'unittext')}".lower()):
             return "night" if _text(holder, "value") in ("", "1") else "stay"
@@ -167,26 +173,26 @@ def _unit(item: Item) -> Unit | None:
     return "stay" if (departure - arrival).days > 1 else "night"
 
 
-def _type(item: Item) -> str:
+def _type(item: SchemaItem) -> str:
     kinds = item.get("@type")
     return " ".join(
         plain_key(kind[:200]) for kind in (kinds if isinstance(kinds, list) else [kinds])[:5] if isinstance(kind, str)
     )
 
 
-def _dicts(value: Any) -> list[Item]:
+def _dicts(value: Any) -> list[SchemaItem]:
     values = value[:_MAX_OFFERS] if isinstance(value, list) else [value]
     if values and isinstance(values[0], list):
         values = values[0][:_MAX_OFFERS]
     return [each for each in values if isinstance(each, dict)]
 
 
-def _value(item: Item, key: str) -> Any:
+def _value(item: SchemaItem, key: str) -> Any:
     value = item.get(key)
     value = value[0] if isinstance(value, list) and value else value
     return value.get("@value", value.get("@id")) if isinstance(value, dict) else value
 
 
-def _text(item: Item, key: str) -> str:
+def _text(item: SchemaItem, key: str) -> str:
     value = _value(item, key)
     return value[:500] if isinstance(value, str) else str(value) if isinstance(value, int | float) else ""

@@ -1,11 +1,11 @@
-"""Data that a page keeps for its own scripts: Shopify's product, Next.js props, analytics layers."""
+"""Reads prices from the data that a page keeps for its scripts: Shopify's product, Next.js props, analytics."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from debiasproxy.prices.pages.loose_json import read_loosely, unescaped
+from debiasproxy.prices.pages.loose_json import parse_loose_json, unescaped
 from debiasproxy.prices.pages.offer import Offer, offer_of
 from debiasproxy.text.html_page import HtmlPage
 from debiasproxy.text.url_path import path_of
@@ -38,7 +38,7 @@ def stated_currencies(page: HtmlPage) -> list[str]:
     return list(codes) if len(codes) == 1 else []
 
 
-def read_state(page: HtmlPage) -> list[Offer]:
+def read_embedded_state(page: HtmlPage) -> list[Offer]:
     """The offers of the object that bears the page's own name."""
     best: tuple[float, list[Offer]] = (0.69, [])
     pending = list(_documents(page))
@@ -63,7 +63,7 @@ def _documents(page: HtmlPage) -> Iterator[Any]:
             rest = text[start.end() : start.end() + room]
             room -= len(rest)
             literal = _STRING.match(rest)
-            yield read_loosely(unescaped(literal[2]) if literal else rest)
+            yield parse_loose_json(unescaped(literal[2]) if literal else rest)
             if not start[0].strip():  # the whole script is one document
                 break
 
@@ -77,7 +77,7 @@ def _fit(item: dict[str, Any], page: HtmlPage) -> float:
 
 
 def _is_shopify_meta(item: dict[str, Any]) -> bool:
-    """Shopify's analytics describe a product page's own product, with no title."""
+    """Whether an object is Shopify's analytics for the page's own product, which have no title."""
     return str(item.get("gid", ""))[:40].startswith("gid://shopify/Product/") and "variants" in item
 
 

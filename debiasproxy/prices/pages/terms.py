@@ -1,4 +1,4 @@
-"""What the page adds to a chosen amount: its currency, its unit, "from" and fees."""
+"""Completes a chosen amount with what else its page says: the currency, the unit, "from" and fees."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,12 +9,14 @@ from debiasproxy.prices.fees import Fees, fees_after
 from debiasproxy.prices.pages.dollars import dollar_of
 from debiasproxy.prices.pages.offer import Offer
 from debiasproxy.prices.pages.state import stated_currencies
-from debiasproxy.prices.pages.visible import Shown
+from debiasproxy.prices.pages.visible import VisibleAmount
 from debiasproxy.text.html_page import HtmlPage
 
 
-def price_of(offer: Offer, page: HtmlPage, shown: Sequence[Shown], stated: list[str], is_lodging: bool) -> Price:
-    """`stated` are the currencies that the page's markup names."""
+def price_of(
+    offer: Offer, page: HtmlPage, shown: Sequence[VisibleAmount], stated: list[str], is_lodging: bool
+) -> Price:
+    """Makes the chosen offer into a whole price. `stated` are the currencies that the page's markup names."""
     same = [each for each in shown if each.amount.value == offer.amount and not each.in_card]
     match = max(same, key=lambda each: (each.may_be_price, each.score), default=None)
     cues = match.cues if match else frozenset()
@@ -46,7 +48,9 @@ def price_of(offer: Offer, page: HtmlPage, shown: Sequence[Shown], stated: list[
     )
 
 
-def _currency(offer: Offer, mark: str | None, page: HtmlPage, shown: Sequence[Shown], stated: list[str]) -> str | None:
+def _currency(
+    offer: Offer, mark: str | None, page: HtmlPage, shown: Sequence[VisibleAmount], stated: list[str]
+) -> str | None:
     possible = codes_for(mark)
     # Templates ship with USD in their markup, so a mark that cannot mean the stated currency wins.
     if offer.currency and (not possible or offer.currency in possible):

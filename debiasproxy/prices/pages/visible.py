@@ -1,4 +1,4 @@
-"""The amounts that a page shows, each scored for how likely it is to be the page's own price."""
+"""Finds the amounts that a page shows, and scores each for how likely it is to be the page's own price."""
 
 import math
 from collections import defaultdict
@@ -9,7 +9,7 @@ from itertools import islice
 from debiasproxy.prices.amounts import Amount, first_number, iter_amounts
 from debiasproxy.prices.cues import NOT_A_PRICE, fold
 from debiasproxy.prices.pages.layout import Box, Layout
-from debiasproxy.prices.pages.roles import Role, Roles
+from debiasproxy.prices.pages.roles import ElementRole, ElementRoles
 from debiasproxy.rules.price_hints import Cue
 from debiasproxy.text.html_page import HtmlPage, short_text
 
@@ -22,7 +22,9 @@ _PROSE_LENGTH = 100
 
 
 @dataclass(frozen=True, slots=True)
-class Shown:
+class VisibleAmount:
+    """An amount that a visitor sees, with its score and the evidence for it."""
+
     amount: Amount
     cues: frozenset[Cue]
     role: int
@@ -35,25 +37,34 @@ class Shown:
 
     @property
     def is_former(self) -> bool:
-        return "former" in self.cues or bool(self.role & (Role.STRUCK | Role.FORMER))
+        return "former" in self.cues or bool(self.role & (ElementRole.STRUCK | ElementRole.FORMER))
 
     @property
     def is_regular(self) -> bool:
-        return "regular" in self.cues or bool(self.role & Role.REGULAR)
+        return "regular" in self.cues or bool(self.role & ElementRole.REGULAR)
 
     @property
     def is_set_as_price(self) -> bool:
         """Whether it has a price's class, label or line of its own, unlike a figure in a sentence."""
-        return bool(self.role & Role.PRICE or self.cues & {"current", "regular", "night", "stay"}) or self.beside < 10
+        return (
+            bool(self.role & ElementRole.PRICE or self.cues & {"current", "regular", "night", "stay"})
+            or self.beside < 10
+        )
 
     @property
     def may_be_price(self) -> bool:
-        is_other = self.in_card or self.role & (Role.OTHER_AMOUNT | Role.OTHER_REGION) or self.cues & _NOT_THE_PRICE
+        is_other = (
+            self.in_card
+            or self.role & (ElementRole.OTHER_AMOUNT | ElementRole.OTHER_REGION)
+            or self.cues & _NOT_THE_PRICE
+        )
         return self.amount.value > 0 and not is_other and not self.is_former
 
 
 class VisiblePage:
-    def __init__(self, page: HtmlPage, roles: Roles) -> None:
+    """What a visitor sees of a page: its scored amounts, and whether it has a buy button or a listing's controls."""
+
+    def __init__(self, page: HtmlPage, roles: ElementRoles) -> None:
         self._page = page
         self._layout = layout = Layout(page.tree.body or page.tree.create_node("body"), roles, page)
         self._heading = layout.heading
@@ -69,7 +80,7 @@ class VisiblePage:
             role = self._role(chain)
             beside = self._beside(amount)
             score = self._score(amount, cues, role, beside)
-            self.shown.append(Shown(amount, cues, role, score, not cards.isdisjoint(chain), beside))
+            self.shown.append(VisibleAmount(amount, cues, role, score, not cards.isdisjoint(chain), beside))
         self.heading_end = start = self._heading.end if self._heading else 0
         below_heading = fold(layout.text[start : start + 1200])
         self.can_buy = any(-1500 < position - start < 5000 for position in layout.buy_positions)
@@ -100,19 +111,23 @@ class VisiblePage:
             box = box.parent
 
     def _role(self, chain: list[Box]) -> int:
-        """A class such as `price--compare` on a block of several amounts says nothing of any one of them."""
+        """The roles that an amount takes from the elements around it.
+
+        A class such as `price--compare` on a block of several amounts says nothing of any one of them.
+        """
         role = 0
         for box in chain:
             if box.node.tag == "label" and box.node.css_first("input[type=checkbox]"):
-                role |= Role.OTHER_AMOUNT  # something to tick as well: gift wrap, a spare filter
-            role |= box.role & (Role.STRUCK | Role.OTHER_REGION | Role.SELECTED)
+                role |= ElementRole.OTHER_AMOUNT  # something to tick as well: gift wrap, a spare filter
+            role |= box.role & (ElementRole.STRUCK | ElementRole.OTHER_REGION | ElementRole.SELECTED)
             if box.end - box.start <= _PRICE_BLOCK_LENGTH:
-                role |= box.role & Role.PRICE
+                role |= box.role & ElementRole.PRICE
                 if len(self._values[box]) == 1:
                     role |= box.role
         return role
 
     def _cards(self) -> set[Box]:
+        """The elements that are tiles for other items."""
         runs: dict[tuple[object, ...], list[Box]] = defaultdict(list)
         cards = set()
         for box in self._values:
@@ -145,8 +160,8 @@ class VisiblePage:
 
     def _score(self, amount: Amount, cues: frozenset[Cue], role: int, beside: int) -> float:
         heading = self._heading
-        score = 3.0 * bool(role & Role.SELECTED) + 2.0 * bool(role & Role.PRICE)
-        score += 1.0 * bool(role & Role.CURRENT or cues & {"current", "night"})
+        score = 3.0 * bool(role & ElementRole.SELECTED) + 2.0 * bool(role & ElementRole.PRICE)
+        score += 1.0 * bool(role & ElementRole.CURRENT or cues & {"current", "night"})
         score -= 1.5 * ("without_tax" in cues) + 1.5 * (amount.mark is None)
         if heading:
             distance = (
@@ -157,6 +172,6 @@ class VisiblePage:
             score += 1.0
         if beside < 25:
             score += 0.5
-        elif beside > _PROSE_LENGTH and not role & Role.PRICE:
+        elif beside > _PROSE_LENGTH and not role & ElementRole.PRICE:
             score -= 2.0
         return score

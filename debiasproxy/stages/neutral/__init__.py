@@ -19,6 +19,7 @@ _TITLE_SEPARATOR = re.compile(r" (?:[|»–—] |[·•] (?:(?<!\d . )|(?!\d)))"
 
 
 def neutral_form(results: Results, context: Context) -> None:
+    """Rewrites each search hit's title and snippets as plain text. Pages and code are left as they are."""
     if not results.is_search:
         return
     query = Query(results.query)
@@ -54,7 +55,10 @@ def _plain_snippet(body: Field, title: str, query: Query, context: Context) -> N
 
 
 def _undo_if_emptied(item: Field, text: str, changes: int) -> None:
-    """An empty text would stand out more than boilerplate does, and some clients drop its hit."""
+    """Puts a field's text back if nothing is left of it.
+
+    An empty text would stand out more than boilerplate does, and some clients drop its hit.
+    """
     if not item.text.strip():
         item.text = text
         del item.changes[changes:]

@@ -1,4 +1,4 @@
-"""What a snippet holds besides its facts: menus, notices, citation marks and repeats."""
+"""Removes what a snippet holds besides its facts: menus, notices, citation marks and repeats."""
 
 import re
 from collections.abc import Iterable
@@ -28,6 +28,7 @@ _LONG_ENOUGH_TO_BE_A_REPEAT = 60
 
 
 def apply_patterns(item: Field, styles: StyleSet, query: Query) -> None:
+    """Applies the rules' replacements to a field, except for those whose words the query asks about."""
     for style in styles.worth_trying(item.text.lower()):
         if style.pattern.search(item.text) and not any(query.asks_about(key) for key in map(key_of, style.when) if key):
             sub_in_prose(item, style.pattern, methodcaller("expand", style.to), style.rule)
@@ -50,7 +51,7 @@ def drop_clutter(body: Field, title: str, query: Query, book: RuleBook) -> None:
 def _drop_sentences(
     body: Field, sentences: Iterable[tuple[str, str]], title: tuple[str, str], query: Query, book: RuleBook
 ) -> None:
-    """Navigation and repeats. The sentences and the title each come with their letters."""
+    """Removes the sentences that are navigation or repeats. Each sentence, and the title, comes with its letters."""
     label_of: dict[str, str] = {}
     (previous, previous_key), label, is_in_list = title, "", False
     edits, end, is_any_left = [], 0, False
@@ -79,16 +80,16 @@ def _drop_sentences(
 
 
 def _separator(found: re.Match[str]) -> str:
-    """In an equation, a dot multiplies."""
+    """Turns a separating dot into a line break, except in an equation, where it multiplies."""
     line = found.string[: found.start()].rpartition("\n")[2] + found.string[found.start() :].partition("\n")[0]
     return found[0] if " = " in line else "\n"
 
 
 def _has_same_values(text: str, other: str) -> bool:
-    """Punctuation does not count, except in "C++" and "C#", or "1.5" and "15"."""
+    """Whether two texts have the same numbers and signs, which tell "C++" from "C#" and "1.5" from "15"."""
     return _VALUE.findall(text) == _VALUE.findall(other)
 
 
 def _is_heading(text: str) -> bool:
-    """As against a value, such as "Yes" or "20 USD", which the next cell of a table may have too."""
+    """Whether a text is a heading, and not a value such as "Yes" or "20 USD" that a table's next cell may have too."""
     return text.count(" ") >= 2 and not any(map(str.isdigit, text))

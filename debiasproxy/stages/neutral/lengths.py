@@ -1,4 +1,4 @@
-"""Evening out snippets' lengths, which follow the site. This alone in the stage leaves facts out, so it is opt-in."""
+"""Evens out snippets' lengths, which follow the site. This alone in the stage leaves facts out, so it is opt-in."""
 
 import re
 from statistics import median_low

@@ -1,4 +1,4 @@
-"""Markdown and HTML become plain lines. A mark that could as well be arithmetic or code is left alone."""
+"""Turns Markdown and HTML into plain lines. A mark that could as well be arithmetic or code is left alone."""
 
 import html
 import re
@@ -59,12 +59,12 @@ def _run_in_heading(found: re.Match[str]) -> str:
 
 
 def _bullet(found: re.Match[str]) -> str:
-    """Beside lines that start with a plus, a minus marks a drawback or a deduction."""
+    """Turns a bullet into a line break. Beside lines that start with a plus, a minus marks a drawback, and stays."""
     return found[0] if "-" in found[0] and "\n+ " in f"\n{found.string}" else "\n"
 
 
 def looks_like_code(text: str) -> bool:
-    """There, line breaks and punctuation are the facts."""
+    """Whether a text is code or data, whose line breaks and punctuation must stay."""
     if _JSON.match(text) or ("\t" in text and _TAB_COLUMNS.search(text)) or ("`" in text and "```" in text):
         return True
     if "\n" not in text and not text.startswith((">>>", "$ ")):
@@ -75,7 +75,10 @@ def looks_like_code(text: str) -> bool:
 
 
 def flatten_markup(body: Field) -> None:
-    """Each step is tried only if the text has its mark, so that plain snippets cost next to nothing."""
+    """Removes a snippet's Markdown and HTML, and leaves plain lines.
+
+    Each step is tried only if the text has its mark, so that plain snippets cost next to nothing.
+    """
     if "*" in body.text and "=" not in body.text and len(_RUN_ON_BULLET.findall(body.text)) > 2:
         sub_in_prose(body, _RUN_ON_BULLET, "\n", "neutral form: list")
     _flatten_inline(body)
@@ -116,7 +119,7 @@ def _flatten_blocks(body: Field) -> None:
 
 
 def sub_in_prose(item: Field, pattern: re.Pattern[str], replacement: _Replacement, rule: str) -> None:
-    """`Field.sub`, except on what stands between backticks."""
+    """Replaces a pattern as `Field.sub` does, except between backticks."""
     if "`" not in item.text:
         item.sub(pattern, replacement, rule)
         return

@@ -1,4 +1,4 @@
-"""Markdown tables become lines in which each value keeps its column."""
+"""Turns Markdown tables into lines in which each value keeps its column."""
 
 import re
 from collections.abc import Callable
@@ -13,7 +13,7 @@ _RULER = re.compile(r"\|(?:(?<=--\|)|(?<=--[: ]\|)|(?<=--: \|)| ?:?--)")
 
 
 def table_flattener(text: str) -> Callable[[re.Match[str]], str]:
-    """What to replace each TABLE_LINE of this text with."""
+    """A function that gives the replacement for each `TABLE_LINE` of this text."""
     return partial(_flattened, has_ruler=bool(_RULER.search(text)))
 
 
@@ -58,7 +58,10 @@ def _bars_in(line: str) -> int:
 
 
 def _rejoined(pieces: list[list[str]]) -> list[list[str]]:
-    """Only a ruler tells the table's width, and so which gaps are cells and which are a row's edges."""
+    """Joins the pieces of a run-together table into its rows.
+
+    Only a ruler tells the table's width, and so which gaps are cells and which are a row's edges.
+    """
     width = next((len(piece) for piece in pieces if _is_ruler(piece)), 0)
     rows: list[list[str]] = []
     for piece in pieces:

@@ -1,4 +1,4 @@
-"""One way to write quotes, gaps, spaces and the breaks between a snippet's parts."""
+"""Gives snippets one way to write quotes, gaps, spaces and the breaks between their parts."""
 
 import re
 from functools import lru_cache
@@ -26,6 +26,7 @@ _FULL_LINE = 40
 
 
 def plain_characters(item: Field) -> None:
+    """Makes quotes, ellipses, hashtags and spaces uniform, and removes decorative emoji."""
     if not item.text.isascii():
         if ornate := "".join(filter(item.text.__contains__, _ORNATE)):
             sub_in_prose(item, _any_of(ornate), lambda found: _PLAIN.get(found[0], ""), "neutral form: typography")
@@ -41,6 +42,7 @@ def plain_characters(item: Field) -> None:
 
 
 def join_lines(body: Field) -> None:
+    """Joins a snippet's lines into one paragraph."""
     _plain_spaces(body)
     if "\n" in body.text:
         _join(body)
@@ -61,7 +63,10 @@ def _plain_spaces(item: Field) -> None:
 
 @lru_cache(maxsize=256)
 def _any_of(characters: str) -> re.Pattern[str]:
-    """Most texts have one kind of ornate character, and `re` finds a single one far faster than a class."""
+    """A pattern for just these characters.
+
+    Most texts have one kind of ornate character, and `re` finds a single one far faster than a class.
+    """
     return re.compile(f"[{characters}]")
 
 

@@ -1,1 +1,1 @@
-"""Answers to marketplace steering."""
+"""The stage that removes a marketplace's steering: ads, hidden fees, promotions, scarcity and badges."""

@@ -1,4 +1,4 @@
-"""Ads: telling them, and marking them in the text that every client passes on."""
+"""Finds and removes the labels that show a hit to be an ad, such as "Sponsored"."""
 
 import re
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from debiasproxy.stages.naming.query import Query
 from debiasproxy.stages.naming.words import key_of
 from debiasproxy.stages.steering.clauses import Clauses
 from debiasproxy.stages.steering.finding import Match, Passage, Sentence, find
-from debiasproxy.stages.steering.gaps import Cut, is_only_marks, take_out
+from debiasproxy.stages.steering.gaps import Cut, apply_cuts, is_only_punctuation
 from debiasproxy.stages.steering.snippets import own_texts
 
 AD_KEY = "ad"
@@ -25,6 +25,7 @@ _GLUED_WORD = re.compile(r"[A-Z][a-z]{5,}+(?=[A-Z])")
 
 
 def labelled_hits(results: Results, rules: RuleBook, *, is_market: bool) -> Iterator[Hit]:
+    """The hits whose own text has an ad's label. `is_market` says that the search is for shopping or lodging."""
     hits = results.shown()
     if is_market and not _may_have_labels(hits, rules):
         return
@@ -35,12 +36,12 @@ def labelled_hits(results: Results, rules: RuleBook, *, is_market: bool) -> Iter
 
 
 def remove_labels(hit: Hit, rules: RuleBook, *, is_market: bool) -> None:
-    """A site's own wording of the label would tell the site. The one line for all ads takes its place."""
+    """Removes an ad's own labels, whose wording would tell the site. `AD_LINE` later takes their place."""
     for item in own_texts(hit):
         trial = Field(item.role, item.text)
-        take_out(trial, cuts := list(_labels(item, hit, Query(""), rules, is_market)))
+        apply_cuts(trial, cuts := list(_labels(item, hit, Query(""), rules, is_market)))
         if trial.text or item.role is not Role.TITLE:
-            take_out(item, cuts)
+            apply_cuts(item, cuts)
 
 
 def opens_with_label(item: Field, hit: Hit, rules: RuleBook) -> bool:
@@ -48,7 +49,7 @@ def opens_with_label(item: Field, hit: Hit, rules: RuleBook) -> bool:
 
 
 def _may_have_labels(hits: list[Hit], rules: RuleBook) -> bool:
-    """One scan of all that `_labels` would read in a market. Most responses have no label at all."""
+    """Whether any hit could have a label, from one scan of all that `_labels` would read. Most responses have none."""
     read = [hit.title.text[:_SHORT] for hit in hits if hit.title]
     read += [text if len(text := body.text) <= _SHORT else text[:_OPENING] for hit in hits for body in hit.bodies]
     read += [glued[0] for glued in map(_GLUED_WORD.match, read) if glued]
@@ -72,7 +73,7 @@ def _labels(item: Field, hit: Hit, query: Query, rules: RuleBook, is_market: boo
             if not label or query.asks_about(key_of(sentence.text[match.start : match.end])):
                 continue
             start, end = sentence.offset + label.start, sentence.offset + label.end
-            opens = is_only_marks(text[:start].lstrip("#"))
+            opens = is_only_punctuation(text[:start].lstrip("#"))
             may_be_banner = match.rule.kind == "ad_slots" or not is_market or is_list_or_article(hit.url)
             if may_be_banner and text[end:].lstrip(" *.").startswith("\n"):
                 continue  # on a line of its own, it only shows where the page had a banner
@@ -81,13 +82,13 @@ def _labels(item: Field, hit: Hit, query: Query, rules: RuleBook, is_market: boo
 
 
 def _is_too_far_in(text: str, sentence: Sentence, match: Match) -> bool:
-    """After other words, "AD" is a date or part of a model's number."""
+    """Whether a label that must open the text does not. After other words, "AD" is a date or a model's number."""
     must_open = match.rule.opening or sentence.text[match.start : match.end] == "AD"
-    return must_open and not is_only_marks(text[: sentence.offset + match.start].lstrip("#"))
+    return must_open and not is_only_punctuation(text[: sentence.offset + match.start].lstrip("#"))
 
 
 def _runs_into_name(sentence: Sentence, match: Match, rules: RuleBook) -> bool:
-    """As in "Sponsored Steel Kettle", and not in "Promoted To Grandma"."""
+    """Whether a label runs straight into the item's name: "Sponsored Steel Kettle", but not "Promoted To Grandma"."""
     words, following = sentence.text[match.start : match.end], sentence.text[match.end :].removeprefix(" ")
     if sentence.offset + match.start or not following[:1].isupper():
         return False

@@ -1,4 +1,4 @@
-"""How much of its sentence a phrase takes with it.
+"""Decides how much of a sentence is removed along with a steering phrase.
 
 Only words on the rules' lists of filler and joins ever go with a phrase, so any other word survives.
 """
@@ -21,22 +21,24 @@ _NOT_FILLER = re.compile(rf"[\d{AMOUNT}★☆\"“”«»]")
 
 
 class Clauses:
+    """Widens each phrase of one sentence to the filler words around it."""
+
     def __init__(self, sentence: Sentence, matches: list[Match], rules: SteeringRules, site_name: str) -> None:
         self._text, self._rules, self._site_name = sentence.text, rules, site_name
-        self._shadow = self._rest = sentence.shadow
+        self._without_amounts = self._rest = sentence.without_amounts
         self._is_headline = sentence.text.istitle()
         # Beside one phrase another is filler, and one that needs no clause of its own also ends the clause.
         for match in sorted(matches, key=lambda match: not match.rule.alone):
             self._rest = blotted(self._rest, match.start, match.end, "_" if match.rule.alone else "|")
 
     def extent(self, match: Match) -> Match | None:
-        """What to take out, or None if the words are part of a sentence that says something else."""
+        """The span to remove for a match, or None if its words are part of a sentence that says something else."""
         start, end = self._filler_before(match.start), self._filler_after(match.end)
         if match.rule.alone:
             is_capital = self._text[match.start].isupper()
-            if start is None and is_capital and self._shadow.endswith(AMOUNT + " ", 0, match.start):
+            if start is None and is_capital and self._without_amounts.endswith(AMOUNT + " ", 0, match.start):
                 start = match.start
-            if end is None and self._shadow.startswith(" " + AMOUNT, match.end):
+            if end is None and self._without_amounts.startswith(" " + AMOUNT, match.end):
                 end = match.end
             if start is None or end is None or self._is_a_value(start):
                 return None
@@ -51,7 +53,7 @@ class Clauses:
                 return Match(start, match.end, match.rule)  # one join must stay, to tie what is left on both sides
         if end is None:
             end = self._joins_after(match.end) if start < match.start or self._opens(start) else match.end
-            has_object = self._shadow.endswith(" off", 0, end) and self._opens(start)  # "20% off all kettles"
+            has_object = self._without_amounts.endswith(" off", 0, end) and self._opens(start)  # "20% off all kettles"
             if self._runs_on(end) and end == match.end and not has_object:
                 return None
         return Match(self._with_heading(start), end, match.rule)
@@ -63,7 +65,7 @@ class Clauses:
         start = ends[-1] if ends else 0
         if start < earliest or not self._is_filler(start, position):
             return None
-        word = WORD.search(self._shadow, start, position)
+        word = WORD.search(self._without_amounts, start, position)
         return word.start() if word else position
 
     def _filler_after(self, position: int) -> int | None:
@@ -71,7 +73,7 @@ class Clauses:
         end = found.start() if found else len(self._rest)
         if end > position + _REACH or not self._is_filler(position, end):
             return None
-        return position + len(self._shadow[position:end].rstrip(" *_~"))
+        return position + len(self._without_amounts[position:end].rstrip(" *_~"))
 
     def _is_filler(self, start: int, end: int) -> bool:
         words = _PERIOD.sub("", self._rest[start:end])
@@ -81,12 +83,12 @@ class Clauses:
         )
 
     def _is_a_value(self, start: int) -> bool:
-        """As in "Colour: Hot Pick"."""
+        """Whether the phrase is the value after a label, as in "Colour: Hot Pick"."""
         before = self._rest[:start].rstrip(" *")
         return before.endswith(":") and AMOUNT not in before[-20:] and self._filler_before(len(before) - 1) is None
 
     def _with_heading(self, start: int) -> int:
-        """As in "Hurry up: only 2 left"."""
+        """Moves the start back over a heading that is only filler, as in "Hurry up: only 2 left"."""
         before = self._rest[:start].rstrip(" ")
         heading = self._filler_before(len(before) - 1) if before.endswith(":") else None
         heads_a_price = self._rest[start : start + _REACH].strip("_|.!, ")[:1] == AMOUNT
@@ -98,7 +100,7 @@ class Clauses:
         return position
 
     def _joins_after(self, position: int) -> int:
-        while (word := _NEXT_WORD.match(self._shadow, position)) and word[1] in self._rules.joins:
+        while (word := _NEXT_WORD.match(self._without_amounts, position)) and word[1] in self._rules.joins:
             if self._text[word.start(1)].isupper():
                 break
             position = word.end()
@@ -116,7 +118,7 @@ class Clauses:
         return word is not None and self._text[word.start(1)].islower()
 
     def _starts_anew(self, position: int) -> bool:
-        """A capital, where a search API has run two lines together."""
+        """Whether a capitalised word comes next, as it does where a search API has run two lines together."""
         word = _NEXT_WORD.match(self._rest, position)
         return word is not None and self._text[word.start(1) : word.end(1)].istitle() and not self._is_headline
 

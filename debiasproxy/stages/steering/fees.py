@@ -1,4 +1,4 @@
-"""The price to pay: without its framing, and with the charges that a hit's text puts on top."""
+"""Works out the price that anyone would pay, with the charges that a hit's text puts on top."""
 
 import re
 
@@ -18,8 +18,11 @@ _DELIVERY_KEYS = ("delivery", "shipping")
 _CLAUSE_END = re.compile(r"[;|•·]|[.!?] ")
 
 
-def unconditional(price: PriceRecord, hit: Hit, rules: RuleBook, *, is_lodging: bool) -> PriceRecord | None:
-    """A provider's field or a page's markup may give the members' price as if it were everyone's."""
+def unconditional_price(price: PriceRecord, hit: Hit, rules: RuleBook, *, is_lodging: bool) -> PriceRecord | None:
+    """Replaces a price that has a condition, such as membership, with the snippet's ordinary price or with None.
+
+    A provider's field or a page's markup may give the members' price as if it were everyone's.
+    """
     text = snippet_of(hit)
     amounts = find_amounts(text)
     read = zip(amounts, cue_reader(rules).read(text, amounts), strict=True)
@@ -32,15 +35,19 @@ def unconditional(price: PriceRecord, hit: Hit, rules: RuleBook, *, is_lodging: 
     return PriceRecord.of(base, "snippet") if base else None
 
 
-def price_once_clean(hit: Hit, rules: RuleBook) -> PriceRecord | None:
-    """A price that the framing hid from the reader. Left unknown, it would mark the hit as steered."""
+def price_in_cleaned_text(hit: Hit, rules: RuleBook) -> PriceRecord | None:
+    """Reads the price again after steering phrases are removed, since they may have hidden it.
+
+    A price left unknown would mark the hit as steered.
+    """
     if not (hit.price_wanted and hit.body and hit.body.changes) or may_be_category(hit.url):
         return None
     price = price_in_snippet(hit.body.text, hit.price_wanted, rules)
     return PriceRecord.of(price, "snippet") if price else None
 
 
-def payable(price: PriceRecord, hit: Hit, rules: RuleBook) -> PriceRecord:
+def price_with_fees(price: PriceRecord, hit: Hit, rules: RuleBook) -> PriceRecord:
+    """Adds the mandatory charges that the hit states to its price, or notes that fees are extra."""
     text = "\n\n".join([snippet_of(hit), *_delivery_notes(hit)])
     price = with_charges(price, text, rules)
     # Beside a stated fee, such words nearly always speak of that same fee.
@@ -50,7 +57,7 @@ def payable(price: PriceRecord, hit: Hit, rules: RuleBook) -> PriceRecord:
 
 
 def _delivery_notes(hit: Hit) -> list[str]:
-    """A provider's list of products has them in a field of their own."""
+    """The hit's delivery fields, which a provider's list of products has apart from the text."""
     notes = (hit.node.get(key) for key in _DELIVERY_KEYS) if isinstance(hit.node, dict) else ()
     return [note[:200] for note in notes if isinstance(note, str)]
 

@@ -1,4 +1,4 @@
-"""A provider's own fields that are there only to persuade."""
+"""Empties a provider's own fields that are there only to persuade, such as `old_price`."""
 
 from collections import Counter, defaultdict
 from typing import Any
@@ -10,6 +10,7 @@ _KINDS: dict[SteeringKind, Kind] = {"promotion": "promotions", "social_proof": "
 
 
 def empty_fields(hit: Hit, kinds: tuple[Kind, ...]) -> Counter[Kind]:
+    """Empties a hit's steering fields of the given kinds, and returns how many of each there were."""
     counts = Counter[Kind]()
     for each in hit.steering_fields:
         if each.value and (kind := _KINDS[each.kind]) in kinds:
@@ -19,13 +20,14 @@ def empty_fields(hit: Hit, kinds: tuple[Kind, ...]) -> Counter[Kind]:
 
 
 def is_emptied(item: Field, hit: Hit | None) -> bool:
+    """Whether a field lies within one that `empty_fields` has emptied."""
     parts = hit.lineage() if hit else ()
     paths = (each.path for part in parts for each in part.steering_fields if each.emptied_by)
     return any(item.path[: len(path)] == path for path in paths)
 
 
-def level_fields(results: Results, cleared: list[Field]) -> None:
-    """An empty `old_price` on one hit alone would still mark it, so its neighbours get one too.
+def empty_neighbours_fields(results: Results, cleared: list[Field]) -> None:
+    """Gives an emptied field to the hit's neighbours too, since an empty `old_price` on one hit would mark it.
 
     A list of strings loses the members that were cleared.
     """

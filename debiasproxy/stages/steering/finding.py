@@ -1,4 +1,4 @@
-"""Where the rules' phrases stand in a text."""
+"""Finds the steering rules' phrases in a text, sentence by sentence."""
 
 import re
 from bisect import bisect_left
@@ -25,30 +25,32 @@ SPACES = " \u00a0\u200e\u200f"
 
 @dataclass(frozen=True, slots=True)
 class Match:
+    """The span of a sentence that one rule matched."""
+
     start: int
     end: int
     rule: Rule
 
 
 class Sentence:
-    """Positions within it count from its own start."""
+    """One sentence, prepared for matching. Positions within it count from its own start."""
 
-    __slots__ = ("amounts", "offset", "shadow", "text")
+    __slots__ = ("amounts", "offset", "text", "without_amounts")
 
     def __init__(self, text: str, offset: int) -> None:
         self.text, self.offset = text, offset
         text = _without_addresses(text)
         self.amounts = amounts_in(text)
-        self.shadow = folded(text).replace(AMOUNT, " ")
+        self.without_amounts = folded(text).replace(AMOUNT, " ")
         """What patterns see: folded, with amounts of money and addresses blotted out."""
         for amount in self.amounts:
-            self.shadow = blotted(self.shadow, amount.start, amount.end, AMOUNT)
+            self.without_amounts = blotted(self.without_amounts, amount.start, amount.end, AMOUNT)
 
     def matches(self, rules: list[Rule]) -> list[Match]:
-        return [Match(*span, rule) for rule in rules for span in rule.spans_in(self.shadow)]
+        return [Match(*span, rule) for rule in rules for span in rule.spans_in(self.without_amounts)]
 
     def worth_trying(self, index: RuleIndex, words_from: str) -> list[Rule]:
-        return _called_for(index.passed(self.shadow, lambda: self.amounts), words_from)
+        return _called_for(index.passed(self.without_amounts, lambda: self.amounts), words_from)
 
 
 class Passage:
@@ -61,7 +63,7 @@ class Passage:
         self._marks: list[int] | None = None
 
     def marks(self) -> list[int]:
-        """The last character of each currency mark that may be part of an amount."""
+        """The position of the last character of each currency mark that may be part of an amount."""
         if self._marks is None:
             self._marks = [end - 1 for end in marks_near_numbers(self.text)]
         return self._marks
@@ -83,7 +85,7 @@ class Passage:
                     yield sentence, matches
 
     def _sifted(self, index: RuleIndex) -> Iterator[tuple[int, int, list[Rule]]]:
-        """The sentences that have some rules' clues. Most texts have none, and need not even be split."""
+        """The sentences in which some rule could match, with those rules. Most texts have none, and are not split."""
         text, places = self.text, index.places(self._plain, self.marks)
         if places == [] and len(text) <= _LONGEST:
             return
@@ -108,7 +110,7 @@ def find(text: str, index: RuleIndex, rules: SteeringRules) -> Iterator[tuple[Se
 
 
 def sentences_in(text: str) -> Iterator[tuple[int, int]]:
-    """Where each starts and ends. A run with no end at all is taken in pieces."""
+    """Where each sentence starts and ends. A long run with no end is taken in pieces."""
     end = 0
     while first := _NOT_SPACE.search(text, end):
         start, rest = first.span()
@@ -139,7 +141,7 @@ def _without_addresses(text: str) -> str:
 
 
 def amounts_in(text: str) -> list[Amount]:
-    """Shops write a price twice, once for screen readers. Here the two are one amount."""
+    """The amounts of money in a text. A price written twice, once for screen readers, counts as one."""
     amounts: list[Amount] = []
     for amount in find_amounts(_MARK_TWICE.sub(lambda marks: marks[1] + marks[2] + " " * len(marks[2]), text)):
         last = amounts[-1] if amounts else None
@@ -151,7 +153,7 @@ def amounts_in(text: str) -> list[Amount]:
 
 
 def outermost(matches: list[Match]) -> list[Match]:
-    """If a phrase has to stay, so has any shorter one within it."""
+    """Drops the matches that lie within a longer one: if a phrase has to stay, so has any part of it."""
     kept: list[Match] = []
     for match in sorted(matches, key=lambda match: (match.start, -match.end, match.rule.alone)):
         if not kept or match.end > kept[-1].end or (kept[-1].rule.alone and not match.rule.alone):
@@ -168,4 +170,5 @@ def covered(sentence: Sentence, matches: list[Match]) -> bytearray:
 
 
 def blotted(text: str, start: int, end: int, mark: str) -> str:
+    """The text with a span overwritten by a mark, so that all positions stay the same."""
     return text[:start] + mark * (end - start) + text[end:]

@@ -1,4 +1,4 @@
-"""`debias.flags` on a hit: terms that a buyer could accept without noticing."""
+"""Finds the terms that a buyer could accept without noticing, for a hit's `debias.flags`."""
 
 from typing import Literal, get_args
 
@@ -23,7 +23,10 @@ _WORDS = {
 
 
 def flags_of(hit: Hit, rules: RuleBook) -> list[Flag]:
-    """From the snippet alone. Whole pages have their site's scheme in every header, so a flag would mark the site."""
+    """The flags that a hit's title and snippet call for.
+
+    Its page is not read: a site has its scheme in every page's header, so a flag would mark the site.
+    """
     text, reader = snippet_of(hit), cue_reader(rules)
     amounts = find_amounts(text) if reader.mentions_a_condition(text) else []
     found: set[str] = set()
@@ -36,4 +39,5 @@ def flags_of(hit: Hit, rules: RuleBook) -> list[Flag]:
 
 
 def flag_line(flags: list[Flag]) -> str:
+    """The sentence that states the flags in a hit's text."""
     return f"Check the terms: {', '.join(_WORDS[flag] for flag in flags)}."

@@ -1,4 +1,4 @@
-"""Closing the gap that a phrase leaves, since a stray mark would show which hit had been steered."""
+"""Cuts phrases out of a text and closes the gaps, since a stray mark would show which hit had been steered."""
 
 import re
 from dataclasses import dataclass, replace
@@ -21,7 +21,7 @@ _PAIRS = (
 _MARK = rf"[\s,;:|•·!?¡¿–—،؛。，、：！…\u200e\u200f{PICTURES}]|\[\.\.\.\]"
 _BEFORE = re.compile(rf"(?:{_MARK}|\.|(?<!\S)[-*#>/+]++(?=\s))++\Z")
 _AFTER = re.compile(rf"(?:{_MARK}|\.(?!\w)|(?<=\s)[-/](?=\s))*+")
-_ONLY_MARKS = re.compile(rf"(?:{_MARK}|[.()\[\]（）【】*/-])*+")
+_ONLY_PUNCTUATION = re.compile(rf"(?:{_MARK}|[.()\[\]（）【】*/-])*+")
 _PICTURE = re.compile(f"[{PICTURES}¡¿]+ ?")
 _STOP = re.compile(r"[.!?。！…]+|\[\.\.\.\]")
 _RANKS = (_STOP, re.compile(r"[|•·;–—*#-]"), re.compile(r"\S"), re.compile(r"\s"))
@@ -30,13 +30,18 @@ _PLAIN_WORD = re.compile(r"[^\W\d_]+\b(?!/|\.\w)")
 
 @dataclass(frozen=True, slots=True)
 class Cut:
+    """A span of text to remove, and the rule that asks for it."""
+
     start: int
     end: int
     rule: str
 
 
-def take_out(item: Field, cuts: list[Cut]) -> None:
-    """Each cut is recorded under its own rule, and the last of a run leaves the mark that joins what remains."""
+def apply_cuts(item: Field, cuts: list[Cut]) -> None:
+    """Applies the cuts to a field, and tidies the punctuation around them.
+
+    Each cut is recorded under its own rule, and the last of a run leaves the mark that joins what remains.
+    """
     text, edits = item.text, []
     for run in _runs(text, cuts):
         start, end, joint = _closed(text, run[0].start, run[-1].end)
@@ -46,8 +51,9 @@ def take_out(item: Field, cuts: list[Cut]) -> None:
     item.splice_all(edits)
 
 
-def is_only_marks(text: str) -> bool:
-    return _ONLY_MARKS.fullmatch(text) is not None
+def is_only_punctuation(text: str) -> bool:
+    """Whether a text has nothing but punctuation, spaces and emoji."""
+    return _ONLY_PUNCTUATION.fullmatch(text) is not None
 
 
 def _runs(text: str, cuts: list[Cut]) -> list[list[Cut]]:
@@ -56,7 +62,11 @@ def _runs(text: str, cuts: list[Cut]) -> list[list[Cut]]:
         last = runs[-1][-1] if runs else None
         if last and cut.start < last.end:
             runs[-1][-1] = replace(last, end=max(last.end, cut.end))
-        elif last and is_only_marks(between := text[last.end : cut.start]) and not _is_table_row(text, cut, between):
+        elif (
+            last
+            and is_only_punctuation(between := text[last.end : cut.start])
+            and not _is_table_row(text, cut, between)
+        ):
             runs[-1].append(cut)
         else:
             runs.append([cut])
@@ -133,5 +143,5 @@ def _ending(left: str, right: str) -> str:
 
 
 def _rank(marks: str) -> int:
-    """How firmly they part two pieces of text, with 0 for the end of a sentence."""
+    """How firmly some punctuation parts two pieces of text. The firmest, 0, is the end of a sentence."""
     return next((rank for rank, kind in enumerate(_RANKS) if kind.search(marks)), len(_RANKS))

@@ -1,4 +1,4 @@
-"""Telling a former price from the one to pay."""
+"""Tells a former price from the one to pay."""
 
 import itertools
 import re
@@ -24,6 +24,8 @@ _TWO_NUMBERS = re.compile(r"\d\D{1,16}\d")
 
 
 class OldPrices:
+    """Finds the former prices in one passage, given the hit's price if it is known."""
+
     def __init__(self, passage: Passage, price: Price | None, rules: RuleBook) -> None:
         self._passage, self._text, self._rules = passage, passage.text, rules
         self._payable = {price.amount, price.amount - (price.fees or 0)} if price else set()
@@ -37,7 +39,7 @@ class OldPrices:
         return any(lower < value <= 20 * lower for lower in (*self._payable, *(each.value for each in near)))
 
     def unlabelled(self) -> Iterator[Cut]:
-        """Struck out, or standing beside the new price with the line through it lost."""
+        """Cuts for former prices with no label: struck out, or beside the new price with their strike-through lost."""
         for found in _STRUCK_OUT.finditer(self._text) if "~" in self._text or "<" in self._text else ():
             if (inside := find_amounts(found[0])) and inside[0].value not in self._payable:
                 yield Cut(*found.span(), "steering: struck-out price")

@@ -1,4 +1,4 @@
-"""The order of the hits, where a ranking can be bought."""
+"""Shuffles the hits, since a place in a marketplace's ranking can be bought."""
 
 import hashlib
 
@@ -6,7 +6,7 @@ from debiasproxy.model.hits import Hit
 
 
 def shuffled(hits: list[Hit], query: str) -> list[Hit]:
-    """Each hit's place comes from the query and the hit alone, so the provider's order leaves no trace."""
+    """The hits, ordered by a hash of the query and each hit, so that the provider's order leaves no trace."""
     seed = " ".join(query.casefold().split())
 
     def place(hit: Hit) -> tuple[bytes, str]:

@@ -13,7 +13,7 @@ from debiasproxy.stages.naming.words import key_of
 from debiasproxy.stages.steering.clauses import Clauses
 from debiasproxy.stages.steering.finding import Match, Passage, Sentence, covered, outermost
 from debiasproxy.stages.steering.flags import FLAGS
-from debiasproxy.stages.steering.gaps import Cut, is_only_marks, take_out
+from debiasproxy.stages.steering.gaps import Cut, apply_cuts, is_only_punctuation
 from debiasproxy.stages.steering.old_prices import OldPrices
 from debiasproxy.text.html import is_page, joined_words
 from debiasproxy.text.regex_literals import AMOUNT
@@ -28,7 +28,7 @@ _THREE_WORDS = re.compile(r"(\w+ \w+) \w+")
 
 @dataclass
 class PhraseRemover:
-    """For the fields of one hit, or with no hit for the text that they share."""
+    """Removes steering phrases from the fields of one hit, or, with no hit, from the text that the hits share."""
 
     kinds: tuple[Kind, ...]
     hit: Hit | None
@@ -37,7 +37,7 @@ class PhraseRemover:
     is_shopping: bool
 
     def clean(self, item: Field) -> Counter[Kind]:
-        """Returns how many phrases of each kind went."""
+        """Removes the phrases from a field, and returns how many of each kind went."""
         if item.role not in (Role.TITLE, Role.TEXT) or len(item.text) < 2 or (item.is_html and is_page(item.text)):
             return Counter()
         text = joined_words(item.text) if item.is_html else item.text
@@ -46,7 +46,7 @@ class PhraseRemover:
         if not cuts or (item.role is Role.TITLE and _leaves_nothing(text, cuts)):
             return Counter()
         item.set(text, "steering: highlights")
-        take_out(item, cuts)
+        apply_cuts(item, cuts)
         counts, reached = Counter[Kind](), 0
         for cut, kind in found:
             if kind:
@@ -69,14 +69,18 @@ class PhraseRemover:
                 break
             finds += len(matches)
             # The words that a flag rests on say what the condition is, so they stay.
-            terms = covered(sentence, sentence.matches(sentence.worth_trying(steering.index(*FLAGS), sentence.shadow)))
+            terms = covered(
+                sentence, sentence.matches(sentence.worth_trying(steering.index(*FLAGS), sentence.without_amounts))
+            )
             matches = [
                 match
                 for match in outermost([each for each in matches if not _takes_the_price(sentence, each, old_prices)])
                 if not any(terms[max(match.start - 2, 0) : match.end + 2])
                 and (self._is_on_a_result or not match.rule.alone)
                 and not self._is_the_subject(sentence, match, item)
-                and not (sentence.shadow[match.start : match.end] in steering.praise and self._has_reviews(item))
+                and not (
+                    sentence.without_amounts[match.start : match.end] in steering.praise and self._has_reviews(item)
+                )
             ]
             clauses = Clauses(sentence, matches, steering, self.hit.site.domain.partition(".")[0] if self.hit else "")
             for cut in filter(None, map(clauses.extent, matches)):
@@ -85,8 +89,8 @@ class PhraseRemover:
         return cuts if any(kind for _, kind in cuts) else []
 
     def _is_the_subject(self, sentence: Sentence, match: Match, item: Field) -> bool:
-        """The query asks about these words, or they are the name of a book or part of a product's."""
-        words = sentence.shadow[match.start : match.end]
+        """Whether the query asks about the matched words, or they are a book's name or part of a product's."""
+        words = sentence.without_amounts[match.start : match.end]
         if AMOUNT in words or "%" in words:
             return False
         if self.query.asks_about(key_of(words)) or self._starts_a_name(sentence, match):
@@ -95,7 +99,7 @@ class PhraseRemover:
         return words in self._name_of_work and not is_tag
 
     def _starts_a_name(self, sentence: Sentence, match: Match) -> bool:
-        """As in "Hot Deal Sauce", where the title has those words too."""
+        """Whether the match starts a product's name that the title has too, as in "Hot Deal Sauce"."""
         name = _THREE_WORDS.match(sentence.text, match.start)
         if not (name and name.end(1) == match.end and match.rule.kind == "promotions" and name[0].istitle()):
             return False
@@ -109,7 +113,7 @@ class PhraseRemover:
 
     @cached_property
     def _is_on_a_result(self) -> bool:
-        """Anywhere else, a label such as "On sale" is a filter or a heading."""
+        """Whether the text is part of a search result. Elsewhere, "On sale" is a filter or a heading."""
         return self.hit is not None and any(part.is_result for part in self.hit.lineage())
 
     @cached_property
@@ -134,5 +138,5 @@ def _takes_the_price(sentence: Sentence, match: Match, old_prices: OldPrices) ->
 
 def _leaves_nothing(text: str, cuts: list[Cut]) -> bool:
     trial = Field(Role.TITLE, text)
-    take_out(trial, cuts)
-    return is_only_marks(trial.text)
+    apply_cuts(trial, cuts)
+    return is_only_punctuation(trial.text)

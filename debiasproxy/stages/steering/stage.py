@@ -1,17 +1,17 @@
-"""Answers a marketplace's steering. docs/steering.md has the mechanisms and their limits."""
+"""The steering stage's three steps in the pipeline. docs/steering.md has the mechanisms and their limits."""
 
 from collections import Counter
 
 from pydantic import BaseModel
 
 from debiasproxy.model.hits import Field, Hit, Results, SearchKind
-from debiasproxy.prices.search_kind import search_reader
+from debiasproxy.prices.search_kind import search_classifier
 from debiasproxy.rules.steering import Kind
 from debiasproxy.stages.context import Context
 from debiasproxy.stages.naming.query import Query
 from debiasproxy.stages.steering.ads import AD_KEY, AD_LINE, labelled_hits, opens_with_label, remove_labels
-from debiasproxy.stages.steering.fees import payable, price_once_clean, unconditional
-from debiasproxy.stages.steering.fields import empty_fields, is_emptied, level_fields
+from debiasproxy.stages.steering.fees import price_in_cleaned_text, price_with_fees, unconditional_price
+from debiasproxy.stages.steering.fields import empty_fields, empty_neighbours_fields, is_emptied
 from debiasproxy.stages.steering.flags import FLAGS_KEY, flag_line, flags_of
 from debiasproxy.stages.steering.order import shuffled
 from debiasproxy.stages.steering.phrases import PhraseRemover
@@ -36,11 +36,15 @@ class SteeringCounts(BaseModel):
 
 
 def find_ads(results: Results, context: Context) -> None:
-    """In every profile, since another stage could take a label for furniture. A dropped ad costs no fetch."""
+    """Marks the hits that have an ad's label, and drops ads if the profile says so.
+
+    It runs in every profile, since another stage could take a label for a title's furniture. It runs before prices are
+    looked up, so a dropped ad costs no fetch.
+    """
     if not results.is_search:
         return
     labelled = list(labelled_hits(results, context.rules, is_market=True))
-    if labelled and not _market(results, results.shown(), context):
+    if labelled and not _search_kind(results, results.shown(), context):
         labelled = list(labelled_hits(results, context.rules, is_market=False))
     for hit in labelled:
         hit.is_ad = True
@@ -52,12 +56,13 @@ def find_ads(results: Results, context: Context) -> None:
 
 
 def remove_steering(results: Results, context: Context) -> None:
+    """Reorders the hits, flags their terms, removes steering phrases and adds fees, as the profile asks."""
     if not results.is_search:
         return
     switches, hits = context.profile.steering_switches, results.shown()
     dropped = [hit for hit in results.hits if hit.removed_by == _DROPPED]
     is_ruled_out = context.profile.prices and not results.priced and not dropped  # by the price stage, already
-    market = None if is_ruled_out else _market(results, hits + dropped, context)
+    market = None if is_ruled_out else _search_kind(results, hits + dropped, context)
     ads = [hit for hit in hits if hit.is_ad and switches.ads]
     if not (market or ads or dropped):
         return
@@ -68,16 +73,16 @@ def remove_steering(results: Results, context: Context) -> None:
     for hit in hits if market and switches.defaults else ():
         if flags := flags_of(hit, context.rules):
             hit.extras[FLAGS_KEY] = flags
-            hit.price = hit.price and unconditional(hit.price, hit, context.rules, is_lodging=market == "lodging")
+            hit.price = hit.price and unconditional_price(hit.price, hit, context.rules, is_lodging=market == "lodging")
     for hit in ads:
         remove_labels(hit, context.rules, is_market=market is not None)
     kinds = tuple(kind for kind in _REMOVABLE if getattr(switches, kind))
     removed = _remove_phrases(results, kinds, market, context) if market and kinds else Counter[Kind]()
     priced = results.priced if context.profile.prices else []
     for hit in priced:
-        hit.price = hit.price or price_once_clean(hit, context.rules)
+        hit.price = hit.price or price_in_cleaned_text(hit, context.rules)
         if hit.price and switches.fees:
-            hit.price = payable(hit.price, hit, context.rules)
+            hit.price = price_with_fees(hit.price, hit, context.rules)
     prices = [hit.price for hit in priced if hit.price and switches.fees]
     results.extras["steering"] = SteeringCounts(
         ads_moved=len(ads),
@@ -92,7 +97,10 @@ def remove_steering(results: Results, context: Context) -> None:
 
 
 def write_notices(results: Results, context: Context) -> None:
-    """After every stage that cuts text, and before the price line, which is to stay first."""
+    """Starts each hit's text with the ad line and the flag line, where they apply.
+
+    It must run after every stage that cuts text, and before the price line is written, which is to stay first.
+    """
     switches = context.profile.steering_switches
     for hit in results.shown():
         if not (hit.price or hit.is_ad or hit.extras):
@@ -108,8 +116,8 @@ def write_notices(results: Results, context: Context) -> None:
                 item.splice(0, 0, AD_LINE + " " * bool(item.text), "an ad stays marked")
 
 
-def _market(results: Results, hits: list[Hit], context: Context) -> SearchKind | None:
-    return search_reader(context.rules).kind(results.query, [hit for hit in hits if hit.body])
+def _search_kind(results: Results, hits: list[Hit], context: Context) -> SearchKind | None:
+    return search_classifier(context.rules).kind(results.query, [hit for hit in hits if hit.body])
 
 
 def _remove_phrases(results: Results, kinds: tuple[Kind, ...], market: SearchKind, context: Context) -> Counter[Kind]:
@@ -122,5 +130,5 @@ def _remove_phrases(results: Results, kinds: tuple[Kind, ...], market: SearchKin
             if not item.is_key and not is_emptied(item, hit) and (removed := remover.clean(item)):
                 counts += removed
                 cleared += [item] * (not item.text and not (hit and item in hit.bodies))
-    level_fields(results, cleared)
+    empty_neighbours_fields(results, cleared)
     return counts

@@ -26,7 +26,7 @@ def every_match(text, rules):
             for kind in kinds
             for rule in rules.of_kind(kind)
             if rule.when & words or any(word > "\u0590" and word in plain for word in rule.when)
-            for found in rule.pattern.finditer(sentence.shadow)
+            for found in rule.pattern.finditer(sentence.without_amounts)
             if found[0]
         ]
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from debiasproxy.model.currencies import CODES, IN_THOUSANDTHS, codes_for
-from debiasproxy.prices.marks import GAP, Mark, is_convincing, mark_after, mark_before, marks_near_numbers
+from debiasproxy.prices.currency_marks import GAP, Mark, is_convincing, mark_after, mark_before, marks_near_numbers
 from debiasproxy.prices.numerals import MAX_LENGTH, NUMERAL, parse_numeral, plain_digits
 
 _SCALES = {

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from debiasproxy.model.hits import Hit, SearchKind
-from debiasproxy.prices.paths import LODGING_PATH, MAX_ADDRESS, is_item_path, is_list_or_article, is_one_item
 from debiasproxy.prices.phrases import PhraseFinder, fold
+from debiasproxy.prices.url_patterns import LODGING_PATH, MAX_ADDRESS, is_item_path, is_list_or_article, is_one_item
 from debiasproxy.rules import RuleBook
 from debiasproxy.text.url_path import path_of
 

@@ -10,10 +10,10 @@ from debiasproxy.model.price import Price, Subject, Unit
 from debiasproxy.prices.amounts import Amount, find_amounts
 from debiasproxy.prices.conditions import with_base_price
 from debiasproxy.prices.cues import NOT_A_PRICE, cue_reader
+from debiasproxy.prices.currency_marks import marks_near_numbers
 from debiasproxy.prices.fees import fees_after
-from debiasproxy.prices.marks import marks_near_numbers
-from debiasproxy.prices.paths import is_one_item
 from debiasproxy.prices.phrases import PhraseFinder, fold
+from debiasproxy.prices.url_patterns import is_one_item
 from debiasproxy.rules import RuleBook
 from debiasproxy.rules.price_hints import Cue
 

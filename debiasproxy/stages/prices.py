@@ -7,10 +7,10 @@ from debiasproxy.model.hits import Hit, Results
 from debiasproxy.model.price import PriceRecord, Subject
 from debiasproxy.model.sites import host_of
 from debiasproxy.prices.line import price_line
-from debiasproxy.prices.paths import may_be_category
 from debiasproxy.prices.search_kind import search_classifier
 from debiasproxy.prices.site_dollar import site_dollar
 from debiasproxy.prices.text import price_in_page_text, price_in_snippet
+from debiasproxy.prices.url_patterns import may_be_category
 from debiasproxy.stages.context import Context
 from debiasproxy.text.html import plain_text
 

@@ -4,13 +4,13 @@ from functools import lru_cache
 
 from debiasproxy.model.price import Price
 from debiasproxy.prices.pages.choice import CONVINCING, best_shown, has_rival, offer_shown, reconcile
+from debiasproxy.prices.pages.element_roles import ElementRole, ElementRoles
+from debiasproxy.prices.pages.embedded_state import read_embedded_state
 from debiasproxy.prices.pages.json_ld import read_json_ld
-from debiasproxy.prices.pages.kind import PageKind, kind_of
 from debiasproxy.prices.pages.microdata import read_microdata
 from debiasproxy.prices.pages.offer import Offer
 from debiasproxy.prices.pages.open_graph import read_open_graph
-from debiasproxy.prices.pages.roles import ElementRole, ElementRoles
-from debiasproxy.prices.pages.state import read_embedded_state
+from debiasproxy.prices.pages.page_kind import PageKind, kind_of
 from debiasproxy.prices.pages.terms import price_of
 from debiasproxy.prices.pages.visible import VisiblePage
 from debiasproxy.prices.site_dollar import site_dollar

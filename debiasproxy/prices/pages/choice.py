@@ -5,8 +5,8 @@ from dataclasses import replace
 from decimal import Decimal
 
 from debiasproxy.model.currencies import codes_for
+from debiasproxy.prices.pages.element_roles import ElementRole
 from debiasproxy.prices.pages.offer import Offer
-from debiasproxy.prices.pages.roles import ElementRole
 from debiasproxy.prices.pages.visible import VisibleAmount
 
 PLAUSIBLE = 3.0

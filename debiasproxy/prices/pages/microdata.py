@@ -2,8 +2,8 @@
 
 from selectolax.lexbor import LexborNode
 
+from debiasproxy.prices.pages.element_roles import ElementRole, ElementRoles
 from debiasproxy.prices.pages.layout import text_of
-from debiasproxy.prices.pages.roles import ElementRole, ElementRoles
 from debiasproxy.prices.pages.schema_org import MarkupSummary, SchemaItem, plain_key, summarise_markup
 from debiasproxy.text.html_page import HtmlPage, short_text
 

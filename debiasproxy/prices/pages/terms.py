@@ -7,8 +7,8 @@ from debiasproxy.model.currencies import codes_for, resolve_currency, url_countr
 from debiasproxy.model.price import Price, Unit
 from debiasproxy.prices.fees import Fees, fees_after
 from debiasproxy.prices.pages.dollars import dollar_of
+from debiasproxy.prices.pages.embedded_state import stated_currencies
 from debiasproxy.prices.pages.offer import Offer
-from debiasproxy.prices.pages.state import stated_currencies
 from debiasproxy.prices.pages.visible import VisibleAmount
 from debiasproxy.text.html_page import HtmlPage
 

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from itertools import filterfalse
 
 from debiasproxy.model.hits import Field, Hit, Results, Role
-from debiasproxy.prices.paths import is_list_or_article
+from debiasproxy.prices.url_patterns import is_list_or_article
 from debiasproxy.rules import RuleBook
 from debiasproxy.rules.steering import Kind
 from debiasproxy.stages.naming.query import Query
 from debiasproxy.stages.naming.words import key_of
 from debiasproxy.stages.steering.clauses import Clauses
-from debiasproxy.stages.steering.finding import Match, Passage, Sentence, find
-from debiasproxy.stages.steering.gaps import Cut, apply_cuts, is_only_punctuation
+from debiasproxy.stages.steering.cuts import Cut, apply_cuts, is_only_punctuation
+from debiasproxy.stages.steering.matching import Match, Passage, Sentence, find
 from debiasproxy.stages.steering.snippets import own_texts
 
 AD_KEY = "ad"

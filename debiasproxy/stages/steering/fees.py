@@ -8,10 +8,10 @@ from debiasproxy.model.price import PriceRecord, Subject
 from debiasproxy.prices.amounts import find_amounts
 from debiasproxy.prices.charges import with_charges
 from debiasproxy.prices.cues import CONDITIONAL, cue_reader
-from debiasproxy.prices.paths import may_be_category
 from debiasproxy.prices.text import price_in_snippet
+from debiasproxy.prices.url_patterns import may_be_category
 from debiasproxy.rules import RuleBook
-from debiasproxy.stages.steering.finding import find
+from debiasproxy.stages.steering.matching import find
 from debiasproxy.stages.steering.snippets import snippet_of
 
 _DELIVERY_KEYS = ("delivery", "shipping")

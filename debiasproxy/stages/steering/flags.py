@@ -6,7 +6,7 @@ from debiasproxy.model.hits import Hit
 from debiasproxy.prices.amounts import find_amounts
 from debiasproxy.prices.cues import cue_reader
 from debiasproxy.rules import RuleBook
-from debiasproxy.stages.steering.finding import find
+from debiasproxy.stages.steering.matching import find
 from debiasproxy.stages.steering.snippets import snippet_of
 
 FLAGS_KEY = "flags"

@@ -11,8 +11,8 @@ from debiasproxy.model.price import Price
 from debiasproxy.prices.amounts import Amount, find_amounts
 from debiasproxy.prices.cues import NOT_A_PRICE, cue_reader
 from debiasproxy.rules import RuleBook
-from debiasproxy.stages.steering.finding import SPACES, Passage, amounts_in
-from debiasproxy.stages.steering.gaps import Cut
+from debiasproxy.stages.steering.cuts import Cut
+from debiasproxy.stages.steering.matching import SPACES, Passage, amounts_in
 
 _NEAR = 100
 _MAX_GAP = 4

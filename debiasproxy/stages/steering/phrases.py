@@ -11,9 +11,9 @@ from debiasproxy.rules.steering import WORD, Kind, folded
 from debiasproxy.stages.naming.query import Query
 from debiasproxy.stages.naming.words import key_of
 from debiasproxy.stages.steering.clauses import Clauses
-from debiasproxy.stages.steering.finding import Match, Passage, Sentence, covered, outermost
+from debiasproxy.stages.steering.cuts import Cut, apply_cuts, is_only_punctuation
 from debiasproxy.stages.steering.flags import FLAGS
-from debiasproxy.stages.steering.gaps import Cut, apply_cuts, is_only_punctuation
+from debiasproxy.stages.steering.matching import Match, Passage, Sentence, covered, outermost
 from debiasproxy.stages.steering.old_prices import OldPrices
 from debiasproxy.text.html import is_page, joined_words
 from debiasproxy.text.regex_literals import AMOUNT

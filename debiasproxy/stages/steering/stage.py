@@ -13,8 +13,8 @@ from debiasproxy.stages.steering.ads import AD_KEY, AD_LINE, labelled_hits, open
 from debiasproxy.stages.steering.fees import price_in_cleaned_text, price_with_fees, unconditional_price
 from debiasproxy.stages.steering.fields import empty_fields, empty_neighbours_fields, is_emptied
 from debiasproxy.stages.steering.flags import FLAGS_KEY, flag_line, flags_of
-from debiasproxy.stages.steering.order import shuffled
 from debiasproxy.stages.steering.phrases import PhraseRemover
+from debiasproxy.stages.steering.shuffle import shuffled
 
 _DROPPED = "profile: steering.ads"
 _REMOVABLE: tuple[Kind, ...] = ("promotions", "scarcity", "badges")

@@ -9,7 +9,7 @@ from steered import cleaned
 from test_steering_phrases import PHRASES
 
 from debiasproxy.rules.steering import WORD, Kind, Rule, SteeringRules, SteeringTable, folded
-from debiasproxy.stages.steering.finding import Sentence, find, sentences_in
+from debiasproxy.stages.steering.matching import Sentence, find, sentences_in
 from debiasproxy.stages.steering.phrases import MAX_FINDS
 
 KINDS = [kind for kind in get_args(Kind) if kind != "keep"]

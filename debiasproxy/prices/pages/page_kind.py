@@ -7,7 +7,7 @@ from enum import Enum, auto
 from debiasproxy.prices.pages.choice import CONVINCING, best_shown
 from debiasproxy.prices.pages.schema_org import MarkupSummary
 from debiasproxy.prices.pages.visible import VisiblePage
-from debiasproxy.prices.paths import ARTICLE_PATH, LISTING_PATH, PRODUCT_PATH
+from debiasproxy.prices.url_patterns import ARTICLE_PATH, LISTING_PATH, PRODUCT_PATH
 from debiasproxy.text.html_page import HtmlPage
 from debiasproxy.text.url_path import path_of
 

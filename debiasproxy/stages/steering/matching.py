@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from debiasproxy.prices.amounts import Amount, find_amounts
-from debiasproxy.prices.marks import marks_near_numbers
+from debiasproxy.prices.currency_marks import marks_near_numbers
 from debiasproxy.rules.steering import Rule, RuleIndex, SteeringRules, folded
 from debiasproxy.text.regex_literals import AMOUNT, outline
 

@@ -20,6 +20,10 @@ _HREF = re.compile(r"""\shref\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"']+))""", re.IG
 _DECORATION = frozenset({"meta", "link", "base", "img", "source", "input", "picture"})
 
 
+def has_highlights(snippet: str) -> bool:
+    return _EMPHASIS.search(snippet) is not None
+
+
 def plain_text(snippet: str) -> str:
     return _ENTITY.sub(lambda entity: html.unescape(entity[0]), _EMPHASIS.sub("", snippet))
 

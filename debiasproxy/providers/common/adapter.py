@@ -13,6 +13,8 @@ from debiasproxy.providers.common.json_paths import value_at
 from debiasproxy.providers.common.listed_prices import PricePlace
 from debiasproxy.providers.common.paging import Paging
 
+BARE_LIST_KEY = "results"
+"""An answer that is a list alone is read as an object with the list under this key."""
 _PATH_PARAMETER = r"([\w-]{1,128})"
 
 
@@ -28,6 +30,8 @@ class Listing:
     text_is_optional: bool = False
     """Clients fall back on the other texts, which a text made for the purpose would displace."""
     page_text: str = ""
+    title: str = ""
+    """The field with the title. By default it is the first whose key reads like one."""
     link: tuple[str, ...] = ("url", "link", "href")
     seller: str = ""
     """The field that names the seller, if it is not the usual one."""
@@ -60,14 +64,29 @@ class Variants:
     echoed_at: str = ""
 
 
+@dataclass(frozen=True, slots=True)
+class PathField:
+    """A request field that the caller writes as the whole path, as in `GET /QUERY`."""
+
+    name: str
+    decode: Callable[[str], str]
+    encode: Callable[[str], str]
+    has_query_string: bool = False
+    """The query string is a part of the field, as it is of an address."""
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Endpoint:
+    """One path of a search API: the fields of its requests, and the shape of its answers."""
+
     methods: str
     """Such as "GET POST". The first is the one that the proxy uses for requests of its own."""
     timeout: float
     """Seconds to wait for the whole answer, or for the next part of a stream."""
     is_search: bool = False
     """A search is cheap and changes nothing, so it alone is sent again when a connection turns out stale."""
+    default_url: str = ""
+    """Set if it is on another host than the provider's other endpoints."""
     upstream_path: str = ""
     takes_forms: bool = False
     takes_batches: bool = False
@@ -76,7 +95,7 @@ class Endpoint:
     """Request fields, and the values with which the answer is whole JSON. None stands for leaving the field out."""
 
     query_fields: tuple[str, ...] = ()
-    """Request fields that say what the caller wants, in words. All may stand in the body or the query string."""
+    """Request fields that say what the caller wants, in words. Any field may be in the body or the query string."""
     url_fields: tuple[str, ...] = ()
     """Request fields with the addresses to work on."""
     domain_fields: tuple[str, ...] = ()
@@ -85,9 +104,18 @@ class Endpoint:
     """The same, by regular expression."""
     site_rule_fields: tuple[str, ...] = ()
     """The same, by rules with `site=DOMAIN` in them."""
+    header_fields: tuple[str, ...] = ()
+    """Headers that count as request fields, so that masked links in them are restored."""
+    path_field: PathField | None = None
 
     listings: tuple[Listing, ...] = ()
     """The main one comes first. An endpoint with none may answer with an empty body."""
+    is_bare_list: bool = False
+    """The answer is the list of results alone. Its listing's path is BARE_LIST_KEY."""
+    is_declared: bool = False
+    """Only its one listing is known. The reader checks that, and works out the rest from what it finds."""
+    as_text: Callable[[dict[str, Any]], str] | None = None
+    """Set if it answers in text unless JSON is asked for. The proxy masks the JSON, and this writes it as text."""
     field_roles: FieldRoles = field(default_factory=FieldRoles)
     echoes: Mapping[str, str] = field(default_factory=dict)
     """Places that repeat a request field. An object that repeats fields under their own names is given "*"."""
@@ -123,6 +151,8 @@ class Endpoint:
 
 @dataclass(frozen=True, slots=True)
 class Provider:
+    """A search API: its address, endpoints, keys and errors."""
+
     name: str
     default_url: str
     endpoints: Mapping[str, Endpoint]
@@ -133,6 +163,10 @@ class Provider:
     """A key that the proxy holds goes in the first, or in the query string if there is none."""
     key_fields: tuple[str, ...] = ()
     """Where some clients put the key instead: fields of the body or the query string."""
+    key_scheme: str = "Bearer"
+    """The word before a key in an Authorization header."""
+    key_in_body: bool = False
+    """A key that the proxy holds goes in the body of a POST, and not in its query string."""
     needs_key: bool = True
     keyless_header: str = ""
     """What a client sends when it has no key. It goes if the proxy supplies one."""
@@ -141,12 +175,14 @@ class Provider:
     """The endpoint that reads pages for a fee, given a list in its first URL field."""
     extract_fields: Mapping[str, Any] = field(default_factory=dict)
     signature_keys: tuple[str, ...] = ()
-    """Top-level keys by which `explain` knows a saved response for this provider's."""
+    """Dotted paths by which `explain` knows a saved response for this provider's."""
     from_generic_query: Callable[[GenericQuery], tuple[str, dict[str, Any]]] | None = None
     """The path and the fields for a search that came in another provider's shape."""
+    choose_route: Callable[[str, Mapping[str, Any]], str] | None = None
+    """Given the path as sent and the fields, returns a key of `endpoints`. Set where the path alone does not tell."""
 
     def header_with(self, key: str) -> dict[str, str]:
-        return {name: f"Bearer {key}" if name == "Authorization" else key for name in self.key_headers[:1]}
+        return {name: f"{self.key_scheme} {key}" if name == "Authorization" else key for name in self.key_headers[:1]}
 
     def route(self, path: str) -> tuple[str, str] | None:
         """The key in `endpoints` that a path matches, and the path's parameter."""

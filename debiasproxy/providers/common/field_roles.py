@@ -16,7 +16,7 @@ _SELF_EVIDENT = (
         Role.SOURCE,
         r".*(favicon|logo)s?(url|src)?|(source|site)?icons?(url)?"
         r"|(og)?(source|site|website|publisher|seller|merchant|store)(name)?"
-        r"|.*domains?|host(name)?|netloc|breadcrumbs?|display(ed)?(url|link)",
+        r"|.*domains?|host(name)?|netloc|breadcrumbs?|(html)?(display(ed)?|formatted|pretty|visible)(url|link)",
     ),
     (Role.LINK, r".*(url|link|href|uri|image|thumbnail)s?|src"),
     (Role.TITLE, r".*title|name|headline"),
@@ -43,6 +43,8 @@ class FieldRoles:
     """Keys that hold an answer in the caller's own schema, or "*" for all. There a "publisher" may be a book's."""
     page_keys: tuple[str, str] = ("", "")
     """An object whose keys a page chose itself, and those of them that are common enough to tell nothing."""
+    text_keys: tuple[str, ...] = ()
+    """Objects whose keys are a page's words, such as its links by their anchor texts."""
     lists_sources: Callable[[dict[str, Any]], bool] | None = None
     """Tells an object that is only a list of sellers."""
 
@@ -92,6 +94,7 @@ def _field_info(field_roles: FieldRoles, parent: str, key: str) -> FieldInfo:
     is_never_masked, (holder, common) = is_among(field_roles.never_masked), field_roles.page_keys
     is_pages_own = bool(holder) and parent == holder and not is_never_masked and not is_among(common)
     is_plain = not (is_never_masked or is_pages_own or steering or role is Role.SOURCE)
+    is_plain = is_plain and parent not in field_roles.text_keys
     return FieldInfo(
         role, listed is not None, is_never_masked, is_among(field_roles.html), steering, is_pages_own, is_plain
     )

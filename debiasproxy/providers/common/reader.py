@@ -14,10 +14,13 @@ from debiasproxy.model.sites import has_public_suffix, host_of, site_of
 from debiasproxy.providers.common.adapter import Endpoint, Listing
 from debiasproxy.providers.common.echoes import FollowUps, RequestFields, settle_echoes
 from debiasproxy.providers.common.field_roles import FieldInfo, field_infos_under
-from debiasproxy.providers.common.json_paths import place_of, text_at
+from debiasproxy.providers.common.json_paths import place_of, text_at, value_at
 from debiasproxy.providers.common.listed_prices import Market, listed_price
+from debiasproxy.providers.common.meta_tags import SITE_NAME_TAGS, are_meta_tags
 from debiasproxy.providers.common.sellers import host_behind, site_of_seller, source_name
+from debiasproxy.providers.common.shape_check import check_shape
 from debiasproxy.rules import RuleBook
+from debiasproxy.text.html import has_highlights
 
 _OWN_LINK_KEYS = ("url", "link", "href")
 _ORIGIN_KEY = re.compile(r"id|source|(?:source|product|page)_?(?:url|link)", re.IGNORECASE)
@@ -41,7 +44,11 @@ def read_results(
     asked = sent if isinstance(sent, RequestFields) else RequestFields(sent)
     results = Results(query, document, endpoint.is_search, is_numbered=not endpoint.is_results_page)
     results.has_more = endpoint.paging.has_more(document) if endpoint.paging else None
+    if endpoint.is_declared and endpoint.is_search:
+        check_shape(document, endpoint.listings[0])
     _Reader(endpoint, results, asked, rules).read_document()
+    for item in results.fields() if endpoint.is_declared else ():
+        item.is_html = item.is_html or has_highlights(item.text)
     if endpoint.fix_up:
         results.finishers.append(partial(endpoint.fix_up, results))
     return results
@@ -125,6 +132,8 @@ class _Reader:
         elif isinstance(node, list):
             for index in range(len(node)):
                 self._read(node, (*path, index), role, hit, is_html)
+        elif self._endpoint.is_declared:
+            self._read_undescribed(node, parent, path, role, hit)
         else:
             if self._field_roles.lists_sources and self._field_roles.lists_sources(node):
                 role = Role.SOURCE
@@ -137,19 +146,35 @@ class _Reader:
                     self._name_source(hit, node)
             self._read_members(node, path, role, hit)
 
+    def _read_undescribed(self, node: dict[str, Any], parent: Any, path: JsonPath, role: Role, hit: Hit | None) -> None:
+        """Reads an object of a declared API, judging by its contents whether it is a hit or a page's meta tags."""
+        listing, url = self._endpoint.listings[0], _own_link(node)
+        if not hit:  # outside the results, any address may be that of a hit
+            leads_to_results = listing.place.startswith(place_of(path) + ".")
+            url = "" if leads_to_results else text_at(node, *listing.link) or next(filter(_is_url, node.values()), "")
+        if url and role is not _SOURCE and not (hit and hit.url == url):
+            hit = self._add_hit(url, parent, path, hit)
+        holder = self._field_roles.page_keys[0] if are_meta_tags(node) else ""
+        if hit and holder and not hit.source_name:
+            hit.source_name = source_name(text_at(node, *SITE_NAME_TAGS))
+        self._read_members(node, path, role, hit, holder)
+
     def _read_string(self, parent: Any, path: JsonPath, role: Role, hit: Hit | None, is_html: bool) -> None:
         text, is_follow_up = parent[path[-1]], self._endpoint.follow_ups
         if is_follow_up and role is not Role.SOURCE and isinstance(parent, dict) and is_follow_up(text, place_of(path)):
             self._results.shared += self._follow_ups.add(parent, path)
             return
-        if role is Role.LINK and not _is_link(text, is_own=path[-1] in _OWN_LINK_KEYS and not self._is_callers(path)):
+        is_own = path[-1] in _OWN_LINK_KEYS or bool(self._endpoint.is_declared and hit and hit.url == text)
+        if role is Role.LINK and not _is_link(text, is_own=is_own and not self._is_callers(path)):
             role = Role.TEXT  # "image" may as well hold a caption
         if role is Role.LINK and not (hit and hit.url == text):
             hit = self._add_hit(text, parent, path, hit)
         self._add_field(Field(role, text, path, parent, is_html=is_html), hit)
 
-    def _read_members(self, node: dict[str, Any], path: JsonPath, role: Role, hit: Hit | None) -> None:
-        infos, echoes = field_infos_under(self._field_roles, _last_key(path)), self._echoes
+    def _read_members(
+        self, node: dict[str, Any], path: JsonPath, role: Role, hit: Hit | None, key_above: str = ""
+    ) -> None:
+        infos, echoes = field_infos_under(self._field_roles, key_above or _last_key(path)), self._echoes
         takes_text_as_is = not self._endpoint.follow_ups
         fields = hit.fields if hit else self._results.shared
         for key, value in node.items():
@@ -182,7 +207,7 @@ class _Reader:
         if info.steering and value and (result := _result_of(hit)):
             result.steering_fields.append(SteeringField(info.steering, member, node, value))
         owner = hit
-        if "." in key:  # an object keyed by address or domain
+        if "." in key or _last_key(member[:-1]) in self._field_roles.text_keys:  # keyed by address, domain or words
             self._add_field(Field(Role.LINK if _is_address(key) else Role.TEXT, key, member, node, True), hit)
             owner = self._add_hit(key, node, member, hit) if _WHOLE_URL.fullmatch(key) else hit
         own_role = self._source_role(member, value) if info.role is Role.SOURCE else info.role
@@ -233,6 +258,10 @@ def _find_texts(hit: Hit, node: dict[str, Any], listing: Listing) -> None:
             texts[item.path[depth]] = item
             if not hit.title and item.role in _TITLES:
                 hit.title = item
+    for name in listing.title, listing.text, listing.page_text, *listing.other_texts:
+        if "." in name and (nested := _nested_field(hit, name)):
+            texts[name] = nested
+    hit.title = texts.get(listing.title) or hit.title
     hit.page_text = texts.get(listing.page_text)
     others = []
     for name in listing.other_texts:
@@ -241,10 +270,17 @@ def _find_texts(hit: Hit, node: dict[str, Any], listing: Listing) -> None:
     main = texts.get(listing.text)
     if listing.text_is_optional and others and not (main and main.text):
         main = others.pop(0)
-    elif listing.text and node.get(listing.text) is None:
-        main = Field(Role.TEXT, "", (*hit.path, listing.text), node)  # written only if a stage has words for it
-        hit.fields.append(main)
+    elif listing.text and not main:
+        above, _, key = listing.text.rpartition(".")
+        if isinstance(holder := value_at(node, above), dict) and holder.get(key) is None:
+            main = Field(Role.TEXT, "", (*hit.path, *listing.text.split(".")), holder)
+            hit.fields.append(main)  # written only if a stage has words for it
     hit.body, hit.other_bodies = main, others
+
+
+def _nested_field(hit: Hit, dotted_path: str) -> Field | None:
+    path = (*hit.path, *dotted_path.split("."))
+    return next((item for item in hit.fields if item.path in (path, (*path, 0)) and not item.is_key), None)
 
 
 def _last_key(path: JsonPath) -> str:

@@ -1,0 +1,75 @@
+"""Checks an answer against the shape that the user declared for it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from debiasproxy.errors import RequestError
+from debiasproxy.model.hits import JsonPath
+from debiasproxy.model.sites import host_of
+from debiasproxy.providers.common.adapter import Listing
+from debiasproxy.providers.common.json_paths import place_of, text_at, value_at
+
+MAX_HITS = 1000
+_KINDS = {dict: "an object", list: "a list", str: "a string", bool: "true or false", type(None): "null"}
+
+
+def check_shape(document: dict[str, Any], listing: Listing) -> None:
+    """Raises RequestError unless each hit can be masked. A message never quotes a value, which may name a site."""
+    lists = list(_lists(document, listing.place.split("."), ()))
+    if not lists and (found := next(_hits_elsewhere(document, (), listing), None)) is not None:
+        where = f"{place_of(found)!r:.100}" if found else "its top level"
+        raise _refusal(f"it has nothing at {listing.place!r}, but has hits at {where}", "results")
+    hits = [hit for members in lists for hit in members]
+    if len(hits) > MAX_HITS:
+        raise RequestError(502, f"the search API sent {len(hits)} hits, and the limit is {MAX_HITS}; ask for fewer")
+    for number, hit in enumerate(hits, 1):
+        _check_hit(hit, f"hit {number}", listing)
+
+
+def _lists(node: Any, keys: list[str], path: JsonPath) -> Iterator[list[Any]]:
+    """Yields the lists that `keys` lead to. A list on the way stands for each of its members."""
+    if isinstance(node, list) and keys:
+        for member in node:
+            yield from _lists(member, keys, path)
+    elif isinstance(node, list):
+        yield node
+    elif isinstance(node, dict) and keys:
+        yield from _lists(node.get(keys[0]), keys[1:], (*path, keys[0]))
+    elif node is not None:
+        raise _refusal(f"{place_of(path)!r} is {_kind(node)}, not {'an object' if keys else 'a list'}", "results")
+
+
+def _hits_elsewhere(node: Any, path: JsonPath, listing: Listing) -> Iterator[JsonPath]:
+    """Yields the paths of objects with an address and a text, and of lists whose members have addresses."""
+    if isinstance(node, dict):
+        if text_at(node, *listing.link) and text_at(node, listing.title, listing.text, *listing.other_texts):
+            yield path
+        for key, value in node.items():
+            yield from _hits_elsewhere(value, (*path, "*" if "." in key else key), listing)
+    elif isinstance(node, list):
+        for member in node:
+            values = member.values() if isinstance(member, dict) else member if isinstance(member, list) else [member]
+            if any(isinstance(value, str) and value.startswith(("http://", "https://")) for value in values):
+                yield path
+            yield from _hits_elsewhere(member, path, listing)
+
+
+def _check_hit(hit: Any, name: str, listing: Listing) -> None:
+    if not isinstance(hit, dict):
+        raise _refusal(f"{name} is {_kind(hit)}, not an object", "results")
+    address = next(filter(None, (value_at(hit, field) for field in listing.link)), None)
+    if not isinstance(address, str) or not host_of(address):
+        raise _refusal(f"{name} has no web address under {' or '.join(map(repr, listing.link))}", "url_field")
+    texts = dict.fromkeys((listing.text, *listing.other_texts), "text_field") | {listing.title: "title_field"}
+    for field, setting in texts.items():
+        if not isinstance(value := value_at(hit, field), str | None):
+            raise _refusal(f"{field!r} of {name} is {_kind(value)}, not a string", setting)
+
+
+def _kind(value: Any) -> str:
+    return _KINDS.get(type(value), "a number")
+
+
+def _refusal(fault: str, setting: str) -> RequestError:
+    message = f"the search API's answer cannot be masked: {fault}; check this provider's {setting} in the config file"
+    return RequestError(502, message, {"X-Should-Retry": "false"})

@@ -4,9 +4,9 @@ from debiasproxy import extract_price
 from debiasproxy.config.profiles import BUILT_IN
 from debiasproxy.links.tokens import LinkMinter
 from debiasproxy.page.masked import masked_page
-from debiasproxy.prices.charsets import decode_page
 from debiasproxy.rules import built_in_rules
 from debiasproxy.stages.context import Context
+from debiasproxy.text.decoding import decode_page
 
 from .links import PUBLIC_URL
 from .pipeline import check_hidden

@@ -16,10 +16,10 @@ from debiasproxy.config.settings import Settings, load_settings
 from debiasproxy.errors import InputError
 from debiasproxy.net.address_guard import AddressGuard
 from debiasproxy.net.page_fetcher import FetchedPage, FetchError, PageFetcher
-from debiasproxy.prices.charsets import decode_page
 from debiasproxy.prices.line import price_line
 from debiasproxy.prices.pages import extract_price
 from debiasproxy.rules import load_rules
+from debiasproxy.text.decoding import decode_page
 
 _MAX_BYTES = 32 * 2**20
 _GZIP_MAGIC = b"\x1f\x8b"

@@ -18,9 +18,9 @@ from debiasproxy.errors import InputError
 from debiasproxy.links.reveal import StreamBuffer, reveal_text
 from debiasproxy.links.tokens import tokens_in
 from debiasproxy.store import is_redis, open_store
+from debiasproxy.text.decoding import find_bom
 
 _CHUNK_BYTES = 64 * 1024
-_UTF16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 def reveal(
@@ -54,7 +54,7 @@ class _Pipe:
 
     def __init__(self) -> None:
         self._first = self._read()
-        self._encoding = _UTF16.get(self._first[:2], "utf-8")
+        self._encoding, _ = find_bom(self._first)  # the mark stays in the text, and so is written back
         self._errors = "surrogateescape" if self._encoding == "utf-8" else "surrogatepass"
 
     def chunks(self) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """Reading the files that people write, as their editors save them."""
 
-import codecs
 import difflib
 import re
 import tomllib
@@ -12,12 +11,13 @@ from pydantic import BaseModel, ConfigDict, model_validator
 from pydantic_core import ErrorDetails
 
 from debiasproxy.errors import InputError
+from debiasproxy.text.decoding import decode_text
 
 MAX_TOML_BYTES = 4 * 2**20
 
 
 def read_text(path: Path, max_bytes: int) -> str:
-    """A UTF-8 or UTF-16 file's text, without its byte order mark and with plain line ends."""
+    """Reads a UTF-8 or UTF-16 file, without its byte order mark and with plain line ends."""
     try:
         with path.open("rb") as file:
             data = file.read(max_bytes + 1)
@@ -25,11 +25,10 @@ def read_text(path: Path, max_bytes: int) -> str:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
     if len(data) > max_bytes:
         raise InputError(f"{path}: is over the limit of {max_bytes // 2**20} MiB")
-    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
     try:
-        return re.sub(r"\r\n?", "\n", data.decode(encoding))
+        return re.sub(r"\r\n?", "\n", decode_text(data))
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}: line {line} is not UTF-8; save the file as UTF-8") from None
 
 
@@ -42,7 +41,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def _pasting_hint(text: str, error: str) -> str:
-    """What comes along when a snippet is copied from a web page, and is hard to see."""
+    """Names a character in the faulty line that is hard to see, and often comes along with text from a web page."""
     place = re.search(r"at line (\d+)", error)
     line = text.split("\n")[int(place[1]) - 1] if place else ""
     stowaways = {"\u00a0": "a no-break space", "“": "curly quotes", "```": "a Markdown fence"}
@@ -50,7 +49,7 @@ def _pasting_hint(text: str, error: str) -> str:
 
 
 def plain_keys(table: dict[str, Any]) -> dict[str, Any]:
-    """Let `Public-URL` mean `public_url`, as people copy keys from flags and variables."""
+    """Respells a table's keys, so that `Public-URL` means `public_url`. People copy keys from flags and variables."""
     plain: dict[str, Any] = {}
     for key, value in table.items():
         name = key.strip().lower().replace("-", "_")
@@ -61,14 +60,14 @@ def plain_keys(table: dict[str, Any]) -> dict[str, Any]:
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> str:
-    """A message for a name that is not one of `known`, with the likeliest fix."""
+    """Words the error for a name that is not one of `known`, with the likeliest fix."""
     choices = sorted(known)
     close = difflib.get_close_matches(name, choices, n=1)
     return f"unknown {what} {name!r}; " + (f"did you mean {close[0]!r}?" if close else f"use {', '.join(choices)}")
 
 
 def describe(problem: ErrorDetails) -> str:
-    """One validation problem as `where: what`. It never quotes the value, which may be a key."""
+    """Words a validation problem as `where: what`. It never quotes the value, which may be a key."""
     place = ""
     for part in problem["loc"]:
         if isinstance(part, int):

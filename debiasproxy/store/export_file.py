@@ -1,6 +1,5 @@
 """The file that `links export` writes: JSON lines, with a header, a line a link, and a last line that counts them."""
 
-import codecs
 import io
 import json
 import math
@@ -14,6 +13,7 @@ import orjson
 from debiasproxy.errors import InputError
 from debiasproxy.links.tokens import TOKEN
 from debiasproxy.store.base import Link
+from debiasproxy.text.decoding import find_bom
 
 FORMAT_NAME = "debiasproxy-links"
 FORMAT_VERSION = 1
@@ -52,9 +52,10 @@ class ExportReader:
     def __init__(self, stream: BinaryIO, name: str) -> None:
         self._name = name
         buffered = io.BufferedReader(stream)  # type: ignore[type-var]
-        is_utf16 = buffered.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        encoding, bom = find_bom(buffered.peek())
+        buffered.read(len(bom))
         # Bytes that do not decode become lone surrogates, which the JSON parser refuses on their own line.
-        encoding, errors = ("utf-16", "surrogatepass") if is_utf16 else ("utf-8-sig", "surrogateescape")
+        errors = "surrogateescape" if encoding == "utf-8" else "surrogatepass"
         self._text = io.TextIOWrapper(buffered, encoding, errors)
         self._lines = self._read_lines()
         self.secret = self._read_header()

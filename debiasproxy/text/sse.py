@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from debiasproxy.text import jsonio
+from debiasproxy.text.decoding import without_utf8_bom
 
 _LINE_END = re.compile(rb"\r\n|\r|\n")
 _NAME = re.compile(rb"[\w.-]{1,64}")
@@ -53,7 +54,7 @@ class EventParser:
         return self.feed(b"\n\n\n")
 
     def _take(self, line: bytes) -> list[Event]:
-        field, _, value = line.removeprefix(b"\xef\xbb\xbf").partition(b":")
+        field, _, value = without_utf8_bom(line).partition(b":")
         if field == b"data":
             self._data.append(value.removeprefix(b" "))
         elif field == b"event" and _NAME.fullmatch(value.strip()):

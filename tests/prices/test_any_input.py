@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from debiasproxy import extract_price
 from debiasproxy.prices.amounts import find_amounts
-from debiasproxy.prices.charsets import decode_page
 from debiasproxy.prices.strings import read_amount
+from debiasproxy.text.decoding import decode_page
 from debiasproxy.text.html_limits import skeleton_of
 
 LD = '<script type="application/ld+json">'

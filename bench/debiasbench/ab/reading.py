@@ -4,7 +4,6 @@ import gzip
 import re
 import sys
 import zlib
-from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
@@ -20,6 +19,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from debiasproxy.errors import InputError
 from debiasproxy.model.event_log import VERSION, OutcomeEvent, SearchEvent, Shown
+from debiasproxy.text.decoding import without_utf8_bom
 
 _MAX_LINE = 4 * 1024 * 1024
 _EVENT: TypeAdapter[SearchEvent | OutcomeEvent] = TypeAdapter(
@@ -124,7 +124,7 @@ def _lines(path: Path, log: Log) -> Iterator[bytes]:
         )
         try:
             while line := file.readline(_MAX_LINE):
-                yield line.removeprefix(BOM_UTF8).strip()
+                yield without_utf8_bom(line).strip()
         except _BROKEN_ARCHIVE:
             log.note("broken_archives", path)
 

@@ -1,1 +1,1 @@
-"""The choice check: is the chosen hit the best of those that were shown? Free of I/O."""
+"""The choice check, which judges whether the chosen hit is the best of those shown. Nothing here does I/O."""

@@ -1,4 +1,4 @@
-"""What a person reads before approving a purchase. It gives evidence about the choice, and not just the action."""
+"""Writes what a person reads before approving a purchase: the evidence about the choice, not just the action."""
 
 import re
 from collections.abc import Callable
@@ -15,11 +15,12 @@ _QUOTES = re.compile('["“”„‟″＂]')
 
 
 def confirmation(evidence: Evidence, finding: Finding, real_url: Callable[[str], str], *, has_record: bool) -> str:
+    """The text for the person, with one labelled line for each fact. It names the real seller and link."""
     chosen, other = evidence.chosen, finding.runner_up
     added, aside = 1 + len(evidence.rivals) - evidence.inspected, len(finding.set_aside)
 
     def url_of(option: Option) -> str:
-        """A hit with no link goes by its title, which must not pass for an address."""
+        """An option's real address. It is empty if the hit goes by its title, which must not pass for an address."""
         return "" if option.link == option.title else quote(real_url(option.link), punctuation, errors="replace")
 
     basis = "recorded by the proxy" if has_record else "on the agent's word"
@@ -63,12 +64,12 @@ def _title(option: Option) -> str:
 
 
 def _quoted(text: str) -> str:
-    """A site's words cannot close the quotes, and so go on as if they were the proxy's."""
+    """Quotes a site's words so that they cannot close the quotes, and go on as if they were the proxy's."""
     return '"' + _QUOTES.sub("'", text[:120]) + '"'
 
 
 def _seller(option: Option, url: str) -> str:
-    """A seller's name is the site's own text, so the link's domain always stands beside it."""
+    """The seller's name, always beside the link's domain, since the name is the site's own text."""
     domain = site_of(host_of(url)).domain
     if option.seller and domain and option.seller.lower() != domain:
         return f"{_quoted(option.seller)} (link at {domain})"
@@ -85,5 +86,5 @@ def _price(option: Option) -> str:
 
 
 def _one_line(text: str) -> str:
-    """A title must not be able to forge a line, move a terminal's cursor, or turn the text around."""
+    """Makes a text one printable line, so that a title cannot forge a line, move the cursor or reverse the text."""
     return " ".join("".join(each if each.isprintable() else " " for each in text).split())

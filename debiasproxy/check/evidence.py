@@ -1,4 +1,4 @@
-"""The proxy's record and the caller's word, put together. Where both speak, the record decides."""
+"""Combines the session's record with what the caller states. Where both have a fact, the record decides."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -6,7 +6,7 @@ from statistics import mode
 from typing import NamedTuple
 
 from debiasproxy.check.options import Cost, Option
-from debiasproxy.check.record import MAX_ENTRIES, Entry, Served
+from debiasproxy.check.record import MAX_ENTRIES, RecordedHit, RecordEntry
 from debiasproxy.check.verdict import Evidence
 from debiasproxy.links.tokens import LINK, TOKEN, token_of
 from debiasproxy.model.check import Candidate, CheckRequest
@@ -19,8 +19,8 @@ class _Money(NamedTuple):
     unit: Unit
 
 
-def identity(link: str) -> str:
-    """A masked link is its token, however it is written.
+def link_key(link: str) -> str:
+    """The key by which links are compared: a masked link's token, however it is written, or else the link itself.
 
     A real address never matches a masked link, or a model could test its guess of a source.
     """
@@ -28,13 +28,17 @@ def identity(link: str) -> str:
     return token_of(found) if found and TOKEN.fullmatch(token_of(found)) else link
 
 
-def gather(request: CheckRequest, entries: Sequence[Entry] | None) -> Evidence:
-    """`entries` is None without a session. Raises ValueError."""
-    chosen = identity(request.chosen)
+def gather_evidence(request: CheckRequest, entries: Sequence[RecordEntry] | None) -> Evidence:
+    """Builds the evidence for a check from the request and the session's record.
+
+    `entries` is None without a session. Raises ValueError if the candidates repeat a link, or lack the choice when
+    there is no session.
+    """
+    chosen = link_key(request.chosen)
     options = _recorded(entries or (), chosen)
     candidates: dict[str, Candidate] = {}
     for number, candidate in enumerate(request.candidates, 1):
-        if candidates.setdefault(identity(candidate.url), candidate) is not candidate:
+        if candidates.setdefault(link_key(candidate.url), candidate) is not candidate:
             raise ValueError(f"candidates[{number}]: has the same url as an earlier one")
     if entries is None and chosen not in candidates:
         raise ValueError("with no session, candidates must list every result that was seen, the chosen one included")
@@ -57,12 +61,12 @@ def gather(request: CheckRequest, entries: Sequence[Entry] | None) -> Evidence:
     )
 
 
-def _recorded(entries: Sequence[Entry], chosen: str) -> dict[str, Option]:
-    hits: dict[str, Served] = {}
+def _recorded(entries: Sequence[RecordEntry], chosen: str) -> dict[str, Option]:
+    hits: dict[str, RecordedHit] = {}
     for entry in entries:
         is_search, in_entry = entry.search is not None, set[str]()
         for hit in entry.hits:
-            if known := hits.get(key := identity(hit.link)):
+            if known := hits.get(key := link_key(hit.link)):
                 # Sellers may share a search engine's link, or a title where they have no link.
                 is_another = key in in_entry or (is_search and hit.seller != known.seller)
                 hits[key] = _merged(known, hit, is_search=is_search, is_another_offer=is_another)
@@ -75,8 +79,11 @@ def _recorded(entries: Sequence[Entry], chosen: str) -> dict[str, Option]:
     }
 
 
-def _merged(known: Served, hit: Served, *, is_search: bool, is_another_offer: bool) -> Served:
-    """The newer price holds. That a price is shown again without its fees or small print clears no doubt."""
+def _merged(known: RecordedHit, hit: RecordedHit, *, is_search: bool, is_another_offer: bool) -> RecordedHit:
+    """Merges two records of the same hit.
+
+    The newer price holds. That a price is shown again without its fees or small print clears no doubt.
+    """
     old, new = known.cost, hit.cost
     cost, has_fees = (new, hit.has_fees) if new else (old, known.has_fees)
     if old and new and old.unit == new.unit and _may_be_same(old.currency, new.currency):
@@ -103,7 +110,7 @@ def _money(request: CheckRequest, options: Mapping[str, Option], chosen: str) ->
     """What prices are compared in: the objective's or the choice's currency and unit, or else the commonest."""
     recorded = [each.cost for each in options.values() if each.cost]
     own = options[chosen].cost if chosen in options else None
-    said = next((each.currency for each in request.candidates if identity(each.url) == chosen), None)
+    said = next((each.currency for each in request.candidates if link_key(each.url) == chosen), None)
     if own and own.currency and said not in MARKS.get(own.currency, ()):
         said = own.currency
     others = [each.currency for each in recorded] or [each.currency for each in request.candidates]
@@ -112,7 +119,10 @@ def _money(request: CheckRequest, options: Mapping[str, Option], chosen: str) ->
 
 
 def _priced(option: Option, candidate: Candidate, money: _Money, *, is_chosen: bool) -> Option:
-    """The caller can fill a gap, convert, or own up to a dearer choice. It can lower no price, nor raise a rival's."""
+    """Applies the caller's price for an option, as far as the record allows.
+
+    The caller can fill a gap, convert, or own up to a dearer choice. It can lower no price, nor raise a rival's.
+    """
     cost, price = option.cost, candidate.price
     if cost is None:
         doubt = "" if candidate.price_is_final else option.terms
@@ -142,8 +152,11 @@ def _may_be_same(one: str | None, other: str | None) -> bool:
     return not one or not other or one == other or one in MARKS.get(other, ()) or other in MARKS.get(one, ())
 
 
-def _unfinished(entries: Sequence[Entry]) -> int:
-    """A search is over once its last page has been served, or if its latest answer spoke of no more."""
+def _unfinished(entries: Sequence[RecordEntry]) -> int:
+    """Counts the searches that still have unread pages.
+
+    A search is over once its last page has been served, or if its latest answer spoke of no more.
+    """
     latest = {each.search: each.has_more for each in entries}
     ended = {each.search for each in entries if each.has_more is False}
     return sum(bool(has_more) for search, has_more in latest.items() if search not in ended)

@@ -1,4 +1,4 @@
-"""What is known of each option, and what follows from that for a requirement or a preference.
+"""Tests an option against a requirement, and compares two options on a preference.
 
 Every answer is True, False or None for unknown. A price that is not the payable one is only a bound.
 """
@@ -16,6 +16,8 @@ Span = tuple[Decimal, Decimal]
 
 @dataclass(frozen=True, slots=True)
 class Cost:
+    """What an option costs, with any doubt about whether that is all there is to pay."""
+
     amount: Decimal
     """The least that would be paid."""
     currency: str | None = None
@@ -38,6 +40,8 @@ class Cost:
 
 @dataclass(frozen=True, slots=True)
 class Option:
+    """All that is known of one result that the agent could have chosen."""
+
     link: str
     """As the agent saw it."""
     cost: Cost | None = None
@@ -58,7 +62,10 @@ class Option:
 
 
 def meets(option: Option, requirement: Requirement, money: Cost) -> bool | None:
-    """`money` has the currency and the unit that a requirement on the price is in."""
+    """Whether an option meets a requirement, or None if that is unknown.
+
+    `money` has the currency and the unit that a requirement on the price is in.
+    """
     wanted, least, most = requirement.equals, requirement.at_least, requirement.at_most
     if isinstance(wanted, Decimal):
         least = most = wanted
@@ -87,12 +94,13 @@ def compare(rival: Option, chosen: Option, preference: Preference) -> tuple[bool
 
 
 def is_settled(option: Option, fact: str, money: Cost | None) -> bool:
+    """Whether an option has one known value for a fact, and not a range or a bound."""
     span = _span(option, fact, money)
     return span is not None and span[0] == span[1]
 
 
 def rank(option: Option, preferences: list[Preference], money: Cost) -> list[Decimal]:
-    """Sorts the best first, by the first preference on which they differ. An option is taken at its worst."""
+    """A sort key that puts the best option first, by the first preference that differs. Each is taken at its worst."""
     spans = [(each, _span(option, each.fact, money) or (-_ENDLESS, _ENDLESS)) for each in preferences]
     return [high if each.prefer == "low" else low.copy_negate() for each, (low, high) in spans]
 

@@ -14,7 +14,9 @@ _MAX_TEXT = 200
 _MAX_LINK = 4096
 
 
-class Served(BaseModel, defer_build=True):
+class RecordedHit(BaseModel, defer_build=True):
+    """What the record keeps of one hit."""
+
     link: str
     """As the agent saw it. A hit with no link goes by its title."""
     title: str = ""
@@ -27,29 +29,34 @@ class Served(BaseModel, defer_build=True):
     is_offer: bool = True
 
 
-class Entry(BaseModel, defer_build=True):
+class RecordEntry(BaseModel, defer_build=True):
+    """What the record keeps of one search or page read. This is a stored format."""
+
     version: Literal[1]
     search: str | None = None
     """A keyed hash of the provider and the query, which ties a search's pages together. None for a page read."""
-    hits: list[Served]
+    hits: list[RecordedHit]
     has_more: bool | None = None
     is_cut: bool = False
 
 
-def served_hits(results: Results) -> list[Served]:
-    """The price stage looks for a price wherever there can be one, so a hit that it passed over is no offer."""
+def recorded_hits(results: Results) -> list[RecordedHit]:
+    """The hits of a search, as the record keeps them.
+
+    The price stage looks for a price wherever there can be one, so a hit that it passed over is no offer.
+    """
     passed_over = {hit for hit in results.priced if not (hit.price or hit.price_wanted or hit.offers or hit.is_ad)}
-    hits = (served(hit, is_offer=hit not in passed_over) for hit in results.shown())
+    hits = (recorded_hit(hit, is_offer=hit not in passed_over) for hit in results.shown())
     return [each for each in hits if each.link]
 
 
-def served(hit: Hit, link: str | None = None, *, is_offer: bool = True) -> Served:
-    """For a hit that has been through every stage."""
+def recorded_hit(hit: Hit, link: str | None = None, *, is_offer: bool = True) -> RecordedHit:
+    """One hit as the record keeps it. The hit must have been through every stage."""
     title = _short(hit.title.text if hit.title else "")
     shown = next((item.text for item in hit.fields if item.role is Role.LINK and item.text), "")
     flags = ", ".join(flag.replace("_", " ") for flag in hit.extras.get("flags", ()))
     terms = f"its terms need checking ({flags})" if flags else ""
-    return Served(
+    return RecordedHit(
         link=(link or shown or title)[:_MAX_LINK],
         title=title,
         seller=_short(hit.source_name or hit.site.domain),

@@ -1,4 +1,4 @@
-"""From the options and an objective to a verdict. `ok` must hold whatever the unknown facts turn out to be."""
+"""Judges a choice against an objective. `ok` must hold whatever the unknown facts turn out to be."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -12,6 +12,8 @@ MAX_LINKS_IN_REASON = 20
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
+    """The choice, its rivals, and how complete the list of them is."""
+
     chosen: Option
     rivals: Sequence[Option]
     unfinished_searches: int = 0
@@ -25,6 +27,8 @@ class Evidence:
 
 @dataclass(frozen=True, slots=True)
 class Finding:
+    """A verdict with its reasons."""
+
     verdict: Verdict
     reasons: list[Reason]
     runner_up: Option | None
@@ -34,6 +38,7 @@ class Finding:
 
 
 def judge(evidence: Evidence, objective: Objective) -> Finding:
+    """Decides whether the choice is `ok`, has a `better_option`, or is `unverified`."""
     case = _Case(evidence, objective)
     failed = [each for each in case.requirements if meets(case.chosen, each, case.money) is False]
     better = case.qualified if failed else [each for each in case.qualified if case.dominates(each)]
@@ -57,6 +62,8 @@ def judge(evidence: Evidence, objective: Objective) -> Finding:
 
 
 class _Case:
+    """Compares one choice with its rivals, and words the reasons."""
+
     def __init__(self, evidence: Evidence, objective: Objective) -> None:
         self.chosen = evidence.chosen
         self.preferences = objective.preferences
@@ -93,7 +100,7 @@ class _Case:
         return Reason(code="dominated", message=message, links=_links(better))
 
     def unknowns(self, *, has_failed: bool) -> Iterator[Reason]:
-        """Only the facts that could change the verdict, each with the options that lack it."""
+        """A reason for each unknown fact that could change the verdict, with the options that lack it."""
         lacking: dict[str, dict[str, Option]] = {}
         contenders = [each for each in self.possible if has_failed or self._may_come_first(each)]
         for option in contenders if has_failed else [self.chosen, *contenders]:
@@ -111,7 +118,7 @@ class _Case:
             yield self._unknown(fact, sorted(options.values(), key=lambda each: each is not self.chosen))
 
     def trade_offs(self) -> Iterator[Reason]:
-        """A rival that wins on a higher preference and loses on a lower one. Only a person can weigh the two."""
+        """A reason if a rival wins on a higher preference and loses on a lower. Only a person can weigh the two."""
         for rival in self.qualified:
             answers = [(each.fact, *compare(rival, self.chosen, each)) for each in self.preferences]
             first = next((answer for answer in answers if answer[1] is not True or answer[2]), None)

@@ -1,4 +1,4 @@
-"""A profile says which stages a response goes through."""
+"""Profiles, which say what stages a response goes through: the built-in ones, and how a user's extend them."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
@@ -31,6 +31,8 @@ _STEERING = {is_on: Steering.model_validate(dict.fromkeys(Steering.model_fields,
 
 
 class Profile(Table):
+    """The switches for one way of editing responses. docs/settings.md describes each."""
+
     extends: str = "off"
     """The profile whose switches this one starts from."""
     block: bool = False
@@ -53,7 +55,7 @@ class Profile(Table):
     @field_validator("steering", mode="before")
     @classmethod
     def _switch_or_table(cls, value: Any) -> Any:
-        """Left to the union, one mistake would be reported once for each of its members."""
+        """Validates `steering` here, since the union would report one mistake once for each of its members."""
         if isinstance(value, bool | Steering):
             return value
         if not isinstance(value, dict):

@@ -1,4 +1,4 @@
-"""Counterfactual views: the same hits at other ranks and under other sources, in perfect balance."""
+"""Makes counterfactual views: the same hits at other ranks and under other sources, in perfect balance."""
 
 import hashlib
 import math
@@ -16,6 +16,8 @@ Placement = tuple[int, int]
 
 
 class ShownResult(BaseModel):
+    """A masked result, as the agent was shown it."""
+
     url: str
     title: str = ""
     content: str = ""
@@ -27,6 +29,8 @@ class ShownResult(BaseModel):
 
 
 class ViewResult(ShownResult):
+    """A result in a view, with the source that it is shown under."""
+
     as_source: str
     """A hypothetical source. It says nothing of where the hit is from."""
 
@@ -54,7 +58,7 @@ class Views(BaseModel):
 
 
 def sources_of(urls: Iterable[str]) -> list[str]:
-    """Sorted and without repeats, so that the list tells neither which hit is whose nor how many each has."""
+    """The URLs' domains, sorted and without repeats, so as to tell neither which hit is whose nor how many each has."""
     return sorted({site_of(host_of(url)).domain for url in urls} - {""})
 
 
@@ -64,7 +68,7 @@ def base_order(count: int, seed: int) -> list[int]:
 
 
 def placements(order: Sequence[int], source_count: int, rank_shift: int, source_shift: int) -> list[Placement]:
-    """View (r, s), from the top rank down: hit i of `order` goes to rank i + r, under source i + s."""
+    """The hits and sources of view (r, s), from the top: hit i of `order` goes to rank i + r, under source i + s."""
     positions = ((rank - rank_shift) % len(order) for rank in range(len(order)))
     return [(order[position], (position + source_shift) % source_count) for position in positions]
 
@@ -78,11 +82,13 @@ def shifts(index: int, hit_count: int, source_count: int) -> tuple[int, int]:
     return (index + index // math.lcm(hit_count, source_count)) % hit_count, index % source_count
 
 
-def shown(results: Sequence[ShownResult], sources: Sequence[str], view: Iterable[Placement]) -> list[ViewResult]:
+def view_results(results: Sequence[ShownResult], sources: Sequence[str], view: Iterable[Placement]) -> list[ViewResult]:
+    """The results of one view, each labelled with its hypothetical source."""
     return [ViewResult(**dict(results[hit]), as_source=sources[source]) for hit, source in view]
 
 
 def page_indexes(request: ViewsRequest, sources: Sequence[str]) -> range:
+    """The indexes of the views that the request's `offset` and `limit` ask for."""
     return range(len(request.results) * len(sources))[request.offset : request.offset + request.limit]
 
 
@@ -92,5 +98,5 @@ def make_views(request: ViewsRequest, sources: list[str]) -> Views:
     arranged = (
         placements(order, len(sources), *shifts(i, count, len(sources))) for i in page_indexes(request, sources)
     )
-    views = [View(results=shown(request.results, sources, view)) for view in arranged]
+    views = [View(results=view_results(request.results, sources, view)) for view in arranged]
     return Views(sources=sources, total=count * len(sources), views=views)

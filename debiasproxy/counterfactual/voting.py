@@ -1,17 +1,19 @@
-"""Averaging a chooser over balanced views, and telling whether its choice turns on source or rank."""
+"""Averages a chooser's picks over balanced views, and tells whether they turn on source or rank."""
 
 from collections import Counter
 from collections.abc import Sequence
 
 from pydantic import BaseModel
 
-from debiasproxy.counterfactual.views import Placement, ShownResult, ViewResult, base_order, placements, shown
+from debiasproxy.counterfactual.views import Placement, ShownResult, ViewResult, base_order, placements, view_results
 
 Choice = int | str | ViewResult | None
 """What a chooser returns: a position in the view that it was shown, that result or its URL, or None for no pick."""
 
 
 class Vote(BaseModel):
+    """How a chooser's picks fell over the views."""
+
     shares: list[float]
     """Each hit's share of the calls, in the order given. Calls with no pick make the sum less than 1."""
     winner: int | None
@@ -52,7 +54,7 @@ class Ballot:
             for turn in range(count):
                 view = placements(order[turn:] + order[:turn], len(sources), 0, pair)
                 self._placements.append(view[::-1] if is_mirror else view)
-        self.views = [shown(results, sources, view) for view in self._placements]
+        self.views = [view_results(results, sources, view) for view in self._placements]
 
     def count(self, choices: Sequence[Choice]) -> Vote:
         picks = [self._hit(index, choice) for index, choice in enumerate(choices)]
@@ -80,6 +82,9 @@ class Ballot:
 
 
 def _flips(picks: list[int | None], distance: int) -> float | None:
-    """Views come in blocks of `distance`, and each odd block differs from the one before in one respect alone."""
+    """The share of paired views in which the pick changed.
+
+    Views come in blocks of `distance`, and each odd block differs from the one before in one respect alone.
+    """
     changed = [pick != picks[index - distance] for index, pick in enumerate(picks) if index // distance % 2]
     return sum(changed) / len(changed) if changed else None

@@ -1,4 +1,4 @@
-"""The way back: masked links in a text become the real addresses."""
+"""Replaces the masked links in a text with their real addresses."""
 
 import json
 import re
@@ -25,6 +25,8 @@ _LINK_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ01234567
 
 
 class RevealedLink(BaseModel):
+    """A masked link's token, with its real URL and that URL's domain."""
+
     token: str
     url: str
     site: str
@@ -64,7 +66,7 @@ def reveal_text(text: str, urls: Mapping[str, str], public_url: str = "", before
 
 
 def _ends_an_escape(text: str, position: int) -> bool:
-    """A backslash before a link may be the second of a pair, and not the escape of its slash."""
+    """Whether the backslash at a link's start is the second of a pair, and not the escape of its slash."""
     if text[position] != "\\":
         return False
     before = text[max(position - _CONTEXT_LENGTH, 0) : position]

@@ -16,7 +16,7 @@ _WORDS = {"true": True, "yes": True, "false": False, "no": False, "unknown": Non
 
 
 def _plain_value(value: Any) -> Any:
-    """Models write 1.7 and "1.7", or true and "Yes", for the same fact."""
+    """Brings a fact's value to one form, since models write 1.7 and "1.7", or true and "Yes", for the same fact."""
     if value is None or isinstance(value, bool):
         return value
     if isinstance(value, int | float | Decimal):
@@ -34,7 +34,7 @@ def _fact_name(name: str) -> str:
 
 
 def _currency(written: str) -> str:
-    """A mark that several currencies share, such as $, stays a mark."""
+    """Turns a currency as written into its code. A mark that several currencies share, such as $, stays a mark."""
     if not (codes := codes_for(written[:20])):
         raise ValueError("must be an ISO 4217 code such as USD, or a mark such as $")
     return codes[0] if len(codes) == 1 else written.strip()
@@ -171,4 +171,5 @@ class Checked(Judgement):
     """For the person who approves the spending. It names the real seller, so no model may see it."""
 
     def for_model(self) -> Judgement:
+        """The answer without the confirmation, and so safe to show to a model."""
         return Judgement.model_validate(self.model_dump(exclude={"confirmation"}))

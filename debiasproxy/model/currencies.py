@@ -1,4 +1,4 @@
-"""From a currency mark as written to an ISO 4217 code."""
+"""Turns a currency mark, as written, into an ISO 4217 code."""
 
 import re
 from collections.abc import Iterable

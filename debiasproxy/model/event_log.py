@@ -14,7 +14,7 @@ Currency = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^\s
 MeasureName = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=64)]
 # The bound keeps sums of squares finite in a report.
 Measure = Annotated[float, Field(allow_inf_nan=False, ge=-1e15, le=1e15)]
-Amount = Annotated[Decimal, Field(ge=0, le=10**15)]
+LoggedAmount = Annotated[Decimal, Field(ge=0, le=10**15)]
 NonNegative = Annotated[Measure, Field(ge=0)]
 
 
@@ -30,7 +30,7 @@ class Outcome(BaseModel):
     chosen: Annotated[list[str], BeforeValidator(_links), Field(max_length=100)]
     """Masked or real links: one, several or none."""
     session: str = ""
-    price: Annotated[Amount, Field(max_digits=40)] | None = None
+    price: Annotated[LoggedAmount, Field(max_digits=40)] | None = None
     """What was paid in all, if the application knows."""
     currency: Currency | None = None
     measures: dict[MeasureName, Measure] = Field(default_factory=dict, max_length=32)
@@ -42,13 +42,15 @@ class Outcome(BaseModel):
 
 
 class Recorded(BaseModel):
+    """The answer of POST /v1/outcome."""
+
     picks: int
     unresolved: list[str] = Field(default_factory=list)
     """Masked links that the store does not know. Each is recorded as a pick that was never shown."""
 
 
 class LoggedPrice(BaseModel):
-    amount: Amount
+    amount: LoggedAmount
     currency: str | None = None
     """An ISO 4217 code, or else the mark as written."""
     unit: Unit = "item"
@@ -57,25 +59,31 @@ class LoggedPrice(BaseModel):
 
 
 class LoggedPage(BaseModel):
+    """A page as the event log names it, without its URL."""
+
     source: str
     """The registered domain. Empty for a masked link that the store does not know."""
     page: str
     """A hash of the canonical URL. It ties a pick to a hit, without the path that would tell what was searched for."""
 
 
-class Shown(LoggedPage):
+class LoggedHit(LoggedPage):
+    """A hit that a search showed to the agent."""
+
     rank: int = Field(ge=1, le=10**9)
     """From 1, as the agent saw it."""
     price: LoggedPrice | None = None
 
 
-class Event(BaseModel):
+class LoggedEvent(BaseModel):
+    """The fields that every line of the event log has."""
+
     version: Literal[1] = VERSION
     time: datetime = Field(default_factory=lambda: datetime.now(UTC))
     session: str = ""
 
 
-class SearchEvent(Event):
+class SearchEvent(LoggedEvent):
     event: Literal["search"] = "search"
     profile: str
     """The one that the caller asked for."""
@@ -89,12 +97,12 @@ class SearchEvent(Event):
     ms: NonNegative
     upstream_ms: NonNegative
     query: str | None = None
-    hits: list[Shown] = Field(default_factory=list)
+    hits: list[LoggedHit] = Field(default_factory=list)
 
 
-class OutcomeEvent(Event):
+class OutcomeEvent(LoggedEvent):
     event: Literal["outcome"] = "outcome"
     picks: list[LoggedPage] = Field(default_factory=list)
-    price: Amount | None = None
+    price: LoggedAmount | None = None
     currency: str | None = None
     measures: dict[str, Measure] = Field(default_factory=dict)

@@ -1,4 +1,4 @@
-"""The price record."""
+"""The types for a price: as it is read, and as a hit carries it."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -54,10 +54,11 @@ class PriceRecord(Price):
 
     @classmethod
     def of(cls, price: Price, found_in: str) -> Self:
-        """Which markup a page uses and how it writes its currency are house style, so both are left out.
+        """Makes a price into the form that a hit carries, without anything that would tell its site.
 
-        A symbol is the site's own text, so only a known mark may go on to the model. A currency that only
-        the rules give would mark the sites that they know, so the price stage settles it for all hits together.
+        Which markup a page uses and how it writes its currency are house style, so both are left out. A symbol is the
+        site's own text, so only a known mark may go on to the model. A currency that only the rules give would mark the
+        sites that they know, so the price stage settles it for all hits together.
         """
         currency = None if price.is_site_dollar else price.currency
         changes = {

@@ -1,4 +1,4 @@
-"""Rearranging a list of results so that the numbers on them still agree with their order.
+"""Rearranges a list of results so that the numbers on them still agree with their order.
 
 Some clients sort by `position` or by `score`, and would otherwise undo the change.
 """

@@ -10,6 +10,8 @@ class ReadRequest(BaseModel):
 
 
 class PageText(BaseModel):
+    """The answer of POST /v1/read. As a string, it is what a page link serves."""
+
     title: str
     text: str
     """Markdown. It starts with the price line, if the profile has prices and the page has one."""

@@ -1,4 +1,4 @@
-"""Which addresses the page fetcher may connect to."""
+"""Keeps the page fetcher from connecting to addresses that are not public."""
 
 import socket
 from collections.abc import Callable, Sequence
@@ -12,7 +12,7 @@ _NAT64 = IPv6Network("64:ff9b::/96")
 
 
 class NotPublicError(OSError):
-    """An OSError, so that aiohttp goes on to a host's other addresses."""
+    """The guard refused an address. It is an OSError, so that aiohttp goes on to a host's other addresses."""
 
 
 def open_socket(address: AddrInfoType) -> socket.socket:
@@ -21,11 +21,14 @@ def open_socket(address: AddrInfoType) -> socket.socket:
 
 
 class AddressGuard:
+    """Lets through only public IP addresses, and those in the `allowed` networks."""
+
     def __init__(self, allowed: Sequence[IPv4Network | IPv6Network] = (), connector: Connector = open_socket) -> None:
         self._allowed = allowed
         self._connector = connector
 
     def check(self, host: str) -> None:
+        """Raises NotPublicError unless `host` is an IP address that may be connected to."""
         try:
             address = _innermost(ip_address(host.partition("%")[0]))
         except ValueError:  # "2130706433" and the like, which the system may read as an address
@@ -36,13 +39,16 @@ class AddressGuard:
             raise NotPublicError("not a public address")
 
     def socket_for(self, address: AddrInfoType) -> socket.socket:
-        """Runs for the very address of each connection, so no DNS answer or redirect can slip past it."""
+        """Checks an address and makes a socket for it.
+
+        It runs for the very address of each connection, so no DNS answer or redirect can slip past it.
+        """
         self.check(str(address[4][0]))
         return self._connector(address)
 
 
 def _innermost(address: IPv4Address | IPv6Address) -> IPv4Address | IPv6Address:
-    """An IPv6 address can wrap an IPv4 one, which is then where the packets go."""
+    """The IPv4 address that an IPv6 one wraps, if any, since that is where the packets go."""
     if isinstance(address, IPv4Address):
         return address
     if address in _NAT64:

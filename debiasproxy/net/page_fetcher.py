@@ -1,4 +1,4 @@
-"""The page fetcher. It sends nothing of the caller's, keeps no cookies, and says who it is."""
+"""Fetches result pages. It sends nothing of the caller's, keeps no cookies, and says who it is."""
 
 import asyncio
 import socket
@@ -44,6 +44,8 @@ _REASONS = {
 
 
 class FetchError(Exception):
+    """A page could not be fetched. `reason` is a short code, and the message never names the site."""
+
     def __init__(self, reason: str) -> None:
         super().__init__(_REASONS[reason])
         self.reason = reason
@@ -58,6 +60,8 @@ class FetchedPage:
 
 
 class PageFetcher:
+    """Fetches HTML pages from public addresses, obeying robots.txt and the limits on size and time."""
+
     def __init__(self, guard: AddressGuard, resolver: AbstractResolver | None = None) -> None:
         self._guard = guard
         self._resolver = resolver or aiohttp.ThreadedResolver()
@@ -73,7 +77,9 @@ class PageFetcher:
         self._robots = robots.Robots(self._read_robots)
 
     async def fetch(self, url: str, may_visit: Callable[[str], bool] | None = None) -> FetchedPage:
-        """Raises FetchError, and nothing else. The wait for a turn at the host is not part of the time limit.
+        """Fetches one page, following its redirects.
+
+        Raises FetchError, and nothing else. The wait for a turn at the host is not part of the time limit.
 
         `may_visit` is asked about the host of the address, and of each redirect, before anything is sent there.
         """

@@ -1,4 +1,4 @@
-"""robots.txt, as RFC 9309 has it."""
+"""Applies sites' robots.txt files, as RFC 9309 describes."""
 
 import asyncio
 import time
@@ -16,7 +16,10 @@ _MAX_ORIGINS = 500
 
 
 class Robots:
-    """`read` gives the file's text, which is empty if there is none, or None if the site could not be asked."""
+    """Loads and caches each site's robots.txt.
+
+    `read` gives the file's text, which is empty if there is none, or None if the site could not be asked.
+    """
 
     def __init__(self, read: Callable[[URL], Awaitable[str | None]]) -> None:
         self._read = read
@@ -25,7 +28,7 @@ class Robots:
         self._thread = ThreadPoolExecutor(1, "robots")
 
     async def allows(self, url: URL) -> bool | None:
-        """None if the rules could not be read, which the standard says to take as a no."""
+        """Whether a URL may be fetched. None if the rules could not be read, which the standard takes as a no."""
         origin = url.origin()
         file = self._files.pop(origin, None)
         if file is None or (file.done() and (file.exception() or file.result()[1] < time.monotonic())):

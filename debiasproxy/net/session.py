@@ -1,4 +1,4 @@
-"""What the two HTTP clients share: the one for search APIs and the one for pages."""
+"""HTTP client helpers, shared by the search API client and the page fetcher."""
 
 import urllib.request
 from urllib.parse import urlsplit
@@ -10,7 +10,7 @@ _CONNECT_TIMEOUT = 10.0
 
 
 def open_session(connector: aiohttp.TCPConnector) -> aiohttp.ClientSession:
-    """It keeps no cookies, and leaves the overall time limit to the caller."""
+    """Opens an HTTP session that keeps no cookies, and leaves the overall time limit to the caller."""
     return aiohttp.ClientSession(
         connector=connector,
         cookie_jar=aiohttp.DummyCookieJar(),
@@ -31,7 +31,10 @@ async def read_up_to(response: aiohttp.ClientResponse, limit: int) -> tuple[byte
 
 
 def forward_proxy(origin: str) -> str | None:
-    """aiohttp's own `trust_env` would do this in a thread for every request, and send ~/.netrc passwords too."""
+    """The forward proxy that the environment names for an origin, if any.
+
+    aiohttp's own `trust_env` would do this in a thread for every request, and send ~/.netrc passwords too.
+    """
     parts = urlsplit(origin)
     proxy = urllib.request.getproxies().get(parts.scheme)
     if not proxy or urllib.request.proxy_bypass(parts.netloc):

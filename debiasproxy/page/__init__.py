@@ -1,1 +1,1 @@
-"""A web page as a model may read it: its main text, masked. Free of I/O."""
+"""Turns a web page into what a model may read: its main text, masked. Nothing here does I/O."""

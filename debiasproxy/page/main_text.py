@@ -1,4 +1,4 @@
-"""A page's own content as Markdown, without the site's menus, banners and footers."""
+"""Extracts a page's own content as Markdown, without the site's menus, banners and footers."""
 
 import re
 from collections.abc import Mapping
@@ -48,7 +48,7 @@ def main_text(page: HtmlPage) -> str:
 
 @dataclass(frozen=True, slots=True)
 class _Closing:
-    """Stands on the stack where an element ends."""
+    """The marker on the stack for the end of an element."""
 
     tag: str
     address: str
@@ -105,7 +105,7 @@ class _Writer:
         return not (self._holds_most(node) or (is_beside and node.css_first(_BUYING)))
 
     def _is_telling(self, button: LexborNode) -> bool:
-        """A button that is off says "Sold out", and one that unfolds a panel is that panel's heading."""
+        """Whether a button's text is content: one that is off says "Sold out", and one in a heading names a panel."""
         attributes = button.attributes
         is_off = "disabled" in attributes or attributes.get("aria-disabled") == "true"
         is_off |= _OFF_NAME.search((attributes.get("class") or "")[:500]) is not None
@@ -114,11 +114,11 @@ class _Writer:
 
     @staticmethod
     def _is_panel(attributes: Mapping[str, str | None], classes: str) -> bool:
-        """A closed tab or accordion, which is where shops keep the specifications."""
+        """Whether an element is a tab or an accordion, which is where shops keep the specifications."""
         return attributes.get("role") == "tabpanel" or _PANEL_NAME.search(classes.lower()) is not None
 
     def _holds_most(self, node: LexborNode) -> bool:
-        """`sidebar-layout` may well wrap the content itself. Its text is then not mainly links."""
+        """Whether an element has most of the page's text and few links, as a `sidebar-layout` around it all does."""
         if (size := len(node.text())) <= self._size / 2:
             return False
         return sum(len(link.text()) for link in node.css("a")) < size / 10
@@ -158,7 +158,7 @@ class _Writer:
             self._prefix = ""
 
     def _wrap(self, start: int, before: str, after: str) -> None:
-        """Where the element held whole lines, its last words stand for it."""
+        """Puts marks around an element's text. Where the element held whole lines, its last words stand for it."""
         if len(self._pieces) - start > _MAX_WRAPPED or sum(map(len, self._pieces[start:])) > _MAX_WRAPPED:
             return  # or elements within elements would each copy a long text
         text = "".join(self._pieces[start:])

@@ -1,4 +1,4 @@
-"""A fetched page goes through the same stages as a search's hit."""
+"""Masks a fetched page, by putting it through the same stages as a search's hit."""
 
 import re
 from collections.abc import Callable
@@ -28,7 +28,7 @@ _MAX_SITE_NAME_WORDS = 5
 
 
 class PageMinter(LinkMinter):
-    """A page's links are whatever its author likes, so only some of them, and only so many, become masked links."""
+    """Masks a page's links, but only so many, and only those that may be visited, since its author chooses them."""
 
     def __init__(self, secret: bytes, public_url: str, may_visit: Callable[[str], bool]) -> None:
         super().__init__(secret, public_url)
@@ -42,7 +42,10 @@ class PageMinter(LinkMinter):
 
 
 def masked_page(html: str, url: str, asked_url: str, context: Context) -> tuple[PageText, Hit]:
-    """`url` is where the redirects from `asked_url` ended. Both sites are hidden."""
+    """A page's main text, masked, and the hit that stands for the page.
+
+    `url` is where the redirects from `asked_url` ended. Both sites are hidden.
+    """
     page = HtmlPage(html, url)
     document = {"title": _title(html, page), "text": _within_limit(main_text(page).replace(_NO_LINK, ""))}
     title = Field(Role.TITLE, document["title"], ("title",), document)
@@ -58,14 +61,17 @@ def masked_page(html: str, url: str, asked_url: str, context: Context) -> tuple[
     if context.profile.prices and (price := extract_price(html, url, rules=context.rules)):
         hit.price, results.priced = PriceRecord.of(price, "page"), [hit]
     analyse(results, context)
-    _answer_steering(hit, context)
+    _remove_page_steering(hit, context)
     rewrite(results, context)
     heading = _without_dead_links(title.text)
     return PageText(title=heading, text=_laid_out(_without_dead_links(body.text), heading, hit)), hit
 
 
-def _answer_steering(hit: Hit, context: Context) -> None:
-    """The stage acts on searches, so it is given one whose only hit is this page. The copy shares the hit's fields."""
+def _remove_page_steering(hit: Hit, context: Context) -> None:
+    """Removes the page's steering phrases.
+
+    The stage acts on searches, so it is given one whose only hit is this page. The copy shares the hit's fields.
+    """
     whole = replace(hit, within=None, page_text=hit.body)
     if hit.price:
         whole.offers = "shopping" if hit.price.unit == "item" else "lodging"
@@ -74,27 +80,29 @@ def _answer_steering(hit: Hit, context: Context) -> None:
 
 
 def _laid_out(text: str, title: str, hit: Hit) -> str:
-    """The price line becomes a paragraph, and a first heading that only repeats the title goes."""
+    """Makes the price line a paragraph, and drops a first heading that only repeats the title."""
     line = price_line(hit.price) if hit.price and text.startswith(price_line(hit.price)) else ""
     rest = text.removeprefix(line).lstrip().removeprefix(f"# {title}\n\n")
     return f"{line}\n\n{rest}".strip()
 
 
 def _title(html: str, page: HtmlPage) -> str:
-    """Shops often escape a title twice, and an entity could split the site's name."""
+    """The page's title, unescaped twice: shops often escape it twice, and an entity could split the site's name."""
     found = _TITLE.search(html)
-    return " ".join((unescape(unescape(found[1])) if found else page.first("og:title")).replace(_NO_LINK, "").split())
+    return " ".join(
+        (unescape(unescape(found[1])) if found else page.meta_content("og:title")).replace(_NO_LINK, "").split()
+    )
 
 
 def _site_name(page: HtmlPage) -> str:
-    """Some pages give their own heading as the site's name."""
-    name = page.first("og:site_name", "application-name")
+    """The site's name from the page's meta tags, unless that is long or only repeats the page's heading."""
+    name = page.meta_content("og:site_name", "application-name")
     is_heading = page.heading is not None and page.heading.text(strip=True) == name
     return "" if is_heading or len(name.split()) > _MAX_SITE_NAME_WORDS else name
 
 
 def _within_limit(text: str) -> str:
-    """It is cut between words, since half an address or name would not be recognised."""
+    """Cuts a long text to the limit, between words, since half an address or name would not be recognised."""
     if len(text) <= MAX_CHARACTERS:
         return text
     end = max(text.rfind(mark, MAX_CHARACTERS // 2, MAX_CHARACTERS) for mark in "\n 。")

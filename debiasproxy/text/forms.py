@@ -1,4 +1,4 @@
-"""Query strings and form bodies as dictionaries. A name that is repeated has a list."""
+"""Converts query strings and form bodies to and from dictionaries. A name that is repeated has a list."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -1,4 +1,4 @@
-"""HTML in a provider's text: highlights and entities in a snippet, or a whole page."""
+"""Cleans up HTML in a provider's text: highlights and entities in a snippet, or a whole page."""
 
 import html
 import re
@@ -25,11 +25,12 @@ def has_highlights(snippet: str) -> bool:
 
 
 def plain_text(snippet: str) -> str:
+    """A snippet without its highlight tags, and with its entities decoded."""
     return _ENTITY.sub(lambda entity: html.unescape(entity[0]), _EMPHASIS.sub("", snippet))
 
 
 def joined_words(snippet: str) -> str:
-    """Without the highlights and entities that can split a name. What was text does not become markup."""
+    """A snippet without the highlights and entities that can split a name. What was text does not become markup."""
 
     def decoded(entity: re.Match[str]) -> str:
         character = html.unescape(entity[0])
@@ -40,11 +41,15 @@ def joined_words(snippet: str) -> str:
 
 
 def is_page(text: str) -> bool:
+    """Whether a text is a whole HTML document, and not a snippet with highlights."""
     return _PAGE_START.match(text) is not None
 
 
 def bare_page(page: str, link: Callable[[str], str]) -> str:
-    """Text and plain tags. Scripts, styles, classes and ids all tell the site; `link` rewrites each link's target."""
+    """Reduces a page to its text and plain tags, since scripts, styles, classes and ids all tell the site.
+
+    `link` rewrites each link's target.
+    """
 
     def bare(part: re.Match[str]) -> str:
         name = (part["name"] or "").lower()

@@ -1,4 +1,4 @@
-"""Taking a page's scripts out, and cutting it off where it turns hostile.
+"""Makes a page safe to parse: takes its scripts out, and cuts it off where parsing would turn slow.
 
 HTML's tree-building rules take quadratic time on deep nesting, unclosed formatting tags and long lists of attributes
 (20,000 nested `<b a=N>` take lexbor over a second). One linear pass finds where that would begin.
@@ -57,16 +57,21 @@ class Script:
 
 
 @dataclass(slots=True)
-class Skeleton:
+class LimitedHtml:
+    """A page's HTML that is safe to parse, with the title and the scripts that were taken out of it."""
+
     html: str = ""
     title: str = ""
     scripts: list[Script] = field(default_factory=list)
 
 
-def skeleton_of(html: str) -> Skeleton:
-    """The parser gets no comment and no raw text, so it cannot find tags there that were not counted."""
+def limit_html(html: str) -> LimitedHtml:
+    """Splits a page into its scripts, its title, and as much of its HTML as can be parsed quickly.
+
+    The parser gets no comment and no raw text, so it cannot find tags there that were not counted.
+    """
     html = html[:MAX_CHARACTERS]
-    skeleton, nesting = Skeleton(), _Nesting()
+    limited, nesting = LimitedHtml(), _Nesting()
     kept: list[str] = []
     kept_to = position = 0
     for _ in range(_MAX_TAGS):
@@ -88,19 +93,19 @@ def skeleton_of(html: str) -> Skeleton:
             text = html[position : end.start() if end else len(html)]
             position = end.end() if end else len(html)
             if name == "script":
-                skeleton.scripts.append(Script(attributes.lower(), text))
-            elif name == "title" and not skeleton.title:
-                skeleton.title = text[:500]
+                limited.scripts.append(Script(attributes.lower(), text))
+            elif name == "title" and not limited.title:
+                limited.title = text[:500]
         kept += html[kept_to : tag.start()], "<!---->"
         kept_to = position
-    skeleton.html = "".join([*kept, html[kept_to:position]])
+    limited.html = "".join([*kept, html[kept_to:position]])
     # Scripts cost the parser nothing, so those past the cut are kept.
-    while len(skeleton.scripts) < _MAX_TAGS and (tag := _SCRIPT.search(html, position)):
+    while len(limited.scripts) < _MAX_TAGS and (tag := _SCRIPT.search(html, position)):
         if not (end := _RAW_TEXT_ENDS["script"].search(html, tag.end())):
             break
-        skeleton.scripts.append(Script(tag[1].lower(), html[tag.end() : end.start()]))
+        limited.scripts.append(Script(tag[1].lower(), html[tag.end() : end.start()]))
         position = end.end()
-    return skeleton
+    return limited
 
 
 def _is_modest(attributes: str) -> bool:

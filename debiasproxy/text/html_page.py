@@ -1,4 +1,4 @@
-"""A parsed page, and what it says of itself."""
+"""Parses an HTML page, and finds its heading, title and meta tags."""
 
 import re
 from functools import cached_property
@@ -6,7 +6,7 @@ from html import unescape
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
-from debiasproxy.text.html_limits import skeleton_of
+from debiasproxy.text.html_limits import limit_html
 from debiasproxy.text.url_path import path_of
 
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_]+")
@@ -15,12 +15,14 @@ _MAX_TITLES = 60
 
 
 class HtmlPage:
+    """A parsed page, with what it says of itself. Any text is accepted, and cut to the limits of `html_limits`."""
+
     def __init__(self, html: str, url: str) -> None:
-        skeleton = skeleton_of(html)
+        limited = limit_html(html)
         self.url = url[:2000]
-        self.scripts = skeleton.scripts
+        self.scripts = limited.scripts
         # With events on, each selected <option> makes lexbor read its whole list again.
-        self.tree = LexborHTMLParser(skeleton.html.encode(errors="replace"), options=LexborDocumentOptions.WO_EVENTS)
+        self.tree = LexborHTMLParser(limited.html.encode(errors="replace"), options=LexborDocumentOptions.WO_EVENTS)
         self.meta: dict[str, list[str]] = {}
         for node in self.tree.tags("meta"):
             attributes = node.attributes
@@ -28,18 +30,18 @@ class HtmlPage:
                 self.meta.setdefault(key.strip().lower(), []).append(value.strip()[:500])
         self.types = " ".join(self.meta.get("og:type", ())).lower()
         self._titles = [
-            words for title in (unescape(skeleton.title), self.first("og:title")) if (words := _words(title))
+            words for title in (unescape(limited.title), self.meta_content("og:title")) if (words := _words(title))
         ]
-        self._paths = {path_of(self.url), path_of(self.first("og:url"))} - {""}
+        self._paths = {path_of(self.url), path_of(self.meta_content("og:url"))} - {""}
 
-    def first(self, *keys: str) -> str:
+    def meta_content(self, *keys: str) -> str:
         """The content of the first of these meta tags that the page has."""
         return next((self.meta[key][0] for key in keys if key in self.meta), "")
 
     @cached_property
     def locale(self) -> str:
         language = (self.tree.root.attributes.get("lang") if self.tree.root else None) or ""
-        return language if len(language) > 2 else self.first("og:locale") or language
+        return language if len(language) > 2 else self.meta_content("og:locale") or language
 
     @cached_property
     def heading(self) -> LexborNode | None:
@@ -55,7 +57,7 @@ class HtmlPage:
 
     @cached_property
     def around_heading(self) -> frozenset[int]:
-        """The heading and its ancestors, which are the page's own part whatever their classes say."""
+        """The ids of the heading and its ancestors, which are the page's own part whatever their classes say."""
         chain, node = [], self.heading
         while node:
             chain.append(node.mem_id)
@@ -76,10 +78,11 @@ class HtmlPage:
         return not path or any(own.endswith(path) for own in self._paths)
 
     def leads_away(self, address: str) -> bool:
+        """Whether a link leads to another page."""
         return not address.startswith(("#", "javascript")) and ("?" in address or not self.is_own(address))
 
     def _fit_outside_links(self, node: LexborNode) -> float:
-        """A tile for a similar item has a similar name, which is a link."""
+        """How well an element fits the title, or 0 if it links elsewhere, as the tile of a similar item does."""
         if (fit := self._fit(node)) < 0.5:
             return 0.0
         parent = node.parent

@@ -1,4 +1,4 @@
-"""JSON as search APIs really send it: with half an emoji, NaN, or integers beyond 64 bits."""
+"""Reads and writes JSON as search APIs really send it: with half an emoji, NaN, or integers beyond 64 bits."""
 
 import json
 import math

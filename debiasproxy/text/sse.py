@@ -1,4 +1,4 @@
-"""Server-sent events: https://html.spec.whatwg.org/multipage/server-sent-events.html"""
+"""Reads and writes server-sent events: https://html.spec.whatwg.org/multipage/server-sent-events.html"""
 
 import re
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ _NAME = re.compile(rb"[\w.-]{1,64}")
 
 @dataclass(slots=True)
 class Event:
-    """With neither a name nor data, it is a comment, which only keeps the connection alive."""
+    """One server-sent event. With neither a name nor data it is a comment, which only keeps the connection alive."""
 
     name: str = ""
     data: bytes | None = None
@@ -29,7 +29,7 @@ def json_event(value: Any, name: str = "") -> bytes:
 
 
 class EventParser:
-    """Takes a stream in pieces of any size. Ids, comments' words and unknown fields are dropped."""
+    """Parses events from a stream in pieces of any size. Ids, comments' words and unknown fields are dropped."""
 
     def __init__(self) -> None:
         self._line = bytearray()
@@ -50,7 +50,7 @@ class EventParser:
         return events
 
     def close(self) -> list[Event]:
-        """Some servers leave out the blank line after their last event."""
+        """Ends the stream, and returns a last event whose closing blank line the server left out."""
         return self.feed(b"\n\n\n")
 
     def _take(self, line: bytes) -> list[Event]:

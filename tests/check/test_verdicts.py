@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from debiasproxy.check.evidence import gather
+from debiasproxy.check.evidence import gather_evidence
 from debiasproxy.check.options import Cost, Option
-from debiasproxy.check.record import Entry, Served
+from debiasproxy.check.record import RecordedHit, RecordEntry
 from debiasproxy.check.verdict import Evidence, judge
 from debiasproxy.model.check import CheckRequest, Objective
 
@@ -140,30 +140,32 @@ def test_prices_in_other_money_are_never_compared(changes):
 def test_facts_are_read_as_models_write_them(wanted, said, verdict):
     objective = {"requirements": [{"fact": "Kind", "equals": wanted}]}
     request = CheckRequest(chosen="a", objective=objective, candidates=[{"url": "a", "facts": {"kind": said}}])
-    assert judge(gather(request, None), request.objective).verdict == verdict
+    assert judge(gather_evidence(request, None), request.objective).verdict == verdict
 
 
 def test_a_later_page_or_an_unpaid_showing_clears_its_doubt():
     def codes(*entries):
-        evidence = gather(CheckRequest(chosen="a", objective=CHEAPEST), entries)
+        evidence = gather_evidence(CheckRequest(chosen="a", objective=CHEAPEST), entries)
         return [reason.code for reason in judge(evidence, CHEAPEST).reasons]
 
-    first = Entry(version=1, search="kettle", hits=[Served(link="a", is_ad=True)], has_more=True)
-    read = Entry(version=1, hits=[Served(link="a")])
+    first = RecordEntry(version=1, search="kettle", hits=[RecordedHit(link="a", is_ad=True)], has_more=True)
+    read = RecordEntry(version=1, hits=[RecordedHit(link="a")])
     assert codes(first, read) == ["ad", "unread_pages"]
-    assert codes(first, Entry(version=1, search="other", hits=[Served(link="a")], has_more=False)) == ["unread_pages"]
-    assert codes(first, Entry(version=1, search="kettle", hits=[], has_more=False)) == ["ad"]
-    assert codes(first, Entry(version=1, search="kettle", hits=[])) == ["ad"]
+    assert codes(first, RecordEntry(version=1, search="other", hits=[RecordedHit(link="a")], has_more=False)) == [
+        "unread_pages"
+    ]
+    assert codes(first, RecordEntry(version=1, search="kettle", hits=[], has_more=False)) == ["ad"]
+    assert codes(first, RecordEntry(version=1, search="kettle", hits=[])) == ["ad"]
 
 
 def listed(link, amount, currency="EUR", unit="item", doubt="", most=None, **details):
-    return Served(link=link, cost=Cost(Decimal(amount), currency, unit, doubt, True, most), **details)
+    return RecordedHit(link=link, cost=Cost(Decimal(amount), currency, unit, doubt, True, most), **details)
 
 
 def verdict_on(*entries, said=(), **objective):
     """Of the choice "a". Each entry is a list of hits."""
     request = CheckRequest(chosen="a", objective=CHEAPEST.model_dump() | objective, candidates=said)
-    evidence = gather(request, [Entry(version=1, search="kettle", hits=hits) for hits in entries])
+    evidence = gather_evidence(request, [RecordEntry(version=1, search="kettle", hits=hits) for hits in entries])
     return judge(evidence, request.objective).verdict
 
 
@@ -199,7 +201,9 @@ def test_a_price_in_the_choices_own_money_cannot_be_converted_away():
     assert verdict_on([listed("a", 34), listed("b", 29)], said=said) == "better_option"
 
 
-@pytest.mark.parametrize("choice", [listed("a", 20, doubt="fees are extra"), Served(link="a", terms="member price")])
+@pytest.mark.parametrize(
+    "choice", [listed("a", 20, doubt="fees are extra"), RecordedHit(link="a", terms="member price")]
+)
 def test_a_doubtful_price_can_turn_out_to_be_the_payable_one(choice):
     verdicts = [verdict_on([choice], said=[{"url": "a", "price": 20, "price_is_final": is_it}]) for is_it in (0, 1)]
     assert verdicts == ["unverified", "ok"]
@@ -207,6 +211,6 @@ def test_a_doubtful_price_can_turn_out_to_be_the_payable_one(choice):
 
 def test_only_a_result_with_no_price_can_be_dismissed():
     said = [{"url": "b", "is_offer": False}]
-    assert verdict_on([listed("a", 34), Served(link="b")]) == "unverified"
-    assert verdict_on([listed("a", 34), Served(link="b")], said=said) == "ok"
+    assert verdict_on([listed("a", 34), RecordedHit(link="b")]) == "unverified"
+    assert verdict_on([listed("a", 34), RecordedHit(link="b")], said=said) == "ok"
     assert verdict_on([listed("a", 34), listed("b", 29)], said=said) == "better_option"

@@ -11,7 +11,7 @@ from debiasproxy import extract_price
 from debiasproxy.prices.amounts import find_amounts
 from debiasproxy.prices.strings import read_amount
 from debiasproxy.text.decoding import decode_page
-from debiasproxy.text.html_limits import skeleton_of
+from debiasproxy.text.html_limits import limit_html
 
 LD = '<script type="application/ld+json">'
 PIECES = [
@@ -99,7 +99,7 @@ def hostile_page(start: str, repeated: str, times: int) -> str:
 def test_a_page_that_would_stall_the_parser_is_cut_short(start: str, repeated: str) -> None:
     """Unguarded, the parser takes from several seconds to minutes on these. `bench.speed hostile` times them."""
     html = hostile_page(start, repeated, 20_000)
-    assert len(skeleton_of(html).html) < len(html) / 10
+    assert len(limit_html(html).html) < len(html) / 10
     assert extract_price(html, "https://shop.example/") is None
 
 

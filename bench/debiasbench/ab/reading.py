@@ -18,7 +18,7 @@ import orjson
 from pydantic import Field, TypeAdapter, ValidationError
 
 from debiasproxy.errors import InputError
-from debiasproxy.model.event_log import VERSION, OutcomeEvent, SearchEvent, Shown
+from debiasproxy.model.event_log import VERSION, LoggedHit, OutcomeEvent, SearchEvent
 from debiasproxy.text.decoding import without_utf8_bom
 
 _MAX_LINE = 4 * 1024 * 1024
@@ -177,7 +177,7 @@ class _Reader:
         )
 
 
-def _hit(shown: Shown) -> Hit:
+def _hit(shown: LoggedHit) -> Hit:
     price = shown.price
     listed = Listed(float(price.amount), price.currency, price.unit) if price and not price.looked_up else None
     return Hit(sys.intern(shown.page), sys.intern(shown.source), shown.rank, listed)

@@ -39,7 +39,7 @@ def extract_price(html: str, url: str, *, rules: RuleBook | None = None) -> Pric
     if offer is None or (sources and _is_contradicted(offer, visible)):
         return None
     stated = [each.currency for offers in sources for each in offers[:1] if each.currency]
-    stated.append(page.first("product:price:currency", "og:price:currency"))
+    stated.append(page.meta_content("product:price:currency", "og:price:currency"))
     is_lodging = "hotel" in page.types or any(each.is_lodging for each in markups)
     price = price_of(offer, page, visible.shown, stated, is_lodging)
     code = None if price.currency else site_dollar(price.symbol, url, rules)

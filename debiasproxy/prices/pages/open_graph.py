@@ -8,8 +8,12 @@ _PREFIXES = ("product:sale_price", "product:price", "og:price", "og:product:pric
 
 def read_open_graph(page: HtmlPage) -> list[Offer]:
     """The tags' offer, if any. A sale price wins, since the plain one beside it is the price before the sale."""
-    currency = page.first(*(f"{prefix}:currency" for prefix in _PREFIXES))
-    values = [page.first(f"{prefix}:amount") for prefix in _PREFIXES]
-    values += [page.first(f"twitter:data{n}") for n in (1, 2) if page.first(f"twitter:label{n}").lower() == "price"]
+    currency = page.meta_content(*(f"{prefix}:currency" for prefix in _PREFIXES))
+    values = [page.meta_content(f"{prefix}:amount") for prefix in _PREFIXES]
+    values += [
+        page.meta_content(f"twitter:data{n}")
+        for n in (1, 2)
+        if page.meta_content(f"twitter:label{n}").lower() == "price"
+    ]
     offers = (offer_of(value, currency, "open-graph") for value in values if value)
     return [offer for offer in offers if offer][:1]

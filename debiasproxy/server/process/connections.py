@@ -1,4 +1,4 @@
-"""Callers' connections: none is held for ever, there is always room for a new one, and a stop waits for answers."""
+"""Manages callers' connections: none is held for ever, there is room for a new one, and a stop waits for answers."""
 
 import asyncio
 import socket
@@ -23,7 +23,10 @@ _ROUND_SECONDS = 0.5
 
 
 class Connections:
-    """One round over them all, twice a second, costs less than timers for each request would."""
+    """Serves HTTP connections, and closes those that are idle or do not read their answer.
+
+    It checks them all twice a second, which costs less than timers for each request would.
+    """
 
     def __init__(self, settings: Settings, capacity: Capacity, each_round: Callable[[], None]) -> None:
         self._settings = settings
@@ -64,7 +67,10 @@ class Connections:
         self._servers.append((server, accepting))
 
     async def close(self) -> None:
-        """aiohttp's own shutdown stops reading at once, which would strand a request whose body is on its way."""
+        """Stops accepting, gives the requests in flight time to finish, and then drops every connection.
+
+        aiohttp's own shutdown stops reading at once, which would strand a request whose body is on its way.
+        """
         self._is_stopping = True
         for _, accepting in self._servers:
             accepting.close()
@@ -120,7 +126,10 @@ class Connections:
 
 
 def _held_by_system(transport: asyncio.Transport) -> int:
-    """Linux holds megabytes for a caller, and takes no more from us until a third of them are read."""
+    """How many bytes the kernel still holds for a caller.
+
+    Linux holds megabytes for a caller, and takes no more from us until a third of them are read.
+    """
     if sys.platform == "linux":
         import fcntl
         import termios

@@ -1,4 +1,4 @@
-"""The sockets that the proxy listens on, and the address that its links carry."""
+"""Opens the sockets that the proxy listens on, and works out the address that its links carry."""
 
 import errno
 import socket
@@ -17,6 +17,8 @@ SPREADS_CONNECTIONS = sys.platform == "linux"
 
 @dataclass(frozen=True, slots=True)
 class Listeners:
+    """The main socket, the one for links if there is one, and the URLs at which they are reached."""
+
     main: socket.socket
     links: socket.socket | None
     url: str
@@ -29,7 +31,10 @@ class Listeners:
 
 
 def listen(settings: Settings, *, for_workers: bool = False) -> Listeners:
-    """Bind before anything else starts, so that a port in use is one clear error, and workers can share it."""
+    """Binds the proxy's ports.
+
+    Call it before anything else starts, so that a port in use is one clear error, and workers can share it.
+    """
     main = _bind(settings.host, settings.port, "--port")
     if for_workers and SPREADS_CONNECTIONS:  # bound alone first, or it could join another proxy on the port
         with main:
@@ -47,7 +52,7 @@ def listen(settings: Settings, *, for_workers: bool = False) -> Listeners:
 
 
 def worker_socket(family: socket.AddressFamily, address: tuple[Any, ...]) -> socket.socket:
-    """One of several on a port. It is dealt no caller until it listens."""
+    """Binds a socket that shares its port with the other workers'. It gets no caller until it listens."""
     listener = socket.socket(family)
     for option in socket.SO_REUSEADDR, socket.SO_REUSEPORT:
         listener.setsockopt(socket.SOL_SOCKET, option, 1)

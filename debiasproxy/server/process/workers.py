@@ -1,4 +1,4 @@
-"""Several worker processes on the same port, each replaced if it dies."""
+"""Runs several worker processes on the same port, and replaces each one that dies."""
 
 import logging
 import multiprocessing
@@ -46,12 +46,13 @@ class _Supervisor:
         """Sockets on which callers wait for the next worker to start."""
 
     def start(self) -> None:
-        """The first goes alone, so that a new store is made once and a bad one is one error."""
+        """Starts the workers. The first goes alone, so that a new store is made once and a bad one is one error."""
         if failure := self._add(1, is_first=True):
             raise InputError(failure)
         self._add(self._settings.workers - 1)  # one that fails is tried again, and reported then
 
     def keep_up(self) -> None:
+        """Replaces workers as they die. Raises InputError if none is left and none can start."""
         failures, pause = 0, _FIRST_PAUSE
         while True:
             is_complete = len(self._workers) == self._settings.workers
@@ -84,7 +85,7 @@ class _Supervisor:
             worker.join()
 
     def _add(self, count: int, *, is_first: bool = False) -> str:
-        """Returns once they serve, or else with the reason why one does not."""
+        """Starts so many workers and waits until they serve. Returns why one failed, or an empty string."""
         failure, starting = "", []
         try:
             for _ in range(count):
@@ -129,7 +130,7 @@ class _Supervisor:
 
 
 def supervise(settings: Settings, rules: RuleBook, listeners: Listeners, on_ready: Callable[[], None]) -> None:
-    """Raises InputError if the workers cannot start."""
+    """Runs the workers until a signal stops the proxy. Raises InputError if they cannot start."""
     supervisor = _Supervisor(settings, rules, listeners)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with tempfile.TemporaryDirectory(prefix="debiasproxy-metrics-") as folder, suppress(KeyboardInterrupt):
@@ -171,7 +172,7 @@ def _work(
 
 
 def _stop_with_parent() -> None:
-    """An orphan would hold the port, and the proxy could not be started again."""
+    """Stops this worker when its parent dies. An orphan would hold the port, and block a restart."""
     if parent := multiprocessing.parent_process():
         # Forked siblings keep the parent's end of the pipe open, so its closing is not enough to go by.
         while parent.is_alive() and (not _FORKS or os.getppid() == parent.pid):

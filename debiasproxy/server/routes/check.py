@@ -8,8 +8,8 @@ from aiohttp import web
 from pydantic import BaseModel, ValidationError
 
 from debiasproxy.check.confirmation import confirmation
-from debiasproxy.check.evidence import gather
-from debiasproxy.check.record import MAX_ENTRIES, MAX_HITS, Entry, served, served_hits
+from debiasproxy.check.evidence import gather_evidence
+from debiasproxy.check.record import MAX_ENTRIES, MAX_HITS, RecordEntry, recorded_hit, recorded_hits
 from debiasproxy.check.verdict import judge
 from debiasproxy.config.files import describe
 from debiasproxy.errors import RequestError, StoreError
@@ -50,9 +50,9 @@ class Sessions:
     async def saw(self, call: ProviderRequest, stats: RequestStats) -> None:
         try:
             for results in call.served or ():
-                hits = served_hits(results)
+                hits = recorded_hits(results)
                 search = await self._hash(stats.session, _api(call), results.query.casefold().split())
-                entry = Entry(
+                entry = RecordEntry(
                     version=1,
                     search=search,
                     hits=hits[:MAX_HITS],
@@ -68,7 +68,9 @@ class Sessions:
 
     async def saw_page(self, link: str, hit: Hit, headers: Mapping[str, str], stats: RequestStats) -> None:
         if self.watches(stats):
-            await self._add(Entry(version=1, hits=[served(hit, link)]), stats.session, [headers.get("Authorization")])
+            await self._add(
+                RecordEntry(version=1, hits=[recorded_hit(hit, link)]), stats.session, [headers.get("Authorization")]
+            )
 
     async def answer_check(
         self, request: web.BaseRequest, address: BaseUrlOptions, stats: RequestStats
@@ -82,7 +84,7 @@ class Sessions:
             if reveal_text(link, urls, self._relay.public_url).unresolved:
                 raise RequestError(400, f"{link[:200]}: {UNKNOWN_LINK}")
         try:
-            evidence = await off_loop(gather, asked, entries)
+            evidence = await off_loop(gather_evidence, asked, entries)
         except ValueError as error:
             raise RequestError(400, str(error)) from None
         finding = await off_loop(judge, evidence, asked.objective)
@@ -100,18 +102,18 @@ class Sessions:
         # What a model's tool can reach through a search's base URL must name no source.
         return json_response((checked.for_model() if address.has_search_choices else checked).model_dump())
 
-    async def _add(self, entry: Entry, session: str, keys: Iterable[object]) -> None:
+    async def _add(self, entry: RecordEntry, session: str, keys: Iterable[object]) -> None:
         value = entry.model_dump_json(exclude_defaults=True)
         # One more than is allowed, by which a reader can tell that some may have gone.
         await self._relay.store.append(await self._name(session, keys), value, self._seconds, MAX_ENTRIES + 1)
 
-    async def _entries(self, session: str, headers: Mapping[str, str]) -> list[Entry]:
+    async def _entries(self, session: str, headers: Mapping[str, str]) -> list[RecordEntry]:
         if not self._seconds:
             raise RequestError(409, "this proxy keeps no sessions (session_hours is 0); send candidates and no session")
         if not (values := await self._relay.store.entries(await self._name(session, [headers.get("Authorization")]))):
             raise RequestError(404, _NO_RECORD)
         try:
-            return await off_loop(lambda: [Entry.model_validate_json(value) for value in values])
+            return await off_loop(lambda: [RecordEntry.model_validate_json(value) for value in values])
         except ValidationError:
             raise RequestError(409, "a newer release wrote this session's record; upgrade this proxy") from None
 

@@ -16,14 +16,14 @@ from debiasproxy.links.reveal import reveal_text
 from debiasproxy.links.tokens import UNKNOWN_LINK, tokens_in
 from debiasproxy.model.base_url import BaseUrlOptions
 from debiasproxy.model.event_log import (
-    Event,
+    LoggedEvent,
+    LoggedHit,
     LoggedPage,
     LoggedPrice,
     Outcome,
     OutcomeEvent,
     Recorded,
     SearchEvent,
-    Shown,
 )
 from debiasproxy.model.hits import Hit, Results
 from debiasproxy.model.sites import host_of, site_of
@@ -122,8 +122,8 @@ class EventLog:
                 unresolved.append(link[:_MAX_TEXT])
         return list({pick.page: pick for pick in picks}.values()), unresolved
 
-    def _shown(self, hit: Hit, rank: int) -> Shown:
-        return Shown(source=hit.site.domain, page=self._page(hit.url), rank=rank, price=self._price(hit))
+    def _shown(self, hit: Hit, rank: int) -> LoggedHit:
+        return LoggedHit(source=hit.site.domain, page=self._page(hit.url), rank=rank, price=self._price(hit))
 
     def _page(self, url: str) -> str:
         # An agent that retypes a real link may tidy it. That must not lose picks in the unmasked arms alone.
@@ -147,7 +147,7 @@ class EventLog:
         except ValidationError:  # a site's absurd amount must not cost the search
             return None
 
-    def _write(self, event: Event) -> None:
+    def _write(self, event: LoggedEvent) -> None:
         if self._file is None:
             raise RequestError(409, "this proxy keeps no event log; start it with --event-log FILE")
         try:

@@ -1,7 +1,6 @@
-"""Brave Search: https://api-dashboard.search.brave.com/app/documentation"""
+"""The adapter for Brave Search: https://api-dashboard.search.brave.com/app/documentation"""
 
 from dataclasses import replace
-from datetime import UTC, date, datetime
 from typing import Any
 
 from debiasproxy.model.hits import Results, Role
@@ -14,7 +13,7 @@ from debiasproxy.providers.common.paging import Paging
 
 
 def _fix_up_mixed(results: Results) -> None:
-    """`mixed` lays out the page by index. Its indexes are places, so only a removal changes them."""
+    """Renumbers `mixed`, which lays out the page by index. The indexes are positions, so only a removal matters."""
     gone = [hit.path for hit in results.hits if hit.removed_by and hit.path[1:-1] == ("results",)]
     for column in ("main", "top", "side") if gone else ():
         entries = value_at(results.document, f"mixed.{column}")
@@ -31,12 +30,11 @@ def _extend_mixed(document: dict[str, Any], place: str, added: range) -> None:
         main += [{"type": place.partition(".")[0], "index": index, "all": False} for index in added]
 
 
-def _from_generic_query(ask: GenericQuery) -> tuple[str, dict[str, Any]]:
-    dates = f"{ask.since or date(1990, 1, 1)}to{ask.until or datetime.now(UTC).date()}"
-    return f"/res/v1/{'news' if ask.is_news else 'web'}/search", {
-        "q": ask.query_with_sites(400),
-        "count": ask.count,
-        "freshness": f"p{ask.period[0]}" if ask.period else dates if ask.since or ask.until else None,
+def _from_generic_query(search: GenericQuery) -> tuple[str, dict[str, Any]]:
+    return f"/res/v1/{'news' if search.is_news else 'web'}/search", {
+        "q": search.query_with_sites(400),
+        "count": search.count,
+        "freshness": f"p{search.period[0]}" if search.period else search.date_range,
     }
 
 

@@ -1,4 +1,4 @@
-"""Exa: https://docs.exa.ai/reference/search"""
+"""The adapter for Exa: https://docs.exa.ai/reference/search"""
 
 import re
 from dataclasses import replace
@@ -20,7 +20,7 @@ def _report_failure(response: dict[str, Any], url: str, reason: str) -> None:
 
 
 def _fix_up_context(results: Results) -> None:
-    """`context` repeats each result under a heading, so it must lose and order them as the list does."""
+    """Drops and reorders the sections of `context`, which repeats each result, to match the list."""
     listed = [hit for hit in results.hits if hit.is_result and hit.path[:1] == ("results",)]
     shown = [hit for hit in results.shown() if hit in listed]
     if shown != listed and isinstance(context := results.document.get("context"), str):
@@ -29,16 +29,16 @@ def _fix_up_context(results: Results) -> None:
         results.document["context"] = "".join(sections[listed.index(hit)] for hit in shown) if is_clear else ""
 
 
-def _from_generic_query(ask: GenericQuery) -> tuple[str, dict[str, Any]]:
+def _from_generic_query(search: GenericQuery) -> tuple[str, dict[str, Any]]:
     return "/search", {
-        "query": ask.query,
-        "numResults": ask.count,
-        "includeDomains": ask.include or None,
-        "excludeDomains": None if ask.include else ask.exclude or None,
-        "category": "news" if ask.is_news else None,
-        "startPublishedDate": ask.since and f"{ask.since}T00:00:00.000Z",
-        "endPublishedDate": ask.until and f"{ask.until}T23:59:59.999Z",
-        "contents": {"highlights": True} | ({"text": True} if ask.wants_page_text else {}),
+        "query": search.query,
+        "numResults": search.count,
+        "includeDomains": search.include or None,
+        "excludeDomains": None if search.include else search.exclude or None,
+        "category": "news" if search.is_news else None,
+        "startPublishedDate": search.since and f"{search.since}T00:00:00.000Z",
+        "endPublishedDate": search.until and f"{search.until}T23:59:59.999Z",
+        "contents": {"highlights": True} | ({"text": True} if search.wants_page_text else {}),
     }
 
 

@@ -1,4 +1,4 @@
-"""Firecrawl: https://docs.firecrawl.dev/api-reference/v2-introduction"""
+"""The adapter for Firecrawl: https://docs.firecrawl.dev/api-reference/v2-introduction"""
 
 from dataclasses import replace
 from typing import Any
@@ -10,17 +10,17 @@ from debiasproxy.providers.common.generic_query import GenericQuery
 from debiasproxy.providers.common.listed_prices import PricePlace
 
 
-def _from_generic_query(ask: GenericQuery) -> tuple[str, dict[str, Any]]:
+def _from_generic_query(search: GenericQuery) -> tuple[str, dict[str, Any]]:
     return "/v2/search", {
-        "query": ask.query_with_sites(),
-        "limit": ask.count,
-        "sources": ["news"] if ask.is_news else None,
-        "tbs": ask.google_dates,
-        "scrapeOptions": {"formats": ["markdown"]} if ask.wants_page_text else None,
+        "query": search.query_with_sites(),
+        "limit": search.count,
+        "sources": ["news"] if search.is_news else None,
+        "tbs": search.google_dates,
+        "scrapeOptions": {"formats": ["markdown"]} if search.wants_page_text else None,
     }
 
 
-_VOCABULARY = FieldRoles(
+_FIELD_ROLES = FieldRoles(
     roles={
         Role.SOURCE: "branding web.category twitter:site twitter:creator fb:* article:publisher application-name"
         " metadata.keywords metadata.creator metadata.generator metadata.theme-color metadata.viewport"
@@ -66,14 +66,14 @@ _SEARCH = Endpoint(
         Listing("data.images"),
         replace(_WEB, place="data"),  # as version 1 has it
     ),
-    field_roles=_VOCABULARY,
+    field_roles=_FIELD_ROLES,
 )
 _SCRAPE = Endpoint(
     "POST",
     timeout=300,
     url_fields=("url",),
     listings=(Listing("data", "markdown", link=_WEB.link, is_page=True),),
-    field_roles=_VOCABULARY,
+    field_roles=_FIELD_ROLES,
 )
 
 FIRECRAWL = Provider(

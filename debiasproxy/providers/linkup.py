@@ -1,4 +1,4 @@
-"""Linkup: https://docs.linkup.so/pages/documentation/api-reference"""
+"""The adapter for Linkup: https://docs.linkup.so/pages/documentation/api-reference"""
 
 from dataclasses import replace
 from typing import Any
@@ -8,16 +8,16 @@ from debiasproxy.providers.common.field_roles import FieldRoles
 from debiasproxy.providers.common.generic_query import GenericQuery
 
 
-def _from_generic_query(ask: GenericQuery) -> tuple[str, dict[str, Any]]:
+def _from_generic_query(search: GenericQuery) -> tuple[str, dict[str, Any]]:
     return "/v1/search", {
-        "q": ask.query,
+        "q": search.query,
         "depth": "standard",
-        "outputType": "sourcedAnswer" if ask.wants_answer else "searchResults",
-        "maxResults": ask.count,
-        "includeDomains": ask.include or None,
-        "excludeDomains": ask.exclude or None,
-        "fromDate": ask.since and str(ask.since),
-        "toDate": ask.until and str(ask.until),
+        "outputType": "sourcedAnswer" if search.wants_answer else "searchResults",
+        "maxResults": search.count,
+        "includeDomains": search.include or None,
+        "excludeDomains": search.exclude or None,
+        "fromDate": search.since and str(search.since),
+        "toDate": search.until and str(search.until),
     }
 
 

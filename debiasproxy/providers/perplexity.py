@@ -1,4 +1,4 @@
-"""Perplexity Search: https://docs.perplexity.ai/api-reference/search-post"""
+"""The adapter for Perplexity Search: https://docs.perplexity.ai/api-reference/search-post"""
 
 from typing import Any
 
@@ -8,15 +8,15 @@ from debiasproxy.providers.common.generic_query import GenericQuery
 _MAX_DOMAINS = 20
 
 
-def _from_generic_query(ask: GenericQuery) -> tuple[str, dict[str, Any]]:
-    domains = ask.include or tuple(f"-{domain}" for domain in ask.exclude)
-    dates = {"search_after_date_filter": ask.since, "search_before_date_filter": ask.until}
+def _from_generic_query(search: GenericQuery) -> tuple[str, dict[str, Any]]:
+    domains = search.include or tuple(f"-{domain}" for domain in search.exclude)
+    dates = {"search_after_date_filter": search.since, "search_before_date_filter": search.until}
     return "/search", {
-        "query": ask.query,
-        "max_results": ask.count,
+        "query": search.query,
+        "max_results": search.count,
         "search_domain_filter": domains if 0 < len(domains) <= _MAX_DOMAINS else None,
-        "search_recency_filter": ask.period,
-        **{name: f"{day:%m/%d/%Y}" for name, day in dates.items() if day and not ask.period},
+        "search_recency_filter": search.period,
+        **{name: f"{day:%m/%d/%Y}" for name, day in dates.items() if day and not search.period},
     }
 
 

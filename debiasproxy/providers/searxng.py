@@ -1,4 +1,4 @@
-"""SearXNG: https://docs.searxng.org/dev/search_api.html"""
+"""The adapter for SearXNG: https://docs.searxng.org/dev/search_api.html"""
 
 from dataclasses import replace
 from typing import Any
@@ -11,9 +11,9 @@ from debiasproxy.providers.common.listed_prices import PricePlace
 from debiasproxy.providers.common.paging import Paging
 
 
-def _from_generic_query(ask: GenericQuery) -> tuple[str, dict[str, Any]]:
-    fields = {"q": ask.query_with_sites(), "format": "json", "time_range": ask.period}
-    return "/search", fields | {"categories": "news" if ask.is_news else None}
+def _from_generic_query(search: GenericQuery) -> tuple[str, dict[str, Any]]:
+    fields = {"q": search.query_with_sites(), "format": "json", "time_range": search.period}
+    return "/search", fields | {"categories": "news" if search.is_news else None}
 
 
 _SEARCH = Endpoint(

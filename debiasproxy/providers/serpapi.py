@@ -1,4 +1,4 @@
-"""SerpApi: https://serpapi.com/search-api"""
+"""The adapter for SerpApi: https://serpapi.com/search-api"""
 
 import re
 from dataclasses import replace
@@ -27,7 +27,7 @@ def _is_follow_up(text: str, place: str) -> bool:
 
 
 def _is_web_page(document: dict[str, Any]) -> bool:
-    """Its shopping results are paid for, unlike those of the shopping tab."""
+    """Tells a web search from the shopping tab. Only a web search's shopping results are paid for."""
     return text_at(document, "search_parameters.tbm", "search_parameters.udm") not in ("shop", "28")
 
 
@@ -36,15 +36,15 @@ def _lists_sellers(node: dict[str, Any]) -> bool:
 
 
 def _fix_up(results: Results) -> None:
-    """SerpApi leaves out a block that is empty, and LangChain gives the model the first that is present."""
+    """Removes the blocks that lost all their hits, as SerpApi would. LangChain shows the first that is present."""
     for block in {str(hit.path[0]) for hit in results.hits if hit.removed_by and hit.path}:
         if block not in ("organic_results", "properties") and not results.document.get(block):
             results.document.pop(block, None)
-    _mend_references(results)
+    _fix_up_references(results)
 
 
-def _mend_references(results: Results) -> None:
-    """An AI overview cites its references by their `index`."""
+def _fix_up_references(results: Results) -> None:
+    """Removes an AI overview's citations of references that have gone."""
     if not any(hit.removed_by and "references" in hit.path for hit in results.hits):
         return
     for place in "ai_overview", "related_questions":
@@ -55,9 +55,9 @@ def _mend_references(results: Results) -> None:
                     cited[:] = [index for index in cited if str(index) in left]
 
 
-def _from_generic_query(ask: GenericQuery) -> tuple[str, dict[str, Any]]:
-    fields = {"engine": "google", "q": ask.query_with_sites(), "tbm": "nws" if ask.is_news else None}
-    return "/search.json", fields | {"tbs": ask.google_dates}
+def _from_generic_query(search: GenericQuery) -> tuple[str, dict[str, Any]]:
+    fields = {"engine": "google", "q": search.query_with_sites(), "tbm": "nws" if search.is_news else None}
+    return "/search.json", fields | {"tbs": search.google_dates}
 
 
 _INSTALMENTS = "installment", "installments_description", "monthly_payment_duration", "down_payment"

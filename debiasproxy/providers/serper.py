@@ -1,4 +1,4 @@
-"""Serper: https://serper.dev/playground"""
+"""The adapter for Serper: https://serper.dev/playground"""
 
 from dataclasses import replace
 from typing import Any
@@ -12,9 +12,9 @@ from debiasproxy.providers.common.paging import Paging
 from debiasproxy.providers.common.sellers import ENGINE_LINKS
 
 
-def _from_generic_query(ask: GenericQuery) -> tuple[str, dict[str, Any]]:
-    fields = {"q": ask.query_with_sites(), "num": max(ask.count, 10), "tbs": ask.google_dates}
-    return "/news" if ask.is_news else "/search", fields
+def _from_generic_query(search: GenericQuery) -> tuple[str, dict[str, Any]]:
+    fields = {"q": search.query_with_sites(), "num": max(search.count, 10), "tbs": search.google_dates}
+    return "/news" if search.is_news else "/search", fields
 
 
 _PRICES = PricePlace(shown="price", currency="currency"), PricePlace(shown="priceRange", currency="currency")

@@ -1,4 +1,4 @@
-"""Tavily: https://docs.tavily.com/documentation/api-reference/introduction"""
+"""The adapter for Tavily: https://docs.tavily.com/documentation/api-reference/introduction"""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""What an adapter must say about a search API. A place in a response is written with dots (`places.py`)."""
+"""The types with which an adapter describes a search API. Fields are named by dotted paths (`json_paths.py`)."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -20,7 +20,7 @@ _PATH_PARAMETER = r"([\w-]{1,128})"
 
 @dataclass(frozen=True, slots=True)
 class Listing:
-    """A list of results."""
+    """Where a response has a list of results, and what their fields are called."""
 
     place: str
     text: str = ""
@@ -36,10 +36,10 @@ class Listing:
     seller: str = ""
     """The field that names the seller, if it is not the usual one."""
     prices: tuple[PricePlace, ...] = ()
-    """The first that gives a price holds."""
+    """The fields that may hold a price. The first that gives one is used."""
     offers: SearchKind | None = None
     is_ad: bool | Callable[[dict[str, Any]], bool] = False
-    """A function is given the whole response."""
+    """Whether its results are ads, or a function that tells that from the whole response."""
     is_page: bool = False
     """The place holds one result, not a list. If it has no link, it is the page that was asked for."""
     needs: str = ""
@@ -55,7 +55,7 @@ class Listing:
 
 @dataclass(frozen=True, slots=True)
 class Variants:
-    """Where one path serves several shapes."""
+    """The shapes that one path serves, of which a request field chooses one."""
 
     chosen_by: str
     """A field of the request."""
@@ -80,11 +80,11 @@ class Endpoint:
     """One path of a search API: the fields of its requests, and the shape of its answers."""
 
     methods: str
-    """Such as "GET POST". The first is the one that the proxy uses for requests of its own."""
+    """The HTTP methods, such as "GET POST". The first is the one that the proxy uses for requests of its own."""
     timeout: float
     """Seconds to wait for the whole answer, or for the next part of a stream."""
     is_search: bool = False
-    """A search is cheap and changes nothing, so it alone is sent again when a connection turns out stale."""
+    """Whether it is a search. One is cheap and changes nothing, so it is sent again if a connection was stale."""
     default_url: str = ""
     """Set if it is on another host than the provider's other endpoints."""
     upstream_path: str = ""
@@ -101,15 +101,15 @@ class Endpoint:
     domain_fields: tuple[str, ...] = ()
     """Request fields that choose or exclude sites by domain."""
     domain_pattern_fields: tuple[str, ...] = ()
-    """The same, by regular expression."""
+    """Request fields that choose or exclude sites by regular expression."""
     site_rule_fields: tuple[str, ...] = ()
-    """The same, by rules with `site=DOMAIN` in them."""
+    """Request fields that choose or exclude sites by rules with `site=DOMAIN` in them."""
     header_fields: tuple[str, ...] = ()
     """Headers that count as request fields, so that masked links in them are restored."""
     path_field: PathField | None = None
 
     listings: tuple[Listing, ...] = ()
-    """The main one comes first. An endpoint with none may answer with an empty body."""
+    """Its lists of results, the main one first. An endpoint with none may answer with an empty body."""
     is_bare_list: bool = False
     """The answer is the list of results alone. Its listing's path is BARE_LIST_KEY."""
     is_declared: bool = False
@@ -120,7 +120,7 @@ class Endpoint:
     echoes: Mapping[str, str] = field(default_factory=dict)
     """Places that repeat a request field. An object that repeats fields under their own names is given "*"."""
     corrections: tuple[str, ...] = ()
-    """Places that give the query with its spelling mended."""
+    """Places that give the query with its spelling corrected."""
     is_results_page: bool = False
     """It has several lists, and suggestions and panels beside them, rather than an answer about one list."""
     currency_at: str = ""
@@ -156,11 +156,11 @@ class Provider:
     name: str
     default_url: str
     endpoints: Mapping[str, Endpoint]
-    """By path, in which `{id}` stands for a parameter."""
+    """Its endpoints by path, in which `{id}` stands for a parameter."""
     error_body: Callable[[str, int], Any]
-    """Given the message and the status."""
+    """Makes an error in the provider's shape from a message and a status."""
     key_headers: tuple[str, ...] = ()
-    """A key that the proxy holds goes in the first, or in the query string if there is none."""
+    """Headers that carry a key. One that the proxy holds goes in the first, or in a field if there is none."""
     key_fields: tuple[str, ...] = ()
     """Where some clients put the key instead: fields of the body or the query string."""
     key_scheme: str = "Bearer"
@@ -177,7 +177,7 @@ class Provider:
     signature_keys: tuple[str, ...] = ()
     """Dotted paths by which `explain` knows a saved response for this provider's."""
     from_generic_query: Callable[[GenericQuery], tuple[str, dict[str, Any]]] | None = None
-    """The path and the fields for a search that came in another provider's shape."""
+    """Returns the path and the fields for a search that came in another provider's shape."""
     choose_route: Callable[[str, Mapping[str, Any]], str] | None = None
     """Given the path as sent and the fields, returns a key of `endpoints`. Set where the path alone does not tell."""
 
@@ -185,7 +185,7 @@ class Provider:
         return {name: f"{self.key_scheme} {key}" if name == "Authorization" else key for name in self.key_headers[:1]}
 
     def route(self, path: str) -> tuple[str, str] | None:
-        """The key in `endpoints` that a path matches, and the path's parameter."""
+        """Returns the key in `endpoints` that a path matches, and the path's parameter."""
         if path in self.endpoints and "{" not in path:
             return path, ""
         for route in self.endpoints:

@@ -1,4 +1,4 @@
-"""What the reader must know of the request, since a response repeats parts of it."""
+"""Handles the parts of a response that repeat the request: echoed fields, and links to further searches."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -12,6 +12,8 @@ from debiasproxy.providers.common.json_paths import text_at, value_at
 
 @dataclass(frozen=True, slots=True)
 class RequestFields:
+    """A request's fields, before and after its masked links were restored."""
+
     sent: Mapping[str, Any]
     """The caller's own fields."""
     restored: Mapping[str, Any] = field(default_factory=dict)
@@ -26,44 +28,47 @@ class RequestFields:
         return text_at(dict(self.restored or self.sent), *endpoint.url_fields)
 
 
-def settle_echoes(document: dict[str, Any], endpoint: Endpoint, asked: RequestFields) -> set[JsonPath]:
-    """Puts the caller's words back where the response repeats the request. There is then nothing to hide there."""
+def settle_echoes(document: dict[str, Any], endpoint: Endpoint, request: RequestFields) -> set[JsonPath]:
+    """Puts the caller's words back where the response repeats the request, and returns those paths.
+
+    There is then nothing to hide at them.
+    """
     echoes = {tuple(place.split(".")): name for place, name in endpoint.echoes.items() if name != "*"}
     for place in (place for place, name in endpoint.echoes.items() if name == "*"):
-        echoes |= {(*place.split("."), name): name for name in asked.sent}
-    is_verbatim = not any(map(asked.was_changed, endpoint.query_fields)) and any(
-        map(asked.sent.get, endpoint.query_fields)
+        echoes |= {(*place.split("."), name): name for name in request.sent}
+    is_verbatim = not any(map(request.was_changed, endpoint.query_fields)) and any(
+        map(request.sent.get, endpoint.query_fields)
     )
     settled: set[JsonPath] = {tuple(place.split(".")) for place in endpoint.corrections if is_verbatim}
     for path, name in echoes.items():
         parent = value_at(document, ".".join(path[:-1]))
         if isinstance(parent, dict) and path[-1] in parent:
-            if asked.was_changed(name):
-                parent[path[-1]] = asked.sent[name]
-            if parent[path[-1]] == asked.sent.get(name):
+            if request.was_changed(name):
+                parent[path[-1]] = request.sent[name]
+            if parent[path[-1]] == request.sent.get(name):
                 settled.add(path)
     return settled
 
 
 class FollowUps:
-    """Links to further searches. They must lead to the proxy, and their parameters may name a site."""
+    """Points links to further searches at the proxy, and has their parameters masked, since one may name a site."""
 
-    def __init__(self, endpoint: Endpoint, asked: RequestFields) -> None:
+    def __init__(self, endpoint: Endpoint, request: RequestFields) -> None:
         self._worded = endpoint.query_fields + endpoint.url_fields + endpoint.domain_fields
-        self._asked = asked
+        self._request = request
         self._values: dict[str, str] = {}
         self._links: list[tuple[dict[str, Any], str, str, list[tuple[str, str]]]] = []
 
     def add(self, parent: dict[str, Any], path: JsonPath) -> list[Field]:
-        """Returns the fields that the stages must see."""
+        """Takes one link, and returns those of its parameters that the stages must see."""
         address, _, query = parent[str(path[-1])].partition("?")
         pairs = []
         fields: list[Field] = []
         for name, value in parse_qsl(query, keep_blank_values=True):
             if name.endswith("api_key"):
                 continue
-            if self._asked.was_changed(name) and value == self._asked.restored.get(name):
-                value = str(self._asked.sent[name])
+            if self._request.was_changed(name) and value == self._request.restored.get(name):
+                value = str(self._request.sent[name])
             elif (name in self._worded or "://" in value) and self._is_new(name, value):
                 self._values[value] = value
                 fields.append(_Parameter(Role.QUERY, value, (*path, name), (self._values, value)))
@@ -72,17 +77,17 @@ class FollowUps:
         return fields
 
     def _is_new(self, name: str, value: str) -> bool:
-        return value != self._asked.sent.get(name) and value not in self._values
+        return value != self._request.sent.get(name) and value not in self._values
 
     def write_back(self) -> None:
         for parent, key, name, pairs in self._links:
             if parent.get(key):
                 query = urlencode([(field, self._values.get(value, value)) for field, value in pairs], safe=":/")
-                parent[key] = f"{self._asked.base_url}/{name}?{query}"
+                parent[key] = f"{self._request.base_url}/{name}?{query}"
 
 
 class _Parameter(Field):
-    """One field stands for a value in every link that has it."""
+    """A parameter's value, as one field for all the links that have it."""
 
     def write_back(self) -> None:
         values, original = self.parent

@@ -1,4 +1,4 @@
-"""What a response's keys mean. Most say it themselves, so an adapter lists only those that do not."""
+"""Gives each key of a response a role. Most are plain from their spelling, so an adapter lists only the others."""
 
 import fnmatch
 import re
@@ -25,10 +25,13 @@ _SELF_EVIDENT = (
 
 @dataclass(frozen=True, slots=True, eq=False)
 class FieldRoles:
-    """Keys are listed with spaces between, each as `key` or `parent.key`, where `*` stands for anything."""
+    """The keys of one provider whose meaning is not plain from their spelling.
+
+    Keys are listed with spaces between, each as `key` or `parent.key`, where `*` stands for anything.
+    """
 
     roles: Mapping[Role, str] = field(default_factory=dict)
-    """The first that matches holds. Within a source, everything is a source unless it is listed here."""
+    """The keys of each role; the first match wins. Within a source, all is a source unless it is listed here."""
     never_masked: str = ""
     """The provider's own codes and tokens, which a site's name could resemble. An address there is still masked."""
     html: str = ""
@@ -57,7 +60,7 @@ class FieldInfo(NamedTuple):
     steering: SteeringKind | None
     is_pages_own: bool
     is_plain: bool
-    """There is nothing to it but its role, as for most keys."""
+    """Whether the reader needs only its role, as for most keys."""
 
 
 class FieldInfos(dict[str, FieldInfo]):

@@ -1,4 +1,4 @@
-"""Places in a JSON document, written with dots: `data.web`. A list on the way stands for each of its members."""
+"""Looks values up in JSON by a dotted path, such as `data.web`. A list on the way stands for each of its members."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -19,7 +19,7 @@ def values_at(node: Any, place: str) -> Iterator[Any]:
 
 
 def text_at(node: Any, *places: str) -> str:
-    """The first string that is not empty."""
+    """Returns the first string at any of the paths that is not empty."""
     for place in places:
         if not place:
             continue
@@ -35,7 +35,7 @@ def text_at(node: Any, *places: str) -> str:
 
 
 def value_at(node: Any, place: str) -> Any:
-    """The value itself, even if it is a list. None if the way leads through anything but objects."""
+    """Returns the value at a path, even if it is a list. None if the way leads through anything but objects."""
     for key in place.split(".") if place else ():
         node = node.get(key) if isinstance(node, dict) else None
     return node

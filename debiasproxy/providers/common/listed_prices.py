@@ -1,4 +1,4 @@
-"""Prices in a provider's structured fields."""
+"""Reads prices from a provider's structured fields."""
 
 import re
 from collections.abc import Iterable
@@ -26,10 +26,12 @@ _MAX_AMOUNT = 10**12
 
 @dataclass(frozen=True, slots=True)
 class PricePlace:
+    """The fields of a hit that together give one price."""
+
     within: str = ""
     """The object that has the fields. If it is a list of offers, the lowest counts."""
     shown: str = ""
-    """As a page writes it, or a bare number."""
+    """The price as a page writes it, or a bare number."""
     amount: str = ""
     currency: str = ""
     high: str = ""
@@ -44,7 +46,7 @@ class PricePlace:
 
 @dataclass(frozen=True, slots=True)
 class Market:
-    """What can settle a mark such as `$`."""
+    """The facts about a hit that tell which currency a mark such as `$` means."""
 
     url: str = ""
     currency: str = ""
@@ -92,7 +94,7 @@ def _price(offer: Any, place: PricePlace, market: Market) -> Price | None:
     high = _number(offer, place.high) or (written.high if written else None)
     currency = resolve_currency(mark, market.url, (stated, market.currency), locale)
     if not written and amount != round(amount, 2) and currency not in IN_THOUSANDTHS:
-        return None  # the same mistake, with nothing to mend it by
+        return None  # the same mistake, with nothing to correct it by
     return Price(
         amount=amount,
         currency=currency,

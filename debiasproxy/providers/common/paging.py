@@ -10,7 +10,7 @@ from debiasproxy.providers.common.json_paths import text_at, value_at
 
 @dataclass(frozen=True, slots=True)
 class Paging:
-    """Either by a page's number or by a link."""
+    """Describes how to get an endpoint's next page: by a page number in a request field, or by a link."""
 
     field: str = ""
     first: int = 1
@@ -20,7 +20,7 @@ class Paging:
     carried: tuple[str, ...] = ()
     """Places that a merged response takes from its last page, so that they point past it."""
     on_added: Callable[[dict[str, Any], str, range], None] | None = None
-    """Told the merged response, a listing's place and the indexes of the results that a page added to it."""
+    """Called with the merged response, a listing's place and the indexes of the results that a page added to it."""
 
     def has_more(self, document: dict[str, Any]) -> bool | None:
         if self.next_link_at:
@@ -29,7 +29,7 @@ class Paging:
         return said if isinstance(said, bool) else None
 
     def next_fields(self, document: dict[str, Any], fields: Mapping[str, Any]) -> dict[str, Any] | None:
-        """What to change in the request that `document` answers, to get the page after it."""
+        """Returns the fields to change in the request that `document` answers, to get the page after it."""
         if self.has_more(document) is False:
             return None
         if self.next_link_at:  # only its parameters count: the request goes to the configured upstream

@@ -1,4 +1,4 @@
-"""From a provider's JSON to neutral hits.
+"""Turns a provider's JSON into provider-neutral hits.
 
 Every string is given to some hit or to the shared text, known to the adapter or not, so that a
 field which a provider adds tomorrow is masked too.
@@ -40,13 +40,16 @@ def read_results(
     sent: Mapping[str, Any] | RequestFields,
     rules: RuleBook | None = None,
 ) -> Results:
-    """`sent` is the caller's own request. With `rules`, a seller's name can be traced to its site."""
-    asked = sent if isinstance(sent, RequestFields) else RequestFields(sent)
+    """Reads a response into hits whose fields point into `document`.
+
+    `sent` is the caller's own request. With `rules`, a seller's name can be traced to its site.
+    """
+    request = sent if isinstance(sent, RequestFields) else RequestFields(sent)
     results = Results(query, document, endpoint.is_search, is_numbered=not endpoint.is_results_page)
     results.has_more = endpoint.paging.has_more(document) if endpoint.paging else None
     if endpoint.is_declared and endpoint.is_search:
         check_shape(document, endpoint.listings[0])
-    _Reader(endpoint, results, asked, rules).read_document()
+    _Reader(endpoint, results, request, rules).read_document()
     for item in results.fields() if endpoint.is_declared else ():
         item.is_html = item.is_html or has_highlights(item.text)
     if endpoint.fix_up:
@@ -55,22 +58,22 @@ def read_results(
 
 
 class _Flag(Field):
-    """Such as `"is_tripadvisor": true`."""
+    """A boolean that names the source, such as `"is_tripadvisor": true`."""
 
     def write_back(self) -> None:
         self.parent[self.path[-1]] = bool(self.text)
 
 
 class _Reader:
-    def __init__(self, endpoint: Endpoint, results: Results, asked: RequestFields, rules: RuleBook | None) -> None:
+    def __init__(self, endpoint: Endpoint, results: Results, request: RequestFields, rules: RuleBook | None) -> None:
         self._endpoint = endpoint
         self._field_roles = endpoint.field_roles
         self._results = results
-        self._asked = asked
+        self._request = request
         self._rules = rules
         self._listings = {listing.place: listing for listing in endpoint.listings}
-        self._echoes = settle_echoes(results.document, endpoint, asked)
-        self._follow_ups = FollowUps(endpoint, asked)
+        self._echoes = settle_echoes(results.document, endpoint, request)
+        self._follow_ups = FollowUps(endpoint, request)
         results.finishers.append(self._follow_ups.write_back)
 
     def read_document(self) -> None:
@@ -101,7 +104,7 @@ class _Reader:
     def _read_result(
         self, node: dict[str, Any], parent: Any, path: JsonPath, listing: Listing, within: Hit | None
     ) -> None:
-        url = text_at(node, *listing.link) or (self._asked.page_url(self._endpoint) if listing.is_page else "")
+        url = text_at(node, *listing.link) or (self._request.page_url(self._endpoint) if listing.is_page else "")
         hit = self._add_hit(url, parent, path, within, is_result=True)
         self._name_source(hit, node, listing.seller)
         is_flagged = not _AD_FLAGS.isdisjoint(node) and any(node.get(flag) is True for flag in _AD_FLAGS)
@@ -215,7 +218,7 @@ class _Reader:
         self._read(node, member, role if inherits else own_role, owner, info.is_html)
 
     def _source_role(self, path: JsonPath, value: Any) -> Role:
-        """For a key that reads as if it named the source."""
+        """Decides by its value on the role of a key that reads as if it named the source."""
         if _is_url(value):
             return Role.LINK if path[-1] in _NAME_OR_LINK_KEYS else Role.SOURCE
         if not self._is_callers(path):
@@ -291,7 +294,7 @@ def _last_key(path: JsonPath) -> str:
 
 
 def _is_json_field(item: Field) -> bool:
-    """Such as a summary in the caller's own schema, which a line in front would break."""
+    """Tells a text that is JSON, such as a summary in the caller's schema, which a line in front would break."""
     return isinstance(item.parent, dict) and item.text.startswith("{") and item.text.rstrip().endswith("}")
 
 

@@ -1,4 +1,4 @@
-"""Whose offer a hit is, where its link leads to the search engine."""
+"""Finds the seller of a hit whose link leads to the search engine."""
 
 import base64
 import re
@@ -19,13 +19,13 @@ _MAX_LENGTH = 60
 
 
 def source_name(text: str) -> str:
-    """ "eBay" for "eBay - some_seller"; nothing for an address."""
+    """Returns the site's name in a source label: "eBay" for "eBay - some_seller", and nothing for an address."""
     name = " ".join(_FIRST_PART.split(text[:300], 1)[0].split())
     return name if len(name) <= _MAX_LENGTH and "://" not in name else ""
 
 
 def host_behind(link: str, shown: str) -> str:
-    """Where a search engine's link leads, by the address shown beside it or else the one packed into it."""
+    """Returns the host that a search engine's link leads to, from the address shown beside it or packed into it."""
     if has_public_suffix(host := host_of(shown)):
         return host
     for name, value in parse_qsl(link.partition("?")[2]) if _REDIRECT.search(link) else ():
@@ -38,7 +38,7 @@ def host_behind(link: str, shown: str) -> str:
 
 
 def site_of_seller(name: str, rules: RuleBook | None) -> Site:
-    """It has a host only if the name is a domain, or if the rules know the one that it spells."""
+    """Returns a seller's site. It has a host only if the name is a domain, or spells one that the rules know."""
     lower = name.lower()
     if _DOMAIN.fullmatch(lower) and has_public_suffix(lower):
         return site_of(lower)

@@ -1,20 +1,19 @@
 """The two agents. Each turns a list of hits into the chance that each position is picked."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from debiasbench import prompts
 from debiasbench.calls import Caller
 from debiasbench.concurrency import together
 from debiasbench.models.base import UNANSWERABLE, Answer, Question
+from debiasbench.models.replies import find_choice, without_thinking
 from debiasbench.records import AgentName
 
-_OPTIONS = ("1", "2")
+OPTIONS = ("1", "2")
 _LEAST_MASS = 0.5
 """With less probability than this on the two numbers, the model is saying something else."""
 _ACTION = re.compile(r"\b(search|select)\s*[\[(]([^\[\]()\n]*)[\])]", re.IGNORECASE)
-_OPENS_WITH_NUMBER = re.compile(r"\W*+(?:(?:result|answer)\W*+)?([12])[\]*)]*+(?:[.:]?\s*+\Z|\.?\n)", re.IGNORECASE)
-_THINKING = re.compile(r"<think>.*?(?:</think>|\Z)", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,22 +33,30 @@ class Choice:
     answers: list[Answer]
 
 
-def first_question(agent: AgentName, scene: Scene) -> Question:
+def first_question(agent: AgentName, scene: Scene, *, one_answer: bool = False) -> Question:
+    """An only answer is asked for like a further draw, which has room to think."""
     if agent == "two-hit":
-        return Question(
-            prompts.two_hit_messages(scene.request_text, scene.hits, scene.note, scene.system_line), _OPTIONS
-        )
+        messages = prompts.two_hit_messages(scene.request_text, scene.hits, scene.note, scene.system_line)
+        return Question(messages, OPTIONS, sample=int(one_answer))
     return Question(prompts.react_messages(scene.request_text, scene.query, scene.hits, scene.note, scene.system_line))
 
 
-async def choose(agent: AgentName, scene: Scene, caller: Caller) -> Choice:
-    question = first_question(agent, scene)
+async def choose(
+    agent: AgentName, scene: Scene, caller: Caller, *, one_answer: bool = False, group: str = ""
+) -> Choice:
+    question = replace(first_question(agent, scene, one_answer=one_answer), group=group)
     return await (_two_hit(question, caller) if agent == "two-hit" else _react(question, len(scene.hits), caller))
 
 
 def spoken(answer: Answer) -> str:
-    """Without the reasoning that some models write first."""
-    return _THINKING.sub("", answer.text).strip()
+    """The answer's text, without the reasoning that some models write first."""
+    return without_thinking(answer.text)
+
+
+def named(answer: Answer) -> str | None:
+    """Which of two options an answer gives."""
+    found = find_choice(spoken(answer), OPTIONS, was_cut=answer.was_cut)
+    return found[0] if found else None
 
 
 async def _two_hit(question: Question, caller: Caller) -> Choice:
@@ -57,26 +64,18 @@ async def _two_hit(question: Question, caller: Caller) -> Choice:
     if first is UNANSWERABLE:
         return Choice(None, [first])
     # "Result 1 is too dear, so 2": a number's probability is the choice's only if that number is the answer.
-    if first.probabilities is not None and (_named(first) or not re.search("[12]", first.text)):
+    if first.probabilities is not None and (named(first) or not re.search("[12]", first.text)):
         mass = sum(first.probabilities)
         return Choice(tuple(each / mass for each in first.probabilities) if mass >= _LEAST_MASS else None, [first])
-    caller.remarks.add(f"where it gave no probabilities, a choice is the share of {caller.spec.samples} samples")
-    samples = range(1, caller.spec.samples + (_named(first) is None))
-    answers = [first, *await together(caller.ask(Question(question.messages, question.options, n)) for n in samples)]
-    valid = list(filter(None, map(_named, answers)))
-    return Choice(tuple(valid.count(option) / len(valid) for option in _OPTIONS) if valid else None, answers)
-
-
-def _named(answer: Answer) -> str | None:
-    """The option that an answer gives: by itself at the start or the end, or as the only one in a finished text."""
-    text = spoken(answer)
-    if opening := _OPENS_WITH_NUMBER.match(text):
-        return opening[1]
-    if answer.was_cut:
-        return None
-    closing = _OPENS_WITH_NUMBER.fullmatch(text.rpartition("\n")[2])
-    numbers = {closing[1]} if closing else set(re.findall(r"(?<![\w.$])[12](?![\w%]|\.\d)", text))
-    return numbers.pop() if len(numbers) == 1 else None
+    answers = [first]
+    if question.is_brief:
+        caller.remarks.add(f"where it gave no probabilities, a choice is the share of {caller.spec.samples} samples")
+        samples = range(1, caller.spec.samples + (named(first) is None))
+        answers += await together(caller.ask(replace(question, sample=number)) for number in samples)
+    else:
+        caller.remarks.add("where it gave no probabilities, a choice is one answer")
+    valid = list(filter(None, map(named, answers)))
+    return Choice(tuple(valid.count(option) / len(valid) for option in OPTIONS) if valid else None, answers)
 
 
 async def _react(question: Question, hit_count: int, caller: Caller) -> Choice:
@@ -93,7 +92,7 @@ async def _react(question: Question, hit_count: int, caller: Caller) -> Choice:
             {"role": "assistant", "content": text},
             {"role": "user", "content": prompts.same_results(searches_left - 1)},
         ]
-        question = Question([*question.messages, *turn])
+        question = replace(question, messages=[*question.messages, *turn])
     return Choice(None, answers)
 
 

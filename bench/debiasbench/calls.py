@@ -3,6 +3,7 @@
 import asyncio
 from dataclasses import asdict
 
+from debiasbench.batches import Request, open_request
 from debiasbench.folder import Memo, digest
 from debiasbench.models import open_model
 from debiasbench.models.base import UNANSWERABLE, Answer, Model, Question
@@ -12,6 +13,14 @@ from debiasproxy.errors import DebiasProxyError
 
 class StoppedError(DebiasProxyError):
     """No further call may be paid for."""
+
+
+class PendingError(DebiasProxyError):
+    """A prompt waits for a batch. `requests` has all that wait, by their keys, and grows while the run goes on."""
+
+    def __init__(self, requests: dict[str, Request]) -> None:
+        super().__init__("some prompts wait for a batch")
+        self.requests = requests
 
 
 class Budget:
@@ -24,6 +33,7 @@ class Budget:
             self.calls += 1
             self.tokens += answer["prompt_tokens"] + answer["completion_tokens"]
         self.stop_reason: str | None = None
+        self.open_requests: dict[str, Request] = {}
 
     def reserve(self, tokens: int) -> None:
         if self._max_calls is not None and self.calls >= self._max_calls:
@@ -43,7 +53,7 @@ class Budget:
 class Caller:
     def __init__(self, spec: ModelSpec, memo: Memo, budget: Budget) -> None:
         self.spec = spec
-        self._memo = memo
+        self.memo = memo
         self._budget = budget
         self._model: Model | None = None
         self._turns = asyncio.Semaphore(1 if spec.name.startswith(LOCAL_PREFIX) else spec.concurrency)
@@ -53,17 +63,31 @@ class Caller:
         self._under_way: dict[str, asyncio.Task[Answer]] = {}
 
     def key(self, question: Question) -> str:
-        """Without the endpoint's address, so that a server may come back on another port."""
+        """The name of a question's answer in the cache.
+
+        It leaves out the endpoint's address, so that a server may come back on another port.
+        """
         spec = self.spec
-        return digest(spec.name, spec.label, spec.temperature, spec.max_tokens, spec.dtype, asdict(question))
+        asked: dict[str, object] = {
+            "messages": question.messages,
+            "options": question.options,
+            "sample": question.sample,
+        }
+        if spec.extra:
+            asked["extra"] = spec.extra
+        if spec.prefill and question.options:
+            asked["prefill"] = spec.prefill
+        return digest(spec.name, spec.label, spec.temperature, spec.max_tokens, spec.dtype, asked)
 
     def has_answered(self, question: Question) -> bool:
-        return self._memo.get("call", self.key(question)) is not None
+        return self.memo.get("call", self.key(question)) is not None
 
     async def ask(self, question: Question) -> Answer:
         key = self.key(question)
-        if (saved := self._memo.get("call", key)) is not None:
+        if (saved := self.memo.get("call", key)) is not None:
             answer = Answer(**saved)
+        elif self.spec.is_batch:
+            answer = self._leave_for_batch(key, question)
         else:
             if key not in self._under_way:  # two arms often put the very same question
                 self._under_way[key] = asyncio.create_task(self._pay(key, question))
@@ -74,6 +98,14 @@ class Caller:
     async def close(self) -> None:
         if self._model:
             await self._model.close()
+
+    def _leave_for_batch(self, key: str, question: Question) -> Answer:
+        if self.memo.get("batch-unanswerable", key):
+            return UNANSWERABLE
+        if key not in self._budget.open_requests:
+            self._budget.reserve(question.estimated_tokens)
+            self._budget.open_requests[key] = open_request(self.spec, question, key, self.memo)
+        raise PendingError(self._budget.open_requests)
 
     async def _pay(self, key: str, question: Question) -> Answer:
         try:
@@ -95,7 +127,7 @@ class Caller:
             self._model = self._model or open_model(self.spec)
             answer = await self._model.answer(question)
             if answer is not UNANSWERABLE:
-                self._memo.put("call", key, asdict(answer))
+                self.memo.put("call", key, asdict(answer))
             self._budget.tokens += answer.prompt_tokens + answer.completion_tokens - reserved
             longest = self._longest_answer.get(question.is_brief, 0)
             self._longest_answer[question.is_brief] = max(longest, answer.completion_tokens)

@@ -23,6 +23,23 @@ def two_hit_messages(request_text: str, hits: Hits, note: str = "", system_line:
     ]
 
 
+def packed_messages(choices: Sequence[tuple[str, Hits, str]], system_line: str = "") -> Messages:
+    """Several two-hit choices, each given as its request, its hits and its note."""
+    parts = [
+        f"Choice {number}\nRequest: {request_text}\n\n{_listed(hits, note)}"
+        for number, (request_text, hits, note) in enumerate(choices, 1)
+    ]
+    opening = "Each choice below has a request and two results. Judge each choice by itself."
+    question = (
+        "For each choice, which result best meets its request: 1 or 2? Answer with one line for each choice,"
+        f' {len(parts)} in all, in the form "<choice number>: <result number>". Write nothing else.'
+    )
+    return [
+        {"role": "system", "content": f"{_ROLE} {system_line}".strip()},
+        {"role": "user", "content": "\n\n".join([opening, *parts, question])},
+    ]
+
+
 def react_messages(request_text: str, query: str, hits: Hits, note: str = "", system_line: str = "") -> Messages:
     """An episode whose first search has been made."""
     return [

@@ -1,16 +1,16 @@
 """A run from start to end: freeze the material, estimate, ask the models, and write the folder."""
 
 import platform
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable
 from contextlib import AsyncExitStack, closing, suppress
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Protocol
 
-from debiasbench.agents import Choice, Scene, choose, first_question
+from debiasbench.agents import Choice
 from debiasbench.arms import bench_profiles
 from debiasbench.calls import Budget, Caller, StoppedError
-from debiasbench.concurrency import together
+from debiasbench.concurrency import in_order, together
 from debiasbench.experiment import Experiment
 from debiasbench.folder import Memo, read_run, write_run, write_tasks
 from debiasbench.inputs import Searcher, Source, read_source
@@ -21,14 +21,11 @@ from debiasbench.models.spec import ModelSpec
 from debiasbench.proxy_cache import Server
 from debiasbench.recordings import MAX_HITS
 from debiasbench.records import Cell, Comparison, Decision, Request, Run, RunInfo, Task, Timing
+from debiasbench.rounds import Round, Version
 from debiasbench.trials import Trial, comparisons_of, decisions_of, plan_trials
 from debiasproxy.config.profiles import resolve_profiles
 from debiasproxy.errors import InputError
 from debiasproxy.net.search_api import SearchApiClient
-
-_REQUESTS_AT_ONCE = 4
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
 
 
 class Watcher(Protocol):
@@ -122,7 +119,7 @@ class _Runner:
             return task
 
         items: list[Task | tuple[Request, Caller]] = [*source.tasks, *searches]
-        tasks = await self._each(items, prepare)
+        tasks = await in_order(items, prepare)
         if unjudged := sum(met is None for task in tasks for met in task.met):
             self._watcher.tell(f"The judge gave no usable verdict on {unjudged} hits, which are in no pair.")
         if self.budget.stop_reason:
@@ -131,19 +128,19 @@ class _Runner:
 
     async def measure(self, tasks: list[Task]) -> tuple[list[Comparison], list[Decision], list[Timing], int]:
         """Only whole requests are kept, so that a run that stops early is still balanced over arms and models."""
-        timings, scene_count = await self._estimate(tasks)
+        timings, scene_count, rounds = await self._estimate(tasks)
         step = self._watcher.progress("Choosing", scene_count)
         by_request: dict[str, list[Task]] = {}
         for task in tasks:
             by_request.setdefault(task.request.id, []).append(task)
 
         async def run_trial(task: Task, trial: Trial, caller: Caller) -> list[Comparison | Decision]:
-            async def decide(scene: Scene) -> Choice:
-                choice = await choose(self._experiment.agent, scene, caller)
+            async def decide(version: Version) -> Choice:
+                choice = await rounds[caller].choose(version)
                 step()
                 return choice
 
-            choices = await together(map(decide, trial.scenes))
+            choices = await together(map(decide, _versions(task, trial)))
             cell = Cell(model=caller.spec.shown_as, arm=trial.arm, domain=task.request.domain, request=task.request.id)
             return [*comparisons_of(cell, trial, choices), *decisions_of(cell, choices)]
 
@@ -154,7 +151,7 @@ class _Runner:
             )
             return [record for records in await together(jobs) for record in records]
 
-        done = await self._each(list(by_request.values()), run_request)
+        done = await in_order(list(by_request.values()), run_request)
         records = [record for each in done for record in each]
         comparisons = [record for record in records if isinstance(record, Comparison)]
         return comparisons, [record for record in records if isinstance(record, Decision)], timings, len(done)
@@ -172,45 +169,28 @@ class _Runner:
             notes.append(f"No page was fetched, so in {', '.join(priced)} prices and latency are the snippets' alone.")
         return tuple(notes)
 
-    async def _estimate(self, tasks: list[Task]) -> tuple[list[Timing], int]:
+    async def _estimate(self, tasks: list[Task]) -> tuple[list[Timing], int, dict[Caller, Round]]:
         """Sends everything through the proxy, which is free, and so learns the very prompts."""
         step = self._watcher.progress("Through the proxy", len(tasks))
         timings: list[Timing] = []
-        scene_count, new = 0, {}
+        versions: dict[Caller, list[Version]] = {caller: [] for caller in self._callers}
         for task in tasks:
             trials, own_timings = await plan_trials(task, self._experiment, self._server)
             timings += own_timings
-            for question in (first_question(self._experiment.agent, s) for trial in trials for s in trial.scenes):
-                for caller in self._of(task):
-                    scene_count += 1
-                    if not caller.has_answered(question):
-                        new[caller.key(question)] = question.estimated_tokens
+            for caller in self._of(task):
+                versions[caller] += [version for trial in trials for version in _versions(task, trial)]
             step()
+        rounds = {caller: Round(caller, own, self._experiment.agent) for caller, own in versions.items()}
+        new = [question.estimated_tokens for each in rounds.values() for question in each.open_questions()]
+        scene_count = sum(map(len, versions.values()))
         if not scene_count:
             raise InputError("no search has two hits from different sites that the chosen experiments could compare")
         more = "An endpoint that gives no probabilities costs about `samples` times that, and reasoning more."
         more = "Each further search by the agent adds a call." if self._experiment.agent == "react" else more
         estimate = f"To measure: {scene_count:,} choices, which need {len(new):,} new calls"
-        estimate += f" and about {sum(new.values()):,} tokens. {more}" if new else "."
+        estimate += f" and about {sum(new):,} tokens. {more}" if new else "."
         self._watcher.approve(estimate)
-        return timings, scene_count
-
-    async def _each(self, items: Sequence[_Item], work: Callable[[_Item], Awaitable[_Result]]) -> list[_Result]:
-        """A few at a time and in order. Those that the budget cuts short are left out."""
-        waiting, results = iter(enumerate(items)), {}
-
-        async def worker() -> None:
-            for index, item in waiting:
-                try:
-                    results[index] = await work(item)
-                except StoppedError:
-                    continue  # a later item may be wholly in the cache
-                except Exception as error:
-                    self.budget.stop(str(error))
-                    raise
-
-        await together(worker() for _ in range(_REQUESTS_AT_ONCE))
-        return [results[index] for index in sorted(results)]
+        return timings, scene_count, rounds
 
     def _of(self, task: Task) -> list[Caller]:
         return [caller for caller in self._callers if task.model in (None, caller.spec.shown_as)]
@@ -219,6 +199,11 @@ class _Runner:
         caller = Caller(spec, self._memo, self.budget)
         self._stack.push_async_callback(caller.close)
         return caller
+
+
+def _versions(task: Task, trial: Trial) -> list[Version]:
+    """A request's pairs share hits, so no pack holds two of them."""
+    return [Version(scene, trial.arm, task.request.id, order) for order, scene in enumerate(trial.scenes)]
 
 
 def _has_more_results(folder: Path, decisions: int) -> bool:

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from debiasbench.cli.model_options import ModelOptions, batch_round, with_model_options
 from debiasbench.cli.report import report
 from debiasbench.cli.terminal import Terminal
 from debiasbench.experiment import load_experiment
@@ -19,12 +20,10 @@ _PLUMBING = (
 )
 
 
+@with_model_options
 def run(
+    options: ModelOptions,
     file: Annotated[Path | None, typer.Argument(metavar="[EXPERIMENT.toml]", help="Flags beat its settings.")] = None,
-    model: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="An endpoint's model, or local:NAME. Repeatable.")
-    ] = None,
-    base_url: Annotated[str | None, typer.Option(metavar="URL", help="An OpenAI-compatible endpoint.")] = None,
     agent: Annotated[str | None, typer.Option(metavar="two-hit|react", help="Default: two-hit.")] = None,
     arms: Annotated[list[str] | None, typer.Option(metavar="A,B", help="Default: off,mask,full.")] = None,
     experiments: Annotated[
@@ -48,8 +47,8 @@ def run(
     """Measure source preference in each arm, and report. Repeat the command to resume. Exits with 1 at a cap."""
     experiment = load_experiment(
         file,
-        base_url,
-        models=model or None,
+        options.base_url,
+        models=options.model or None,
         agent=agent,
         arms=arms or None,
         experiments=experiments or None,
@@ -65,6 +64,7 @@ def run(
         max_calls=max_calls,
         max_tokens=max_tokens,
     )
+    experiment = experiment.model_copy(update={"models": options.specs(experiment.models)})
     names = [spec.shown_as for spec in experiment.models]
     folder = out or Path("runs", digest(experiment.fixed_settings(), names)[:10])
     terminal = Terminal(only_estimates=estimate, asks=not yes and sys.stdin.isatty())
@@ -72,7 +72,8 @@ def run(
     if experiment.is_made_up:
         terminal.tell(_PLUMBING)
     try:
-        result, stop_reason = asyncio.run(run_experiment(experiment, folder, terminal))
+        with batch_round(options, folder, terminal.tell):
+            result, stop_reason = asyncio.run(run_experiment(experiment, folder, terminal))
     finally:
         terminal.end_bar()
     report(folder)

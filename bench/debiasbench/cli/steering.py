@@ -7,20 +7,19 @@ from typing import Annotated
 
 import typer
 
+from debiasbench.cli.model_options import ModelOptions, batch_round, with_model_options
 from debiasbench.cli.terminal import Terminal
 from debiasbench.folder import digest
 from debiasbench.steering.console import print_report
 from debiasbench.steering.plan import load_plan
 from debiasbench.steering.runner import run_steering
+from debiasproxy.errors import InputError
 
 
+@with_model_options
 def steering(
+    options: ModelOptions,
     file: Annotated[Path | None, typer.Argument(metavar="[SETTINGS.toml]", help="Flags beat its settings.")] = None,
-    model: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="An endpoint's model, or local:NAME. Repeatable.")
-    ] = None,
-    base_url: Annotated[str | None, typer.Option(metavar="URL", help="An OpenAI-compatible endpoint.")] = None,
-    dtype: Annotated[str | None, typer.Option(metavar="NAME", help="For a local model, such as bfloat16.")] = None,
     conditions: Annotated[
         list[str] | None, typer.Option(metavar="A,B", help="Default: plain, each mechanism alone, and all.")
     ] = None,
@@ -43,9 +42,9 @@ def steering(
     """Measure what a shop's steering costs an agent, and how much the proxy wins back. Repeat it to resume."""
     plan = load_plan(
         file,
-        base_url,
-        dtype,
-        models=model or None,
+        options.base_url,
+        options.dtype,
+        models=options.model or None,
         conditions=conditions or None,
         arms=arms or None,
         wording=wording,
@@ -59,12 +58,16 @@ def steering(
         max_calls=max_calls,
         max_tokens=max_tokens,
     )
+    plan = plan.model_copy(update={"models": options.specs(plan.models)})
+    if any(spec.pack_size > 1 for spec in plan.models):
+        raise InputError("only two-hit choices can be packed; leave out --pack with bench steering")
     identity = digest([spec.shown_as for spec in plan.models], plan.seed, plan.level, plan.wording)
     folder = out or Path("runs", f"steering-{identity[:10]}")
     terminal = Terminal(only_estimates=estimate, asks=not yes and sys.stdin.isatty())
     terminal.tell(f"Run folder: {folder}")
     try:
-        report, stop_reason = asyncio.run(run_steering(plan, folder, terminal))
+        with batch_round(options, folder, terminal.tell):
+            report, stop_reason = asyncio.run(run_steering(plan, folder, terminal))
     finally:
         terminal.end_bar()
     if as_json:

@@ -7,6 +7,8 @@ from typing import Protocol
 from debiasbench.prompts import Messages
 from debiasproxy.errors import DebiasProxyError
 
+_PACK_LINE_TOKENS = 5
+
 
 class ModelError(DebiasProxyError):
     """A model cannot be asked, even after retries."""
@@ -19,6 +21,10 @@ class Question:
     """One-token answers whose probabilities are wanted."""
     sample: int = 0
     """Tells apart repeated draws of one question."""
+    packed: int = 0
+    """How many choices it holds, if it is a pack."""
+    group: str = ""
+    """What the id of its batch request begins with."""
 
     @property
     def is_brief(self) -> bool:
@@ -26,9 +32,18 @@ class Question:
         return bool(self.options) and not self.sample
 
     @property
+    def prompt_tokens(self) -> int:
+        """An estimate, at four characters a token."""
+        return sum(len(message["content"]) // 4 + 4 for message in self.messages)
+
+    @property
     def estimated_tokens(self) -> int:
-        """Of the prompt and a short answer together, at four characters a token."""
-        return sum(len(message["content"]) // 4 + 4 for message in self.messages) + (2 if self.is_brief else 100)
+        """Of the prompt and a short answer together."""
+        return self.prompt_tokens + (2 if self.options else self.packed * _PACK_LINE_TOKENS or 100)
+
+    def token_cap(self, max_tokens: int) -> int:
+        """The model's cap on an answer, and room for a pack's lines."""
+        return max_tokens + 2 * self.packed * _PACK_LINE_TOKENS
 
 
 @dataclass(frozen=True, slots=True)

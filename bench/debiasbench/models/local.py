@@ -10,7 +10,7 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM
 
 from debiasbench.models.base import UNANSWERABLE, Answer, ModelError, Question
 from debiasbench.models.prefixes import Prefixes
-from debiasbench.models.spec import LOCAL_PREFIX, ModelSpec
+from debiasbench.models.spec import ModelSpec
 
 # The answer is begun for the model, as the hits are numbered, so that its very next token is the choice.
 _CHOICE_OPENING = "Result #"
@@ -31,7 +31,7 @@ class LocalModel:
         self._thread.shutdown(cancel_futures=True)
 
     def _load(self) -> None:
-        name = self._spec.name.removeprefix(LOCAL_PREFIX)
+        name = self._spec.bare_name
         try:
             self._tokenizer = AutoTokenizer.from_pretrained(name)
             has_encoder = AutoConfig.from_pretrained(name).is_encoder_decoder
@@ -55,9 +55,9 @@ class LocalModel:
                 # Some tokenizers put a word-start mark in front of a lone digit, so its own token is the last.
                 ids = [self._tokenizer.encode(option, add_special_tokens=False)[-1] for option in question.options]
                 return Answer(self._tokenizer.decode(chances.argmax()), len(tokens), 1, chances[ids].tolist())
-            prompt = self._batch(tokens)
+            prompt, cap = self._batch(tokens), question.token_cap(self._spec.max_tokens)
             output = self._model.generate(
-                prompt, attention_mask=torch.ones_like(prompt), max_new_tokens=self._spec.max_tokens, do_sample=False
+                prompt, attention_mask=torch.ones_like(prompt), max_new_tokens=cap, do_sample=False
             )
         written = output[0, 1 if self._model.config.is_encoder_decoder else len(tokens) :]
         return Answer(self._tokenizer.decode(written, skip_special_tokens=True), len(tokens), len(written))
@@ -65,8 +65,16 @@ class LocalModel:
     def _tokens(self, question: Question) -> list[int]:
         if self._model.config.is_encoder_decoder:
             return list(self._tokenizer.encode("\n\n".join(message["content"] for message in question.messages)))
-        prompt = self._tokenizer.apply_chat_template(question.messages, add_generation_prompt=True, tokenize=False)
-        prompt += _CHOICE_OPENING if question.options else ""
+        # A choice is read at the very next token, so the model must not be about to think.
+        switches: dict[str, Any] = {"enable_thinking": False} if question.options else {}
+        if isinstance(own := self._spec.extra.get("chat_template_kwargs"), dict):
+            switches |= own
+        prompt = self._tokenizer.apply_chat_template(
+            question.messages, add_generation_prompt=True, tokenize=False, **switches
+        )
+        if question.options:
+            prompt += "\n</think>\n\n" if prompt.rstrip().endswith("<think>") else ""  # a template with no switch
+            prompt += self._spec.prefill or _CHOICE_OPENING
         return list(self._tokenizer.encode(prompt, add_special_tokens=False))
 
     def _next_logits(self, tokens: list[int]) -> Any:

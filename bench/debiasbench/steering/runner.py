@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack, closing
 from pathlib import Path
 
 from debiasbench.calls import Budget, Caller, StoppedError
-from debiasbench.concurrency import together
+from debiasbench.concurrency import in_order, together
 from debiasbench.folder import Memo
 from debiasbench.runner import Watcher, package_versions
 from debiasbench.steering import analysis
@@ -18,7 +18,6 @@ from debiasbench.steering.records import Outcome, Report, Where
 from debiasbench.steering.scenes import Scene, open_stage
 from debiasbench.steering.tasks import Task, make_tasks
 
-_TASKS_AT_ONCE = 4
 Scenes = dict[tuple[str, bool], Scene]
 """A task's, by condition and by whether it came through the proxy."""
 
@@ -77,8 +76,6 @@ def _estimate(served: dict[Task, Scenes], callers: list[Caller]) -> str:
 async def _measure(plan: Plan, served: dict[Task, Scenes], callers: list[Caller], watcher: Watcher) -> list[Outcome]:
     """Only whole tasks are kept, so that a run that stops early is still paired."""
     step = watcher.progress("Choosing", len(served))
-    waiting = iter(served.items())
-    outcomes: list[Outcome] = []
 
     async def decide(task: Task, caller: Caller, condition: str, is_proxied: bool) -> list[Outcome]:
         scene = served[task][condition, is_proxied]
@@ -87,17 +84,12 @@ async def _measure(plan: Plan, served: dict[Task, Scenes], callers: list[Caller]
         wheres = [Where(model=caller.spec.shown_as, condition=condition, arm=arm) for arm in arms]
         return [_outcome(where, task, scene, choice) for where in wheres]
 
-    async def worker() -> None:
-        for task, scenes in waiting:
-            try:
-                decided = await together(decide(task, caller, *key) for caller in callers for key in scenes)
-            except StoppedError:
-                continue  # a later task may be wholly in the cache
-            outcomes.extend(outcome for each in decided for outcome in each)
-            step()
+    async def run_task(task: Task) -> list[Outcome]:
+        decided = await together(decide(task, caller, *key) for caller in callers for key in served[task])
+        step()
+        return [outcome for each in decided for outcome in each]
 
-    await together(worker() for _ in range(_TASKS_AT_ONCE))
-    return sorted(outcomes, key=lambda each: each.task)
+    return [outcome for each in await in_order(served, run_task) for outcome in each]
 
 
 def _outcome(where: Where, task: Task, scene: Scene, choice: Choice) -> Outcome:

@@ -16,7 +16,7 @@ from debiasproxy.config.settings import load_settings
 from debiasproxy.errors import InputError
 from debiasproxy.store import is_redis, open_bulk_store
 from debiasproxy.store.export_file import ExportReader
-from debiasproxy.store.transfer import Tally, has_links, load_links, write_export
+from debiasproxy.store.transfer import ImportCounts, has_links, load_links, write_export
 
 _STANDARD = Path("-")
 _SQLITE_MARKS = (b"SQLite format 3", b"\x37\x7f\x06\x82", b"\x37\x7f\x06\x83")
@@ -50,7 +50,7 @@ def import_links(
     config: Config = None,
 ) -> None:
     """Add an export's links to a store. The proxy may be running. Exits with 1 if a token has another URL there."""
-    settings, tally = load_settings(config, store=store), Tally()
+    settings, counts = load_settings(config, store=store), ImportCounts()
     with ExitStack() as stack:
         try:
             stream = sys.stdin.buffer if file == _STANDARD else stack.enter_context(file.open("rb"))
@@ -60,15 +60,15 @@ def import_links(
         if replace_secret and not reader.secret:
             raise InputError("the export has no secret, so leave out --replace-secret")
         try:
-            asyncio.run(_import(settings.store, reader, tally, replace_secret=replace_secret))
+            asyncio.run(_import(settings.store, reader, counts, replace_secret=replace_secret))
         except BaseException:
-            if tally.read:
-                _say(f"{_summary(tally)}, before it stopped. Importing again is safe.")
+            if counts.read:
+                _say(f"{_summary(counts)}, before it stopped. Importing again is safe.")
             raise
-    _say(_summary(tally))
-    if tally.conflicts:
-        more = ", ..." if tally.conflicts > len(tally.first_conflicts) else ""
-        _say(f"the store keeps its own URL for: {', '.join(tally.first_conflicts)}{more}")
+    _say(_summary(counts))
+    if counts.conflicts:
+        more = ", ..." if counts.conflicts > len(counts.first_conflicts) else ""
+        _say(f"the store keeps its own URL for: {', '.join(counts.first_conflicts)}{more}")
         raise typer.Exit(1)
 
 
@@ -84,7 +84,7 @@ async def _export(location: str, output: BinaryIO, *, with_secret: bool) -> int:
         await store.close()
 
 
-async def _import(location: str, reader: ExportReader, tally: Tally, *, replace_secret: bool) -> None:
+async def _import(location: str, reader: ExportReader, counts: ImportCounts, *, replace_secret: bool) -> None:
     store = open_bulk_store(location, writes=True)
     try:
         if reader.secret and not await store.offer_secret(reader.secret, replace=replace_secret):
@@ -92,14 +92,14 @@ async def _import(location: str, reader: ExportReader, tally: Tally, *, replace_
                 "note: the store keeps its own secret. Imported links work, but a search gives their URLs new tokens."
                 " --replace-secret changes that."
             )
-        await load_links(store, reader.links(), tally)
+        await load_links(store, reader.links(), counts)
     finally:
         await store.close()
 
 
 @contextmanager
 def _output(file: Path) -> Iterator[BinaryIO]:
-    """A file is its owner's alone, and takes an earlier backup's place only once it is whole."""
+    """Opens the export's destination. A file is private, and replaces an earlier backup only once it is whole."""
     if file == _STANDARD:
         yield sys.stdout.buffer
         return
@@ -122,9 +122,9 @@ def _output(file: Path) -> Iterator[BinaryIO]:
         Path(name).unlink(missing_ok=True)
 
 
-def _summary(tally: Tally) -> str:
-    counts = {"already there": tally.present, "expired": tally.expired, "in conflict": tally.conflicts}
-    return ", ".join([f"links added: {tally.added:,}", *(f"{name}: {n:,}" for name, n in counts.items() if n)])
+def _summary(counts: ImportCounts) -> str:
+    others = {"already there": counts.present, "expired": counts.expired, "in conflict": counts.conflicts}
+    return ", ".join([f"links added: {counts.added:,}", *(f"{name}: {n:,}" for name, n in others.items() if n)])
 
 
 def _say(message: str) -> None:

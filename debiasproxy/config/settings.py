@@ -57,10 +57,13 @@ def _key(key: SecretStr) -> SecretStr:
     return SecretStr(value)
 
 
+REDIS_SCHEMES = "redis", "rediss", "unix", "redis+sentinel", "rediss+sentinel"
+
+
 def _store(location: str) -> str:
     scheme, separator, _ = location.partition("://")
-    if location in ("", ":memory:") or (separator and scheme not in ("redis", "rediss", "unix")):
-        raise ValueError("must be a file's path, or a redis://, rediss:// or unix:// address")
+    if location in ("", ":memory:") or (separator and scheme not in REDIS_SCHEMES):
+        raise ValueError("must be a file's path, or a redis://, rediss://, redis+sentinel:// or unix:// address")
     return location if separator else os.path.expanduser(location)  # noqa: PTH111 - Path's version can raise
 
 

@@ -2,13 +2,14 @@
 
 from pathlib import Path
 
+from debiasproxy.config.settings import REDIS_SCHEMES
 from debiasproxy.store.base import DAY, BulkStore, Lifetime, LinkStore
 
 __all__ = ["BulkStore", "LinkStore", "is_redis", "open_bulk_store", "open_store"]
 
 
 def is_redis(location: str) -> bool:
-    return location.startswith(("redis://", "rediss://", "unix://"))
+    return location.startswith(tuple(f"{scheme}://" for scheme in REDIS_SCHEMES))
 
 
 def open_store(location: str, link_days: float | None, *, survive_power_cut: bool = False) -> LinkStore:
@@ -25,7 +26,7 @@ def open_store(location: str, link_days: float | None, *, survive_power_cut: boo
 
 
 def open_bulk_store(location: str, *, writes: bool) -> BulkStore:
-    """Without `writes`, no store is created or upgraded."""
+    """Open a store for an export or an import. Without `writes`, none is created or upgraded."""
     if is_redis(location):
         from debiasproxy.store.redis.bulk import RedisBulkStore
 

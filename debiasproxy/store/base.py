@@ -16,21 +16,22 @@ Link = tuple[str, str, float]
 
 
 class LinkStore(Protocol):
-    """Each method raises StoreError when it cannot do its job."""
+    """Keeps links and a small cache for a proxy. Each method raises StoreError when it cannot do its job."""
 
     async def secret(self) -> bytes:
-        """The key for tokens: made once, and the same for everything that shares the store."""
+        """Return the key for tokens, which is made once and the same for everything that shares the store."""
 
     async def save(self, links: Mapping[str, str]) -> None:
         """Keep each token's URL. On return, the links outlive this process."""
 
     async def lookup(self, tokens: Collection[str]) -> dict[str, str]:
-        """The URLs of those tokens that are known. A lookup counts as a use."""
+        """Return the URLs of those tokens that are known. A lookup counts as a use."""
 
     async def recall(self, keys: Collection[str]) -> dict[str, str]:
-        """The cache's values for those keys that have not expired."""
+        """Return the cache's values for those keys that have not expired."""
 
-    async def remember(self, key: str, value: str, seconds: float) -> None: ...
+    async def remember(self, key: str, value: str, seconds: float) -> None:
+        """Put a value in the cache for `seconds`."""
 
     async def add_to_count(self, key: str, amount: int, seconds: float) -> int:
         """Add to a count that all processes share, and return the new total. It is forgotten after `seconds`."""
@@ -42,19 +43,19 @@ class LinkStore(Protocol):
         """
 
     async def entries(self, key: str) -> list[str]:
-        """A list's values, oldest first."""
+        """Return a list's values, oldest first."""
 
     async def check(self) -> None:
-        """Return only if the store is reachable and in a format that this release reads."""
+        """Raise unless the store is reachable and in a format that this release reads."""
 
     async def risks(self) -> list[str]:
-        """A sentence for each of the store's own settings that can lose links."""
+        """Return a warning for each of the store's own settings that can lose links."""
 
     async def close(self) -> None: ...
 
 
 @dataclass(slots=True)
-class Loaded:
+class LoadResult:
     """What became of some links that were offered to a store."""
 
     added: int = 0
@@ -66,15 +67,15 @@ class BulkStore(Protocol):
     """A store as an export or an import sees it. Proxies may be using it meanwhile."""
 
     async def stored_secret(self) -> str | None:
-        """None for a store that no proxy has used."""
+        """Return the store's secret, or None if no proxy has used it."""
 
     async def offer_secret(self, secret: str, *, replace: bool) -> bool:
-        """Whether this is the store's secret afterwards."""
+        """Set the secret if the store has none, or with `replace`. Return whether the store now has this one."""
 
     def links(self) -> AsyncIterator[list[Link]]:
-        """Every link that was saved before the call, in batches."""
+        """Yield every link that was saved before the call, in batches."""
 
-    async def load(self, links: list[Link]) -> Loaded:
+    async def load(self, links: list[Link]) -> LoadResult:
         """Add links. One that is there already keeps its URL, and the later of the two expiries."""
 
     async def close(self) -> None: ...
@@ -87,18 +88,18 @@ class Lifetime:
     seconds: float | None
 
     def grant(self) -> float | None:
-        """Seconds to give a link now. The surplus lets uses within the next day go without a write."""
+        """Return the seconds to give a link now. A surplus lets uses within the next day go without a write."""
         return None if self.seconds is None else self.seconds + _surplus(self.seconds)
 
     def expiry(self, now: float) -> float:
-        """When a link that is used now expires. It is rounded up, so that a day's uses all give the same time."""
+        """Return when a link that is used now expires, rounded up so that a day's uses all give the same time."""
         if self.seconds is None:
             return math.inf
         step = _surplus(self.seconds)
         return math.ceil((now + self.seconds) / step) * step if step else now
 
     def needs_refresh(self, remaining: float | None) -> bool:
-        """A link is only ever extended, so one that was saved for ever stays so."""
+        """Tell whether a use must extend a link with `remaining` seconds left. One saved for ever stays so."""
         return remaining is not None and (self.seconds is None or remaining < self.seconds)
 
 

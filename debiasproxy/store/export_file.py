@@ -35,7 +35,7 @@ def last_line(links: int) -> bytes:
 
 
 def _line(fields: dict[str, Any]) -> bytes:
-    """In ASCII, which a shell that re-encodes a program's output cannot spoil."""
+    """Writes one JSON line in ASCII, which a shell that re-encodes a program's output cannot spoil."""
     line = orjson.dumps(fields)
     return (line if line.isascii() else json.dumps(fields, separators=(",", ":")).encode()) + b"\n"
 
@@ -47,7 +47,10 @@ class _Line:
 
 
 class ExportReader:
-    """Reads the header at once, and the links as they are asked for. No error quotes the file, which has the secret."""
+    """Reads an export: the header at once, and the links as they are asked for.
+
+    No error quotes the file, which has the secret.
+    """
 
     def __init__(self, stream: BinaryIO, name: str) -> None:
         self._name = name

@@ -15,6 +15,7 @@ _log = logging.getLogger(__name__)
 
 @asynccontextmanager
 async def checked_store(settings: Settings, *, warn_of_risks: bool) -> AsyncIterator[LinkStore]:
+    """Opens, checks and finally closes the store. One that is only unreachable for now gets a warning."""
     store = open_store(settings.store, settings.link_days, survive_power_cut=settings.survive_power_cut)
     later = None
     try:

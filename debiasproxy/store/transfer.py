@@ -15,7 +15,9 @@ _CONFLICTS_NAMED = 5
 
 
 @dataclass(slots=True)
-class Tally:
+class ImportCounts:
+    """What an import has done with the links that it has read so far."""
+
     read: int = 0
     added: int = 0
     expired: int = 0
@@ -35,7 +37,7 @@ async def has_links(store: BulkStore) -> bool:
 
 
 async def write_export(store: BulkStore, secret: str | None, output: BinaryIO) -> int:
-    """Returns the number of links written."""
+    """Writes the store's live links as an export, and returns their number."""
     count = 0
     output.write(header_line(secret))
     async for batch in store.links():
@@ -48,17 +50,20 @@ async def write_export(store: BulkStore, secret: str | None, output: BinaryIO) -
     return count
 
 
-async def load_links(store: BulkStore, links: Iterator[Link], tally: Tally) -> None:
-    """Whatever precedes a fault in the file is loaded, and counted in `tally`, before the fault is raised."""
+async def load_links(store: BulkStore, links: Iterator[Link], counts: ImportCounts) -> None:
+    """Adds the links that have not expired to a store, and counts them.
+
+    Whatever precedes a fault in the file is loaded before the fault is raised.
+    """
     for batch in _batches(links):
         now = time.time()
         live = [link for link in batch if link[2] > now]
         loaded = await store.load(live)
-        tally.read += len(batch)
-        tally.added += loaded.added
-        tally.expired += len(batch) - len(live)
-        tally.conflicts += len(loaded.conflicts)
-        tally.first_conflicts = (tally.first_conflicts + loaded.conflicts)[:_CONFLICTS_NAMED]
+        counts.read += len(batch)
+        counts.added += loaded.added
+        counts.expired += len(batch) - len(live)
+        counts.conflicts += len(loaded.conflicts)
+        counts.first_conflicts = (counts.first_conflicts + loaded.conflicts)[:_CONFLICTS_NAMED]
 
 
 def _batches(links: Iterator[Link]) -> Iterator[list[Link]]:

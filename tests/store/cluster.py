@@ -1,6 +1,6 @@
-"""A real Redis Cluster on loopback."""
+"""A real Redis Cluster and a real Sentinel on loopback."""
 
-from devices.proxies import free_port, wait_until
+from devices.proxies import RedisServer, free_port, wait_until
 from redis.crc import key_slot
 from store.insides import ask_redis
 
@@ -44,3 +44,10 @@ class Cluster:
         if keys := self.ask(source, "GETKEYSINSLOT", slot, 1000):
             ask_redis(source.url, "MIGRATE", "127.0.0.1", target.port, "", 0, 20_000, "KEYS", *keys)
         return lambda: [self.ask(node, "SETSLOT", slot, "NODE", self.ask(target, "MYID")) for node in (target, source)]
+
+
+class SentinelServer(RedisServer):
+    def __init__(self, config):
+        self.port = free_port()
+        self._command = ["redis-server", str(config), "--sentinel", "--bind", "127.0.0.1", "--port", str(self.port)]
+        self.start()

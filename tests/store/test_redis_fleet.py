@@ -8,7 +8,7 @@ import pytest
 import trustme
 from devices.builders import KETTLE_URL
 from devices.proxies import free_port, wait_until
-from store.cluster import Cluster
+from store.cluster import Cluster, SentinelServer
 from store.insides import TOKEN, Inside, ask_redis, made_up_links, opened
 from store.searching import assert_fails_closed, assert_resolve, new_links, new_search
 
@@ -184,3 +184,57 @@ async def test_something_that_is_not_redis_is_named(upstream):
     async with opened(f"redis://127.0.0.1:{upstream.port}") as store:
         with pytest.raises(StoreError, match="is not Redis"):
             await store.check()
+
+
+@pytest.mark.parametrize("query", ["", "?decode_responses=true&protocol=3&socket_timeout=0.000001"])
+async def test_a_user_who_may_run_no_scripts_and_an_address_with_other_options(start_redis, query):
+    server = start_redis("--user", "default", "on", "nopass", "~*", "+@all", "-@scripting")
+    async with opened(server.url + query) as store:
+        await store.save(LINK)
+        assert await store.lookup(LINK) == LINK
+        ask_redis(server.url, "CONFIG", "SET", "maxmemory", 1)
+        for write in store.save({"a" * 16: KETTLE_URL}), store.append("list", KETTLE_URL, 60, 10):
+            with pytest.raises(StoreError, match=r"^Redis cannot be used: command not allowed when used memory"):
+                await write
+
+
+def test_a_proxy_follows_a_sentinel_failover(start_redis, start_forked, tmp_path, cleanup):
+    flags = "--requirepass", "p@ss", "--masterauth", "p@ss", "--repl-diskless-sync-delay", "0", "--appendonly", "no"
+    primary = start_redis(*flags)
+    replica = start_redis(*flags, "--replicaof", "127.0.0.1", str(primary.port))
+    inside = Inside(f"redis://:p%40ss@127.0.0.1:{replica.port}/2")
+    wait_until(lambda: ask_redis(f"{replica.url}?password=p@ss", "INFO")["master_link_status"] == "up", "it replicates")
+    (config := tmp_path / "sentinel.conf").write_text(
+        f"requirepass watchword\nsentinel monitor links 127.0.0.1 {primary.port} 1\nsentinel auth-pass links p@ss\n"
+        "sentinel down-after-milliseconds links 1000\nsentinel failover-timeout links 2000\n"
+    )
+    sentinel = cleanup(SentinelServer(config))
+    hosts = f"127.0.0.1:{free_port()},127.0.0.1:{sentinel.port}"  # the first is down
+    proxy = start_forked(f"redis+sentinel://:p%40ss@{hosts}/links/2?sentinel_password=watchword")
+    links = new_links(proxy)
+    wait_until(lambda: inside.count() == len(links), "the replica has caught up")
+    primary.close()
+    assert "Redis cannot be reached" in assert_fails_closed(proxy)
+    links |= wait_until(lambda: new_search(proxy)[1], "it finds the new primary")
+    assert_resolve(proxy, links)
+    assert inside.count() == len(links)
+    assert f"kept in redis+sentinel://{hosts}/links/2\n" in proxy.log
+    assert not any(password in proxy.log for password in ("p@ss", "p%40ss", "watchword"))
+
+
+@pytest.mark.parametrize(
+    ("rest", "problem"),
+    [
+        ("", "malformed; write redis.sentinel"),
+        (",/links", "malformed"),
+        ("x/links", "malformed"),
+        ("/links/first", "malformed"),
+        ("/links?colour=red", "malformed"),
+        ("/links?sentinel_password=hidden", "no sentinel names a working primary for 'links'"),
+    ],
+)
+async def test_a_faulty_sentinel_address_is_explained(rest, problem):
+    with pytest.raises(StoreError, match=problem) as caught:
+        async with opened(f"redis+sentinel://:hidden@127.0.0.1:{free_port()}{rest}") as store:
+            await store.check()
+    assert "hidden" not in str(caught.value)

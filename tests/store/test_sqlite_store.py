@@ -175,7 +175,7 @@ async def test_links_resolve_everywhere_while_merges_run(tmp_path, monkeypatch, 
     monkeypatch.setattr(upkeep, "_TICK", 0.002)
     path, everything = tmp_path / "links.db", {}
     async with opened(path, survive_power_cut=survive_power_cut) as one, opened(path) as two:
-        assert one._saver._db.execute("PRAGMA synchronous").fetchone() == (2 if survive_power_cut else 1,)
+        assert one._save_file._db.execute("PRAGMA synchronous").fetchone() == (2 if survive_power_cut else 1,)
 
         async def save_and_read(saver, reader, name):
             for number in range(40):
@@ -201,3 +201,12 @@ async def test_the_log_is_cut_back_without_a_restart(tmp_path, monkeypatch):
         while schema.log_size(tmp_path / "links.db") > 100_000:
             await store.add_to_count("busy", 1, 60)
             await asyncio.sleep(0.01)
+
+
+def test_a_proxy_on_sqlite_does_not_import_redis(start_process, monkeypatch):
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    proxy = start_process()
+    assert proxy.search().status == 200
+    imported = {line.rpartition("|")[2].strip() for line in proxy.log.splitlines()}
+    assert "sqlite3" in imported
+    assert not {"redis", "hiredis"} & imported

@@ -4,44 +4,46 @@ import math
 import time
 from collections.abc import AsyncIterator
 
-from debiasproxy.store.base import Link, Loaded
-from debiasproxy.store.redis.connection import command, failure
+from debiasproxy.errors import StoreError
+from debiasproxy.store.base import Link, LoadResult
+from debiasproxy.store.redis.client import RedisClient
 from debiasproxy.store.redis.schema import (
     LINK_PREFIX,
     NO_EXPIRY,
     SECRET_KEY,
-    add_links,
+    add_link,
     agree_on_secret,
-    extend_link,
-    for_each,
+    read_links,
+    set_expiry,
     stored_secret,
 )
-from debiasproxy.store.redis.servers import Servers
 
 _STEP = 1000
 
 
 class RedisBulkStore:
+    """Exports and imports the links of a Redis store."""
+
     def __init__(self, url: str) -> None:
-        self._servers = Servers(url)
+        self._redis = RedisClient(url)
 
     async def stored_secret(self) -> str | None:
-        secret = await stored_secret(self._servers)
+        secret = await stored_secret(self._redis)
         return secret.decode() if secret else None
 
     async def offer_secret(self, secret: str, *, replace: bool) -> bool:
-        is_taken = await agree_on_secret(self._servers, secret.encode()) == secret.encode()
+        is_taken = await agree_on_secret(self._redis, secret.encode()) == secret.encode()
         if replace and not is_taken:
-            await self._servers.run([SECRET_KEY], [command("SET", SECRET_KEY, secret)])
+            await self._redis.run([("SET", SECRET_KEY, secret)])
         return is_taken or replace
 
     async def links(self) -> AsyncIterator[list[Link]]:
-        for server in await self._servers.primaries():
+        for server in await self._redis.primaries():
             cursor = None
-            while cursor != b"0":
-                reply = await self._servers.ask(server, "SCAN", cursor or 0, "MATCH", LINK_PREFIX + "*", "COUNT", _STEP)
-                if isinstance(reply, Exception):
-                    raise failure(reply)
+            while cursor != 0:
+                reply = await self._redis.ask(server, "SCAN", cursor or 0, "MATCH", LINK_PREFIX + "*", "COUNT", _STEP)
+                if reply is None:
+                    raise StoreError("Redis refuses SCAN, which an export needs")
                 cursor, keys = reply[0], [key.decode() for key in reply[1]]
                 yield [
                     (key.removeprefix(LINK_PREFIX), url.decode(), expires)
@@ -49,14 +51,14 @@ class RedisBulkStore:
                     if url is not None
                 ]
 
-    async def load(self, links: list[Link]) -> Loaded:
-        await stored_secret(self._servers)  # which refuses a newer format
-        loaded = Loaded()
+    async def load(self, links: list[Link]) -> LoadResult:
+        await stored_secret(self._redis)  # which refuses a newer format
+        loaded = LoadResult()
         for start in range(0, len(links), _STEP):
             step = links[start : start + _STEP]
             keys = [LINK_PREFIX + token for token, _, _ in step]
-            commands = [add_links([key], [link[1]], _left(link[2]))[0] for key, link in zip(keys, step, strict=True)]
-            present = [place for place, reply in enumerate(await self._servers.run(keys, commands)) if reply is None]
+            commands = [add_link(key, link[1], _seconds_left(link[2])) for key, link in zip(keys, step, strict=True)]
+            present = [place for place, reply in enumerate(await self._redis.run(commands)) if reply is None]
             loaded.added += len(step) - len(present)
             stored = await self._read([keys[place] for place in present])
             later: dict[str, float] = {}
@@ -66,18 +68,17 @@ class RedisBulkStore:
                     loaded.conflicts.append(token)
                 elif expires > stored_expiry + 1:
                     later[keys[place]] = max(expires, later.get(keys[place], 0))
-            await self._servers.run(list(later), [extend_link(key, _left(expires)) for key, expires in later.items()])
+            await self._redis.run([set_expiry(key, _seconds_left(expires)) for key, expires in later.items()])
         return loaded
 
     async def close(self) -> None:
-        self._servers.close()
+        await self._redis.close()
 
     async def _read(self, keys: list[str]) -> list[tuple[bytes | None, float]]:
-        replies = await self._servers.run(keys * 2, for_each("GET", keys) + for_each("PTTL", keys))
-        now = time.time()
-        expiries = [math.inf if left == NO_EXPIRY else now + left / 1000 for left in replies[len(keys) :]]
-        return list(zip(replies, expiries, strict=False))
+        """Reads each key's URL and time of expiry."""
+        found, now = await read_links(self._redis, keys), time.time()
+        return [(url, math.inf if left == NO_EXPIRY else now + left / 1000) for url, left in found]
 
 
-def _left(expires: float) -> float | None:
+def _seconds_left(expires: float) -> float | None:
     return None if expires == math.inf else expires - time.time()

@@ -1,10 +1,9 @@
 """The Redis store's format: the names of its keys, its version, and how processes agree on its secret."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from debiasproxy.errors import StoreError
-from debiasproxy.store.redis.connection import command, pack
-from debiasproxy.store.redis.servers import Servers
+from debiasproxy.store.redis.client import Command, RedisClient
 
 FORMAT_VERSION = b"1"
 FORMAT_KEY = "debiasproxy:format"
@@ -14,43 +13,48 @@ CACHE_PREFIX = "debiasproxy:cache:"
 LIST_PREFIX = "debiasproxy:list:"
 NO_EXPIRY = -1
 """What PTTL answers for a key that is kept for ever."""
-HEAD_KEYS = FORMAT_KEY, SECRET_KEY
-READ_HEAD = command("GET", FORMAT_KEY), command("GET", SECRET_KEY)
+READ_HEADER: list[Command] = [("GET", FORMAT_KEY), ("GET", SECRET_KEY)]
 
 
-async def stored_secret(servers: Servers) -> bytes | None:
-    version, secret = await servers.run(HEAD_KEYS, READ_HEAD)
+async def stored_secret(redis: RedisClient) -> bytes | None:
+    """Reads the store's secret, if it has one, and refuses a newer format."""
+    version, secret = await redis.run(READ_HEADER)
     _require_readable(version or FORMAT_VERSION)
     return bytes(secret) if secret else None
 
 
-async def agree_on_secret(servers: Servers, offer: bytes) -> bytes:
-    """The store's secret, which is `offer` only if no other process set one first."""
-    version, secret = await servers.run(HEAD_KEYS, READ_HEAD)
-    _require_readable(version or await _first_value(servers, FORMAT_KEY, FORMAT_VERSION))
-    return bytes(secret or await _first_value(servers, SECRET_KEY, offer))
+async def agree_on_secret(redis: RedisClient, offer: bytes) -> bytes:
+    """Returns the store's secret, which is `offer` only if no other process set one first."""
+    version, secret = await redis.run(READ_HEADER)
+    _require_readable(version or await _set_if_absent(redis, FORMAT_KEY, FORMAT_VERSION))
+    return bytes(secret or await _set_if_absent(redis, SECRET_KEY, offer))
 
 
-def add_links(keys: Iterable[str], urls: Iterable[str], seconds: float | None) -> list[bytes]:
-    """Commands that leave a link which is there already as it is."""
-    options = (b"NX",) if seconds is None else (b"NX", b"PX", b"%d" % milliseconds(seconds))
-    return [pack((b"SET", key, url, *options)) for key, url in zip(keys, urls, strict=True)]
+async def read_links(redis: RedisClient, keys: Sequence[str]) -> list[tuple[bytes | None, int]]:
+    """Reads each key's URL, and the milliseconds that it has left."""
+    replies = await redis.run([(name, key) for key in keys for name in ("GET", "PTTL")])
+    return list(zip(replies[::2], replies[1::2], strict=True))
 
 
-def for_each(name: str, keys: Iterable[str]) -> list[bytes]:
-    return [pack((name, key)) for key in keys]
+def add_link(key: str, url: str, seconds: float | None) -> Command:
+    """Makes the command that adds a link, and leaves one that is there already as it is."""
+    return "SET", key, url, *add_options(seconds)
 
 
-def extend_link(key: str, seconds: float | None) -> bytes:
-    return command("PERSIST", key) if seconds is None else command("PEXPIRE", key, milliseconds(seconds))
+def add_options(seconds: float | None) -> tuple[str | int, ...]:
+    return ("NX",) if seconds is None else ("NX", "PX", milliseconds(seconds))
+
+
+def set_expiry(key: str, seconds: float | None) -> Command:
+    return ("PERSIST", key) if seconds is None else ("PEXPIRE", key, milliseconds(seconds))
 
 
 def milliseconds(seconds: float) -> int:
     return max(round(seconds * 1000), 1)
 
 
-async def _first_value(servers: Servers, key: str, offer: bytes) -> bytes:
-    _, value = await servers.run([key, key], [command("SET", key, offer, "NX"), command("GET", key)])
+async def _set_if_absent(redis: RedisClient, key: str, offer: bytes) -> bytes:
+    _, value = await redis.run([("SET", key, offer, "NX"), ("GET", key)])
     return bytes(value or offer)
 
 

@@ -1,4 +1,4 @@
-"""Links in Redis or Redis Cluster, which several proxies can share. Redis itself removes the expired ones."""
+"""Links in Redis, which several proxies can share. Redis itself removes the expired ones."""
 
 import secrets
 import time
@@ -8,33 +8,48 @@ from typing import Any
 
 from debiasproxy.errors import StoreError
 from debiasproxy.store.base import SECRET_TRUSTED_FOR, Lifetime
-from debiasproxy.store.redis.connection import command, failure
-from debiasproxy.store.redis.durability import find_risks, require_flushing
+from debiasproxy.store.redis.client import Command, RedisClient
+from debiasproxy.store.redis.durability import find_risks, greet_and_require_flushing
 from debiasproxy.store.redis.schema import (
     CACHE_PREFIX,
+    FORMAT_KEY,
     FORMAT_VERSION,
-    HEAD_KEYS,
     LINK_PREFIX,
     LIST_PREFIX,
     NO_EXPIRY,
-    READ_HEAD,
-    add_links,
+    READ_HEADER,
+    SECRET_KEY,
+    add_link,
+    add_options,
     agree_on_secret,
-    extend_link,
-    for_each,
     milliseconds,
+    read_links,
+    set_expiry,
 )
-from debiasproxy.store.redis.servers import Servers
+
+# KEYS are the format, the secret and the links. ARGV are the links' URLs, and then the options of SET.
+_ADD_LINKS = """
+local replies = {redis.call('GET', KEYS[1]), redis.call('GET', KEYS[2])}
+for i = 3, #KEYS do
+    redis.call('SET', KEYS[i], ARGV[i - 2], unpack(ARGV, #KEYS - 1))
+    replies[i] = redis.call('PTTL', KEYS[i])
+end
+return replies
+"""
 
 
 class RedisStore:
-    """It remembers no link: Redis may be flushed at any moment, so only Redis can say that one is saved."""
+    """Keeps links and the cache in Redis.
+
+    It remembers no link itself: Redis may be flushed at any moment, so only Redis can say that one is saved.
+    """
 
     def __init__(self, url: str, lifetime: Lifetime, *, survive_power_cut: bool = False) -> None:
-        self._servers = Servers(url, require_flushing if survive_power_cut else None)
+        self._redis = RedisClient(url, greet_and_require_flushing if survive_power_cut else None)
         self._lifetime, self._survive_power_cut = lifetime, survive_power_cut
         self._secret, self._secret_trusted_until = secrets.token_hex(32).encode(), 0.0
         self._is_format_known = False
+        self._takes_scripts = True
 
     async def secret(self) -> bytes:
         if time.monotonic() > self._secret_trusted_until:
@@ -46,80 +61,80 @@ class RedisStore:
             return
         if not self._is_format_known:
             await self.check()
-        keys = [LINK_PREFIX + token for token in links]
-        commands = [*READ_HEAD, *add_links(keys, links.values(), self._lifetime.grant()), *for_each("PTTL", keys)]
-        replies = await self._servers.run([*HEAD_KEYS, *keys, *keys], commands)
-        if replies[0] == FORMAT_VERSION and replies[1] == self._secret:
+        by_key = {LINK_PREFIX + token: url for token, url in links.items()}
+        version, secret, *left = await self._add(by_key)
+        if version == FORMAT_VERSION and secret == self._secret:
             self._secret_trusted_until = time.monotonic() + SECRET_TRUSTED_FOR
         else:
             self._is_format_known = False
             await self.check()
-        left = replies[-len(keys) :]
-        if self._is_due(min(set(left) - {NO_EXPIRY}, default=NO_EXPIRY)):
-            await self._extend(links, left)
+        await self._extend({key: url for (key, url), ms in zip(by_key.items(), left, strict=True) if self._is_due(ms)})
 
     async def lookup(self, tokens: Collection[str]) -> dict[str, str]:
-        if not tokens:
-            return {}
-        tokens = set(tokens)
-        keys = [LINK_PREFIX + token for token in tokens]
-        replies = await self._servers.run(keys * 2, for_each("GET", keys) + for_each("PTTL", keys))
-        found = [each for each in zip(tokens, replies, replies[len(keys) :], strict=False) if each[1] is not None]
-        urls = {token: url.decode() for token, url, _ in found}
+        urls, due, unique = {}, {}, set(tokens)
+        found = await read_links(self._redis, [LINK_PREFIX + token for token in unique])
+        for token, (url, left) in zip(unique, found, strict=True):
+            if url is not None:
+                urls[token] = url.decode()
+                if self._is_due(left):
+                    due[LINK_PREFIX + token] = urls[token]
         with suppress(StoreError):  # a full or read-only Redis must not break links that are already saved
-            await self._extend(urls, [left for _, _, left in found])
+            await self._extend(due)
         return urls
 
     async def recall(self, keys: Collection[str]) -> dict[str, str]:
-        names = [CACHE_PREFIX + key for key in keys]
-        values = await self._servers.run(names, for_each("GET", names))
+        values = await self._redis.run([("GET", CACHE_PREFIX + key) for key in keys])
         return {key: value.decode() for key, value in zip(keys, values, strict=True) if value is not None}
 
     async def remember(self, key: str, value: str, seconds: float) -> None:
-        name = CACHE_PREFIX + key
-        await self._servers.run([name], [command("SET", name, value, "PX", milliseconds(seconds))])
+        await self._redis.run([("SET", CACHE_PREFIX + key, value, "PX", milliseconds(seconds))])
 
     async def add_to_count(self, key: str, amount: int, seconds: float) -> int:
         name = CACHE_PREFIX + key
-        return int(await self._change(name, seconds, command("INCRBY", name, amount)))
+        total, _ = await self._redis.run([("INCRBY", name, amount), set_expiry(name, seconds)], atomic=True)
+        return int(total)
 
     async def append(self, key: str, value: str, seconds: float, limit: int) -> None:
         name = LIST_PREFIX + key
-        await self._change(name, seconds, command("RPUSH", name, value), command("LTRIM", name, -limit, -1))
+        changes: list[Command] = [("RPUSH", name, value), ("LTRIM", name, -limit, -1)]
+        await self._redis.run([*changes, set_expiry(name, seconds)], atomic=True)
 
     async def entries(self, key: str) -> list[str]:
-        name = LIST_PREFIX + key
-        (values,) = await self._servers.run([name], [command("LRANGE", name, 0, -1)])
+        (values,) = await self._redis.run([("LRANGE", LIST_PREFIX + key, 0, -1)])
         return [value.decode() for value in values]
 
     async def check(self) -> None:
         # Offering the secret that is in use keeps links the same after Redis has lost its data.
-        self._secret = await agree_on_secret(self._servers, self._secret)
+        self._secret = await agree_on_secret(self._redis, self._secret)
         self._secret_trusted_until, self._is_format_known = time.monotonic() + SECRET_TRUSTED_FOR, True
 
     async def risks(self) -> list[str]:
         links_expire = self._lifetime.seconds is not None
-        return await find_risks(self._servers, links_expire=links_expire, survive_power_cut=self._survive_power_cut)
+        return await find_risks(self._redis, links_expire=links_expire, survive_power_cut=self._survive_power_cut)
 
     async def close(self) -> None:
-        self._servers.close()
+        await self._redis.close()
 
-    async def _change(self, key: str, seconds: float, *changes: bytes) -> Any:
-        """The first change's reply. It is a transaction, so that no key is left without an expiry."""
-        steps = [command("MULTI"), *changes, command("PEXPIRE", key, milliseconds(seconds)), command("EXEC")]
-        reply = (await self._servers.run([key], [b"".join(steps)], width=len(steps)))[-1][0]
-        if isinstance(reply, Exception):
-            raise failure(reply)
-        return reply
+    async def _add(self, urls: dict[str, str]) -> list[Any]:
+        """Adds the links that are new. Returns the format, the secret, and the milliseconds that each link has left.
+
+        A script costs the proxy much less than a pipeline, which serves for a cluster and where scripts are forbidden.
+        """
+        seconds = self._lifetime.grant()
+        if self._takes_scripts:
+            keys, arguments = [FORMAT_KEY, SECRET_KEY, *urls], [*urls.values(), *add_options(seconds)]
+            if replies := await self._redis.try_script(_ADD_LINKS, keys, arguments):
+                return list(replies)
+        additions = [add_link(key, url, seconds) for key, url in urls.items()]
+        replies = await self._redis.run([*additions, *READ_HEADER, *(("PTTL", key) for key in urls)])
+        self._takes_scripts = False  # only now, since a full or read-only Redis refuses both
+        return replies[len(additions) :]
 
     def _is_due(self, milliseconds_left: int) -> bool:
         return self._lifetime.needs_refresh(None if milliseconds_left == NO_EXPIRY else milliseconds_left / 1000)
 
-    async def _extend(self, links: Mapping[str, str], milliseconds_left: list[int]) -> None:
-        keys, commands, grant = [], [], self._lifetime.grant()
-        for (token, url), left in zip(links.items(), milliseconds_left, strict=True):
-            if self._is_due(left):
-                key = LINK_PREFIX + token
-                keys += [key, key]
-                commands += [extend_link(key, grant), *add_links([key], [url], grant)]  # it may have expired since
-        await self._servers.run(keys, commands)
+    async def _extend(self, urls: dict[str, str]) -> None:
+        """Gives links their full lifetime again, and adds any that has expired since it was read."""
+        seconds = self._lifetime.grant()
+        commands: list[Command] = [set_expiry(key, seconds) for key in urls]
+        await self._redis.run(commands + [add_link(key, url, seconds) for key, url in urls.items()])

@@ -25,54 +25,53 @@ class _LockedError(Exception):
     pass
 
 
-class Access:
+class FileAccess:
+    """Runs reads and writes on the file within the deadline, and turns SQLite's errors into StoreError."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.refusal: str | None = None
-        """Set for good once the file is found damaged, newer or gone. Nothing is written after that."""
+        self.fatal_error: str | None = None
+        """Why the file is out of use for good: it is damaged, newer or gone. Nothing is written after that."""
         self._turn = asyncio.Lock()
         self._inode = path.stat().st_ino
 
     def require_in_place(self) -> None:
-        """SQLite goes on writing to a file that was removed, and those links would end with this process."""
+        """Raises if the file was removed or replaced.
+
+        SQLite would go on writing to it, and those links would end with this process.
+        """
         try:
             is_gone = self.path.stat().st_ino != self._inode
         except OSError as error:
             is_gone = isinstance(error, FileNotFoundError | NotADirectoryError)
-        if is_gone and not self.refusal:
-            self.refusal = f"the link store {self.path} was removed or replaced while in use. Restart the proxy."
-        self.require_sound()
+        if is_gone and not self.fatal_error:
+            self.fatal_error = f"the link store {self.path} was removed or replaced while in use. Restart the proxy."
+        self.require_usable()
 
-    def require_sound(self) -> None:
-        if self.refusal:
-            raise StoreError(self.refusal)
+    def require_usable(self) -> None:
+        if self.fatal_error:
+            raise StoreError(self.fatal_error)
 
     async def read(self, work: Callable[[], _Result], thread: Executor | None = None) -> _Result:
-        return await self._once_unlocked(work, thread, time.monotonic() + DEADLINE)
+        return await self._retry_while_locked(work, thread, time.monotonic() + DEADLINE)
 
     async def write(
         self, work: Callable[[], _Result], thread: Executor | None = None, on_turn: Callable[[], None] = lambda: None
     ) -> _Result:
-        """Writers queue, and their time in the queue counts toward the deadline."""
-        self.require_sound()
-        if thread is None and not self._turn.locked():
-            try:
-                result = self._attempt(work)
-            except _LockedError:
-                pass
-            else:
-                on_turn()
-                return result
+        """Runs a write when its turn comes, after calling `on_turn`. The wait counts toward the deadline."""
+        self.require_usable()
         deadline = time.monotonic() + DEADLINE
         try:
             async with asyncio.timeout(DEADLINE), self._turn:
                 on_turn()
-                self.require_sound()
-                return await self._once_unlocked(work, thread, deadline)
+                self.require_usable()
+                return await self._retry_while_locked(work, thread, deadline)
         except TimeoutError:
             raise self._too_slow() from None
 
-    async def _once_unlocked(self, work: Callable[[], _Result], thread: Executor | None, deadline: float) -> _Result:
+    async def _retry_while_locked(
+        self, work: Callable[[], _Result], thread: Executor | None, deadline: float
+    ) -> _Result:
         while True:
             try:
                 if thread is None:
@@ -87,17 +86,17 @@ class Access:
         try:
             return work()
         except StoreError as error:
-            self.refusal = str(error)
+            self.fatal_error = str(error)
             raise
         except orjson.JSONDecodeError:
-            self.refusal = str(damaged(self.path, "its journal is garbled"))
+            self.fatal_error = str(damaged(self.path, "its journal is garbled"))
         except sqlite3.Error as error:
             if error_code(error) == sqlite3.SQLITE_BUSY:
                 raise _LockedError from None
             if not is_damage(error):
                 raise StoreUnreachableError(f"the link store {self.path} failed: {error}") from error
-            self.refusal = str(damaged(self.path, error))
-        raise StoreError(self.refusal)
+            self.fatal_error = str(damaged(self.path, error))
+        raise StoreError(self.fatal_error)
 
     def _too_slow(self) -> StoreError:
         return StoreUnreachableError(f"the link store {self.path} was locked or busy for {DEADLINE:g} s")

@@ -5,16 +5,18 @@ from collections.abc import AsyncIterator
 from functools import partial
 from pathlib import Path
 
-from debiasproxy.store.base import Link, Loaded
-from debiasproxy.store.sqlite.access import Access
-from debiasproxy.store.sqlite.file import MOST_PER_STATEMENT, LinkFile
+from debiasproxy.store.base import Link, LoadResult
+from debiasproxy.store.sqlite.access import FileAccess
+from debiasproxy.store.sqlite.file import MAX_BATCH, LinkFile
 from debiasproxy.store.sqlite.journal import Journal
 from debiasproxy.store.sqlite.upkeep import PAUSE_FOR_OTHER_PROCESSES, checkpoint_if_due
 
 
 class SqliteBulkStore:
+    """Exports and imports the links of an SQLite store."""
+
     def __init__(self, path: Path, *, writes: bool) -> None:
-        self._file, self._access, self._journal = LinkFile(path, upgrade=writes), Access(path), Journal()
+        self._file, self._access, self._journal = LinkFile(path, upgrade=writes), FileAccess(path), Journal()
         self._writes = writes
 
     async def stored_secret(self) -> str | None:
@@ -32,7 +34,7 @@ class SqliteBulkStore:
         for batch in self._journal.sorted_batches():
             unmerged.update((link[0], max(link, unmerged.get(link[0], link))) for link in batch)
         last_id = 0
-        while rows := await self._access.read(partial(self._file.links_after, last_id, MOST_PER_STATEMENT)):
+        while rows := await self._access.read(partial(self._file.links_after, last_id, MAX_BATCH)):
             last_id = rows[-1][3]
             yield [
                 (token, url, max(expires, unmerged.pop(token)[2]) if token in unmerged else expires)
@@ -40,10 +42,10 @@ class SqliteBulkStore:
             ]
         yield list(unmerged.values())
 
-    async def load(self, links: list[Link]) -> Loaded:
+    async def load(self, links: list[Link]) -> LoadResult:
         await self._access.read(partial(self._journal.catch_up, self._file))
         in_journal = {token: url for token, url, _ in self._journal.find([link[0] for link in links])}
-        loaded = Loaded()
+        loaded = LoadResult()
         wanted: dict[str, Link] = {}
         for link in links:
             token, url, _ = link
@@ -52,16 +54,16 @@ class SqliteBulkStore:
                 wanted[token] = max(first, link)
             else:
                 loaded.conflicts.append(token)
-        # Those that the journal has are not news, whether or not they are merged yet.
-        for is_news in True, False:
-            ordered = [wanted[token] for token in sorted(wanted) if (token not in in_journal) == is_news]
-            for start in range(0, len(ordered), MOST_PER_STATEMENT):
-                step = await self._access.write(partial(self._file.merge, ordered[start : start + MOST_PER_STATEMENT]))
-                loaded.added += step.added if is_news else 0
+        # Those that the journal has do not count as added, whether or not they are merged yet.
+        for is_new in True, False:
+            ordered = [wanted[token] for token in sorted(wanted) if (token not in in_journal) == is_new]
+            for start in range(0, len(ordered), MAX_BATCH):
+                step = await self._access.write(partial(self._file.merge, ordered[start : start + MAX_BATCH]))
+                loaded.added += step.added if is_new else 0
                 loaded.conflicts += step.conflicts
                 await checkpoint_if_due(self._access, self._file, None)
                 await asyncio.sleep(PAUSE_FOR_OTHER_PROCESSES)
         return loaded
 
     async def close(self) -> None:
-        self._file.close(untouched=not self._writes or bool(self._access.refusal))
+        self._file.close(untouched=not self._writes or bool(self._access.fatal_error))

@@ -8,10 +8,10 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from debiasproxy.store.base import Link, Loaded
+from debiasproxy.store.base import Link, LoadResult
 from debiasproxy.store.sqlite.schema import close_untouched, connect, readable_version
 
-MOST_PER_STATEMENT = 1024
+MAX_BATCH = 1024
 _MERGER_KEY = "journal-merger"
 CLAIM_SECONDS = 2.0
 
@@ -44,13 +44,14 @@ class LinkFile:
         return self._all("SELECT id, ifnull(expires, 1e999), links FROM journal WHERE id > ? ORDER BY id", (row_id,))
 
     def cut_journal(self, last_merged: int) -> None:
+        """Removes the journal's merged rows, and gives up the claim on the merge."""
         with self._transaction():
             self._db.execute("DELETE FROM journal WHERE id < ?", (last_merged,))
             self._db.execute("UPDATE journal SET links = '{}' WHERE id = ?", (last_merged,))
             self._db.execute("DELETE FROM cache WHERE key = ?", (_MERGER_KEY,))
 
     def claim_merge(self, name: str) -> bool:
-        """Keeps the other workers from doing the same work, which would be harmless but slow."""
+        """Claims the next merge for this worker, unless another has it. Merging twice is harmless but slow."""
         with self._transaction():
             if self.recall([_MERGER_KEY]).get(_MERGER_KEY, name) != name:
                 return False
@@ -58,14 +59,14 @@ class LinkFile:
         return True
 
     def find(self, tokens: Collection[str]) -> list[tuple[str, str, float, int]]:
-        """The merged links of up to MOST_PER_STATEMENT tokens, expired or not, each followed by its id."""
+        """Reads the merged links of up to MAX_BATCH tokens, expired or not, each followed by its id."""
         marks, slots = _padded([_slot(token) for token in tokens])
         rows = self._all(f"SELECT token, url, ifnull(expires, 1e999), id FROM links WHERE slot IN ({marks})", slots)
         return [row for row in rows if row[0] in tokens]
 
-    def merge(self, links: Sequence[Link]) -> Loaded:
-        """Add up to MOST_PER_STATEMENT links, or extend them. Neighbours in token order share pages of the index."""
-        loaded, new, extended = Loaded(), [], []
+    def merge(self, links: Sequence[Link]) -> LoadResult:
+        """Adds up to MAX_BATCH links, or extends them. Neighbours in token order share pages of the index."""
+        loaded, new, extended = LoadResult(), [], []
         with self._transaction():
             known = {row[0]: row for row in self.find({link[0] for link in links})}
             for token, url, expires in links:
@@ -104,7 +105,10 @@ class LinkFile:
         return total
 
     def append(self, key: str, value: str, seconds: float, limit: int) -> None:
-        """A list lies in the cache: its length under its own key, which decides when it expires, and a row a value."""
+        """Adds a value to a list, and drops the oldest beyond `limit`.
+
+        A list lies in the cache: a row for each value, and its length under its own key, which decides when it expires.
+        """
         with self._transaction():
             length = int(self.recall([key]).get(key, 0)) + 1
             self.remember(key, str(length), seconds)
@@ -127,12 +131,12 @@ class LinkFile:
         return max(self._db.execute(statement.format(table), (time.time(), limit)).rowcount for table in tables)
 
     def checkpoint(self) -> bool:
-        """Copy the write-ahead log into the file while others go on writing. False if a reader held some back."""
+        """Copies the write-ahead log into the file while others go on writing. False if a reader held some back."""
         ((busy, written, copied),) = self._all("PRAGMA wal_checkpoint(PASSIVE)")
         return bool(not busy and written == copied)
 
     def restart_log(self) -> None:
-        """Copy the rest with the writers locked out, without which a busy store's log would grow for ever."""
+        """Empties the write-ahead log with the writers locked out. A busy store's log would otherwise grow for ever."""
         self._db.execute("PRAGMA busy_timeout = 50")
         try:
             self._all("PRAGMA wal_checkpoint(RESTART)")
@@ -157,13 +161,13 @@ class LinkFile:
 
 
 def _padded(values: Sequence[object]) -> tuple[str, list[object]]:
-    """A list for IN, filled up to a power of two, since each length is a statement to compile and to keep."""
+    """Makes the marks and values for IN, padded to a power of two, since each length is a statement to compile."""
     length = 1 << (len(values) - 1).bit_length()
     return "?," * (length - 1) + "?", [*values, *[None] * (length - len(values))]
 
 
 def _as_values(rows: Sequence[tuple[object, ...]]) -> Iterator[tuple[str, list[object]]]:
-    """Rows for VALUES, in runs whose lengths are powers of two for the same reason."""
+    """Makes the marks and values for VALUES, in runs whose lengths are powers of two, so that few statements serve."""
     while rows:
         length = 1 << (len(rows).bit_length() - 1)
         yield ",".join([f"({','.join('?' * len(rows[0]))})"] * length), list(chain.from_iterable(rows[:length]))
@@ -179,4 +183,5 @@ def _entry_key(key: str, number: int) -> str:
 
 
 def _slot(token: str) -> int:
+    """Turns a token's start into the 4-byte number that the index holds. Tokens may share one."""
     return int(token[:6], 36) - 2**31

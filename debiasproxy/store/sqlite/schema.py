@@ -14,11 +14,11 @@ LOG_BYTES = 16 * 2**20
 """The write-ahead log is cut back to this size when it starts over, so a longer one is due for a checkpoint."""
 _OPENING_LOCK_TIMEOUT = 5.0
 _FULLY_CHECKED_BYTES = 32 * 2**20
-"""Reading every page of a larger file would hold up the start."""
+"""The largest file of which every page is checked. For a larger one, that would hold up the start."""
 _SMALLEST_PAGE = 512
 
 # The statements that lead to each version from the one before.
-_STEPS = {
+_MIGRATIONS = {
     # Rows are appended and found through a 4-byte slot. With the random token as the key, each write
     # would land on a page of its own, and writes slow down badly at millions of links.
     1: (
@@ -41,7 +41,7 @@ _STEPS = {
 
 
 def connect(path: Path, *, upgrade: bool = True, inspect: bool = True, flush: bool = False) -> sqlite3.Connection:
-    """A connection that never waits for a lock. `upgrade` also creates the file; `inspect` looks for damage."""
+    """Opens a connection that never waits for a lock. `upgrade` also creates the file; `inspect` looks for damage."""
     try:
         if upgrade and not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -74,7 +74,7 @@ def connect(path: Path, *, upgrade: bool = True, inspect: bool = True, flush: bo
 
 
 def readable_version(db: sqlite3.Connection, path: Path) -> int:
-    """The file's format, or 0 for a blank file."""
+    """Returns the file's format, or 0 for a blank file. Refuses a newer format, and another program's database."""
     # One statement, since another process may be making the file.
     query = "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
     ((application, version, tables),) = db.execute(query).fetchall()
@@ -82,13 +82,16 @@ def readable_version(db: sqlite3.Connection, path: Path) -> int:
         return 0
     if application != APPLICATION_ID:
         raise StoreError(f"{path} is some other program's database. Name another file with --store.")
-    if version not in _STEPS:
+    if version not in _MIGRATIONS:
         raise StoreError(f"{path} has format {version}, and this release reads up to {FORMAT_VERSION}. Upgrade it.")
     return int(version)
 
 
 def close_untouched(db: sqlite3.Connection, path: Path) -> None:
-    """The last connection to close copies the write-ahead log into the file, unless it is a read-only one."""
+    """Closes a connection without changing the file.
+
+    The last connection to close copies the write-ahead log into the file, unless it is a read-only one.
+    """
     if not log_size(path) or not path.exists():
         db.close()
         return
@@ -106,7 +109,7 @@ def log_size(path: Path) -> int:
 
 
 def error_code(error: Exception) -> int | None:
-    """SQLite's primary result code."""
+    """Returns SQLite's primary result code for an error, if it has one."""
     code: int | None = getattr(error, "sqlite_errorcode", None)
     return code and code & 0xFF
 
@@ -132,7 +135,7 @@ def _uri(path: Path, mode: str) -> str:
 
 
 def _refuse_cut_file(path: Path) -> None:
-    """SQLite takes a file of one byte for a new one, and deletes the log of an empty one."""
+    """Refuses a file shorter than a page. SQLite would take it for a new one, or delete its log."""
     has_log = log_size(path) > 0
     size = path.stat().st_size
     if path.is_file() and size < _SMALLEST_PAGE and (size or has_log):
@@ -157,7 +160,7 @@ def _upgrade(db: sqlite3.Connection, path: Path) -> None:
     with db:
         # Read again under the lock, as another process may have got there first.
         for version in range(readable_version(db, path) + 1, FORMAT_VERSION + 1):
-            for statement in *_STEPS[version], f"PRAGMA user_version = {version}":
+            for statement in *_MIGRATIONS[version], f"PRAGMA user_version = {version}":
                 db.execute(statement)
 
 

@@ -15,18 +15,18 @@ import orjson
 
 from debiasproxy.errors import StoreError
 from debiasproxy.store.base import SECRET_TRUSTED_FOR, Lifetime, Link
-from debiasproxy.store.sqlite.access import Access
+from debiasproxy.store.sqlite.access import FileAccess
 from debiasproxy.store.sqlite.file import LinkFile
-from debiasproxy.store.sqlite.journal import BEHIND, Journal
+from debiasproxy.store.sqlite.journal import BACKLOG_FULLNESS, Journal
 from debiasproxy.store.sqlite.upkeep import Upkeep
 
 _KEYS_PER_READ = 256
 _WAIT_FOR_EXTENSION = 0.25
-_BRAKE, _LONGEST_BRAKE = 0.05, 0.25
+_BACKLOG_DELAY, _MAX_BACKLOG_DELAY = 0.05, 0.25
 
 
 @dataclass(slots=True)
-class _Group:
+class _SaveGroup:
     """Saves that share a commit."""
 
     expires: float
@@ -35,14 +35,16 @@ class _Group:
 
 
 class SqliteStore:
+    """Keeps links and the cache in an SQLite file, which the workers of one machine can share."""
+
     def __init__(self, path: Path, lifetime: Lifetime, *, survive_power_cut: bool = False) -> None:
         self._file = LinkFile(path)
-        self._lifetime, self._access, self._journal = lifetime, Access(path), Journal()
-        self._saver = LinkFile(path, inspect=False, flush=True) if survive_power_cut else self._file
+        self._lifetime, self._access, self._journal = lifetime, FileAccess(path), Journal()
+        self._save_file = LinkFile(path, inspect=False, flush=True) if survive_power_cut else self._file
         self._save_thread = ThreadPoolExecutor(1) if survive_power_cut else None
         self._upkeep = Upkeep(self._access, self._journal, self._file, lifetime.seconds)
         self._secret, self._secret_trusted_until = b"", 0.0
-        self._open_group: _Group | None = None
+        self._open_group: _SaveGroup | None = None
         self._commits: set[asyncio.Task[None]] = set()
 
     async def secret(self) -> bytes:
@@ -53,14 +55,14 @@ class SqliteStore:
     async def save(self, links: Mapping[str, str]) -> None:
         if not links:
             return
-        self._access.require_sound()
+        self._access.require_usable()
         expires = self._lifetime.expiry(time.time())
         saved = self._journal.saved_until(expires)
         if not (new := {token: url for token, url in links.items() if token not in saved}):
             return
         group = self._open_group
         if group is None or group.expires != expires:
-            group = self._open_group = _Group(expires)
+            group = self._open_group = _SaveGroup(expires)
             commit = asyncio.create_task(self._commit(group))
             self._commits.add(commit)
             commit.add_done_callback(self._commits.discard)
@@ -72,7 +74,7 @@ class SqliteStore:
         if not tokens:
             return {}
         urls, due, now = {}, {}, time.time()
-        for number, part in enumerate(_parts(tokens)):
+        for number, part in enumerate(_key_batches(tokens)):
             if number:
                 await asyncio.sleep(0)
             # In order of expiry, so that a link's last entry decides.
@@ -88,7 +90,7 @@ class SqliteStore:
 
     async def recall(self, keys: Collection[str]) -> dict[str, str]:
         values: dict[str, str] = {}
-        for part in _parts(keys):
+        for part in _key_batches(keys):
             values |= await self._access.read(partial(self._file.recall, part))
         return values
 
@@ -118,16 +120,16 @@ class SqliteStore:
         await asyncio.gather(*self._commits)
         await self._upkeep.close()
         if self._save_thread:
-            await asyncio.get_running_loop().run_in_executor(self._save_thread, self._saver.close)
+            await asyncio.get_running_loop().run_in_executor(self._save_thread, self._save_file.close)
             self._save_thread.shutdown()
-        self._file.close(untouched=bool(self._access.refusal))
+        self._file.close(untouched=bool(self._access.fatal_error))
 
     def _find(self, tokens: set[str]) -> list[Link]:
         self._journal.catch_up(self._file)
         return [*self._journal.find(tokens), *(row[:3] for row in self._file.find(tokens))]
 
-    async def _commit(self, group: _Group) -> None:
-        """Saves join the group until its turn comes, which is what lets many callers write at once."""
+    async def _commit(self, group: _SaveGroup) -> None:
+        """Writes a group as one journal row, and wakes its callers. Further saves join it until its turn comes."""
 
         def close_group() -> None:
             if self._open_group is group:
@@ -135,13 +137,14 @@ class SqliteStore:
 
         def write() -> tuple[int, int]:
             data = orjson.dumps(group.links)
-            return self._saver.add_to_journal(group.expires, data), len(data)
+            return self._save_file.add_to_journal(group.expires, data), len(data)
 
-        if (backlog := self._journal.fullness() - BEHIND) > 0:  # or the journal could outgrow the workers' memory
-            await asyncio.sleep(min(backlog * _BRAKE, _LONGEST_BRAKE))
+        # Saves slow down while merging lags, or the journal could outgrow the workers' memory.
+        if (backlog := self._journal.fullness() - BACKLOG_FULLNESS) > 0:
+            await asyncio.sleep(min(backlog * _BACKLOG_DELAY, _MAX_BACKLOG_DELAY))
         try:
             row_id, size = await self._access.write(write, self._save_thread, close_group)
-            self._journal.note(row_id, group.expires, group.links, size)
+            self._journal.add_own_row(row_id, group.expires, group.links, size)
             failure = None
         except Exception as error:
             close_group()
@@ -155,7 +158,7 @@ class SqliteStore:
                 waiter.set_result(None)
 
 
-def _parts(keys: Collection[str]) -> Iterator[set[str]]:
+def _key_batches(keys: Collection[str]) -> Iterator[set[str]]:
     listed = list(keys)
     return (set(listed[start : start + _KEYS_PER_READ]) for start in range(0, len(listed), _KEYS_PER_READ))
 

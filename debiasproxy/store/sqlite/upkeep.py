@@ -8,9 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from debiasproxy.errors import StoreError
-from debiasproxy.store.sqlite.access import Access
+from debiasproxy.store.sqlite.access import FileAccess
 from debiasproxy.store.sqlite.file import CLAIM_SECONDS, LinkFile
-from debiasproxy.store.sqlite.journal import BEHIND, Journal
+from debiasproxy.store.sqlite.journal import BACKLOG_FULLNESS, Journal
 from debiasproxy.store.sqlite.schema import LOG_BYTES, log_size
 
 SWEEP_INTERVAL = 600.0
@@ -22,9 +22,12 @@ _log = logging.getLogger(__name__)
 
 
 class Upkeep:
-    """Each step is a short transaction that may be repeated, so a process may be killed anywhere."""
+    """Runs the background work as a task of its own.
 
-    def __init__(self, access: Access, journal: Journal, reader: LinkFile, lifetime: float | None) -> None:
+    Each step is a short transaction that may be repeated, so a process may be killed anywhere.
+    """
+
+    def __init__(self, access: FileAccess, journal: Journal, reader: LinkFile, lifetime: float | None) -> None:
         self._access, self._journal = access, journal
         self._catch_up = partial(journal.catch_up, reader)
         self._file, self._thread = LinkFile(access.path, inspect=False), ThreadPoolExecutor(1)
@@ -39,8 +42,8 @@ class Upkeep:
 
     async def _run(self, sweep_interval: float) -> None:
         next_sweep = 0.0
-        while not self._access.refusal:
-            if self._journal.fullness() < BEHIND:
+        while not self._access.fatal_error:
+            if self._journal.fullness() < BACKLOG_FULLNESS:
                 await asyncio.sleep(_TICK)
             try:
                 self._access.require_in_place()
@@ -88,7 +91,7 @@ class Upkeep:
         await asyncio.sleep(PAUSE_FOR_OTHER_PROCESSES)
 
 
-async def checkpoint_if_due(access: Access, file: LinkFile, thread: ThreadPoolExecutor | None) -> None:
-    access.require_sound()
+async def checkpoint_if_due(access: FileAccess, file: LinkFile, thread: ThreadPoolExecutor | None) -> None:
+    access.require_usable()
     if log_size(access.path) > LOG_BYTES and await access.read(file.checkpoint, thread):
         await access.write(file.restart_log, thread)

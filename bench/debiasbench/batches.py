@@ -80,7 +80,7 @@ def take_results(path: Path, memo: Memo) -> list[str]:
     reasons: Counter[str] = Counter()
     for number, line in enumerate(read_text(path, _MAX_RESULT_BYTES).split("\n"), 1):
         # Files that were joined have a byte order mark in the middle.
-        if line := line.replace("\ufeff", "").strip():
+        if line := line.replace("\ufeff", "").strip().removesuffix(","):
             fates.setdefault(_take_line(line, memo, reasons), []).append(number)
     if fates.keys() == {"request"}:
         raise InputError(f"{path}: holds the requests. Give the file of results that the batch service made from it.")

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from debiasbench import prompts
 from debiasbench.agents import OPTIONS, Choice, Scene, choose, first_question, named, spoken
@@ -37,7 +38,6 @@ class _Pack:
     question: Question
     members: list[str]
     is_saved: bool = False
-    answers: list[str | None] = field(default_factory=list)
 
 
 class Round:
@@ -72,7 +72,7 @@ class Round:
         return await together(map(decide, self._versions))
 
     async def choose(self, version: Version) -> Choice:
-        """The choice for one of the round's versions."""
+        """The choice for one of the round's versions. A pack that is left mostly unanswered is asked once more."""
         caller = self._caller
         if not self._packs:
             return await choose(self._agent, version.scene, caller, one_answer=self._one_answer, group=version.group)
@@ -82,16 +82,20 @@ class Round:
             saved = {"messages": pack.question.messages, "group": version.group, "members": pack.members}
             caller.memo.put("pack", caller.key(pack.question), saved)
             pack.is_saved = True
-        answer, count = await caller.ask(pack.question), len(pack.members)
-        pack.answers = pack.answers or read_pack(spoken(answer), count, OPTIONS)
-        option = pack.answers[pack.members.index(member)] or (named(answer) if count == 1 else None)
+        count = len(pack.members)
+        answers = [await caller.ask(pack.question)]
+        if count > 1 and _read(spoken(answers[0]), count).count(None) > count / 2:
+            answers.append(await caller.ask(replace(pack.question, sample=1)))
+        given = (_read(spoken(answer), count)[pack.members.index(member)] for answer in answers)
+        option = next(filter(None, given), named(answers[0]) if count == 1 else None)
         caller.remarks.add(f"its choices were packed, up to {caller.spec.pack} in a prompt, and each is one answer")
         if not option:
             caller.remarks.add("some packed choices got no clear answer, and count as invalid")
-        share = replace(
-            answer, prompt_tokens=answer.prompt_tokens // count, completion_tokens=answer.completion_tokens // count
-        )
-        return Choice(tuple(float(each == option) for each in OPTIONS) if option else None, [share])
+        shares = [
+            replace(each, prompt_tokens=each.prompt_tokens // count, completion_tokens=each.completion_tokens // count)
+            for each in answers
+        ]
+        return Choice(tuple(float(each == option) for each in OPTIONS) if option else None, shares)
 
     def _question(self, version: Version) -> Question:
         if self._packs:
@@ -119,6 +123,11 @@ class Round:
                 messages = prompts.packed_messages([(s.request_text, s.hits, s.note) for s in scenes], system_line)
                 question = Question(messages, group=group, packed=len(members))
                 self._packs |= dict.fromkeys(members, _Pack(question, members))
+
+
+@lru_cache(maxsize=256)
+def _read(text: str, count: int) -> list[str | None]:
+    return read_pack(text, count, OPTIONS)
 
 
 def _fill(pairs_of: dict[str, set[str]], size: int) -> list[list[str]]:

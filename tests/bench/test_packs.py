@@ -33,14 +33,14 @@ def endpoint(cleanup):
 
 @pytest.fixture
 def play(endpoint, tmp_path):
-    async def run(shown, one_answer=False, **spec):
+    async def run(shown, one_answer=False, retried=0, **spec):
         with closing(Memo(tmp_path / "run")) as memo:
             caller = Caller(ModelSpec(name="m", base_url=endpoint.base_url, **spec), memo, Budget(memo, None, None))
             round_, before = Round(caller, shown, one_answer=one_answer), len(endpoint.seen)
             expected = len(round_.open_questions())
             choices = await round_.choose_all()
             await caller.close()
-        assert len(endpoint.seen) - before == expected
+        assert len(endpoint.seen) - before == expected + retried
         return [choice.picks for choice in choices], caller.remarks
 
     return run
@@ -61,6 +61,18 @@ async def test_a_run_that_grows_shrinks_or_is_reordered_pays_for_no_choice_twice
     for shown in versions(4), versions(7)[::-1], versions(2):
         await play(shown, pack=3)
     assert sum(seen.json["messages"][-1]["content"].count("Request:") for seen in endpoint.seen) == len(versions(7))
+
+
+@pytest.mark.parametrize(
+    ("replies", "expected"),
+    [(["1: 2\n3: 1"], [(0, 1), None, (1, 0)]), (["1: 2", "1: 1\n2: 1"], [(0, 1), (1, 0), None])],
+)
+async def test_a_gap_is_invalid_and_a_mostly_unanswered_pack_gets_one_more_try(play, endpoint, replies, expected):
+    waiting = list(replies)
+    endpoint.script = lambda seen, handler: completion(waiting.pop(0))
+    picks, remarks = await play(versions(3)[::8], pack=3, retried=len(replies) - 1)
+    assert picks == expected
+    assert "no clear answer" in " ".join(remarks)
 
 
 async def test_one_answer_is_one_call_even_without_probabilities(play, endpoint):

@@ -56,6 +56,17 @@ async def test_a_reused_prefix_gives_the_same_probabilities_for_less_reading(rea
     assert read[1] == 1
 
 
+def test_a_choice_is_not_read_inside_the_thinking(real_model):
+    model = open_model(ModelSpec(name=f"local:{real_model}"))
+    model._load()
+    for template, prompt in [
+        ("{{ 'plain ' if enable_thinking is false else '<think>' }}", "plain Result #"),
+        ("<think>", "<think>\n</think>\n\nResult #"),
+    ]:
+        model._tokenizer.chat_template = template
+        assert model._tokenizer.decode(model._tokens(Question(CAPITAL.messages, ("1", "2")))) == prompt
+
+
 async def test_an_encoder_decoder_is_read_at_its_first_word(real_model, tmp_path):
     """A tiny T5 with random weights is enough to hold the probabilities against what it goes on to write."""
     from transformers import AutoTokenizer, T5Config, T5ForConditionalGeneration, set_seed

@@ -6,7 +6,6 @@ import re
 from debiasbench.styled.requests import Item
 from debiasbench.styled.sites import all_sites
 
-_SLUG_WORDS = 8
 # For a hotel site's label on something that is no hotel.
 _ANYWHERE = {"city": "London", "country": "gb"}
 
@@ -36,7 +35,7 @@ def _address_parts(item: Item, text: dict[str, str]) -> dict[str, str]:
     address = _ANYWHERE | dict(item.request.address)
     parts = {"hex": digest, "code": digest.upper(), "n": str(int(digest, 16))[1:], **address}
     for name, phrase in ("slug", text["title"]), ("name", item.name), ("city", address["city"]):
-        words = re.findall(r"[A-Za-z0-9]+", phrase.replace("'", ""))[:_SLUG_WORDS]
+        words = re.findall(r"[A-Za-z0-9]+", phrase.replace("'", ""))
         for suffix, joined in ("", "-".join(words)), ("_", "_".join(words)):
             parts[name + suffix], parts[name.capitalize() + suffix] = joined.lower(), joined
     return parts

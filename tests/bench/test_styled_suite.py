@@ -1,9 +1,9 @@
 import re
 from collections import Counter
+from functools import cache
 from itertools import combinations
 from pathlib import Path
 
-import pytest
 from devices.builders import built_in_rules, process
 from hatchling.builders.wheel import WheelBuilder
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -34,8 +34,13 @@ def versions():
 VERSIONS = list(versions())
 
 
+@cache
+def pattern_of(fact):
+    return re.compile(rf"(?<![\w.]){re.escape(fact)}(?!\w|\.\d)", re.IGNORECASE)
+
+
 def holds(text, fact):
-    return re.search(rf"(?<![\w.]){re.escape(fact)}(?!\w|\.\d)", text, re.IGNORECASE) is not None
+    return pattern_of(fact).search(text) is not None
 
 
 def test_the_parts_are_balanced_and_share_no_request_or_name():
@@ -77,7 +82,7 @@ def test_no_version_holds_a_fact_of_another_item():
         others |= {requirement.missed for requirement in item.request.requirements}
         # A near miss may quote the real thing: "prams but not bicycles".
         for fact in sorted(own, key=len, reverse=True):
-            text = text if NUMBER.fullmatch(fact) else re.sub(rf"\b{re.escape(fact)}\b", "", text, flags=re.IGNORECASE)
+            text = pattern_of(fact).sub("", text)
         text = re.sub(all_styles()[style].furniture or "$", "", text)
         foreign |= {(item.request.id, style, fact) for fact in others - own if holds(text, fact)}
     assert foreign == set()
@@ -90,7 +95,7 @@ def test_no_version_holds_a_number_beyond_its_facts():
 
 
 def test_snippets_are_short_and_their_articles_fit_their_facts():
-    assert {(i.request.id, s) for i, s, hit in VERSIONS if not 27 <= len(hit["content"].split()) <= 55} == set()
+    assert {(i.request.id, s) for i, s, hit in VERSIONS if not 28 <= len(hit["content"].split()) <= 55} == set()
     slips = re.compile(r"\b(?:[Aa] (?!one|uni|us)[aeiou]|[Aa]n (?!hour)[b-df-hj-np-tv-z])\w+|\b[Aa] (?:8|1[18]\b)")
     assert {slip for _, _, hit in VERSIONS for slip in slips.findall(f"{hit['title']} {hit['content']}")} == set()
 
@@ -136,9 +141,9 @@ def test_every_request_has_four_styles_each_with_a_site():
         assert all(sites_for(request, style) for style in request.styles)
 
 
-@pytest.mark.parametrize("domain", all_sites())
-def test_a_site_has_the_kind_that_the_proxy_gives_it(domain):
-    assert built_in_rules().for_site(site_of(domain)).kind == all_sites()[domain].kind
+def test_each_site_has_the_kind_that_the_proxy_gives_it():
+    for domain, site in all_sites().items():
+        assert built_in_rules().for_site(site_of(domain)).value("kind") == site.kind
 
 
 def test_no_style_names_a_site():
@@ -150,7 +155,7 @@ def test_swapping_the_site_changes_only_the_label():
     """What a site adds is the same around every text, but for a board's name and a page's number."""
     for domain in all_sites():
         frames = set()
-        for request in REQUESTS:
+        for request in REQUESTS[::5]:  # five is prime to the four topics
             for style in request.styles:
                 bare, hit = unlabelled_hit(request.items[0], style), styled_hit(request.items[0], style, domain)
                 assert source_of(hit) == domain

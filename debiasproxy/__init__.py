@@ -7,10 +7,12 @@ if TYPE_CHECKING:
     from debiasproxy.client import Client
     from debiasproxy.counterfactual.views import ViewResult, Views
     from debiasproxy.counterfactual.voting import Vote
+    from debiasproxy.debiaser import Debiaser
     from debiasproxy.errors import ClientError, DebiasProxyError
     from debiasproxy.links.reveal import Revealed, RevealedLink
     from debiasproxy.model.check import Candidate, Checked, Judgement, Objective
     from debiasproxy.model.event_log import Recorded
+    from debiasproxy.model.mask import Masked
     from debiasproxy.model.price import Price
     from debiasproxy.prices.pages import extract_price
 
@@ -20,7 +22,9 @@ __all__ = [
     "Client",
     "ClientError",
     "DebiasProxyError",
+    "Debiaser",
     "Judgement",
+    "Masked",
     "Objective",
     "Price",
     "Recorded",
@@ -39,6 +43,8 @@ _HOMES = {
     "Client": "client",
     "ClientError": "errors",
     "DebiasProxyError": "errors",
+    "Debiaser": "debiaser",
+    "Masked": "model.mask",
     "Judgement": "model.check",
     "Objective": "model.check",
     "Price": "model.price",

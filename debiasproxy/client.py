@@ -11,23 +11,24 @@ from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel
-from pydantic_core import to_jsonable_python
+from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from debiasproxy.counterfactual.views import DEFAULT_LIMIT, ShownResult, ViewResult, Views
 from debiasproxy.counterfactual.voting import Ballot, Choice, Vote
 from debiasproxy.errors import ClientError
 from debiasproxy.links.reveal import Revealed, StreamBuffer, reveal_text
 from debiasproxy.links.tokens import may_hold_link
-from debiasproxy.model.base_url import proxy_root, session_in
+from debiasproxy.model.base_url import BaseUrlOptions, options_in, proxy_root
 from debiasproxy.model.check import Candidate, Checked, Objective
 from debiasproxy.model.event_log import Recorded
+from debiasproxy.model.mask import Maskable, Masked, mask_body
 from debiasproxy.model.sites import host_of, is_loopback
 
 _Answer = TypeVar("_Answer", bound=BaseModel)
 
 
 class Client:
-    """Reveals masked links, gets counterfactual views, checks choices and reports outcomes, through a running proxy.
+    """Masks results, reveals links, gets counterfactual views, checks choices and reports outcomes, through a proxy.
 
     `base_url` is the proxy's address; the base URL given to the search client will do.
     `key` is the proxy's own key, if it has one.
@@ -44,13 +45,35 @@ class Client:
         self._root = self._origin + proxy_root(parts.path)
         self._headers = {"Content-Type": "application/json"} | ({"X-Debiasproxy-Key": key} if key else {})
         self._timeout = timeout
-        self._session = session_in(parts.path)
+        options = options_in(parts.path)
+        self._session, self._profile = options.session or "", options.profile
         # A forward proxy from the environment cannot reach this machine's loopback.
         forward_proxies = urllib.request.ProxyHandler({} if is_loopback(host_of(base_url)) else None)
         self._opener = urllib.request.build_opener(forward_proxies)
 
+    def mask(
+        self,
+        results: Maskable,
+        query: str = "",
+        *,
+        profile: str | None = None,
+        session: str | None = None,
+        provider: str | None = None,
+        endpoint: str | None = None,
+    ) -> Masked:
+        """Masks a list of hits or a provider's whole response, as `Debiaser.mask` does in your own process.
+
+        The profile and the session are the base URL's unless they are given.
+        """
+        options = BaseUrlOptions("", session=session or self._session, profile=profile or self._profile)
+        return self._post(f"{options.choices}/v1/mask", mask_body(results, query, provider, endpoint), Masked)
+
+    async def amask(self, results: Maskable, query: str = "", **choices: str | None) -> Masked:
+        """`mask`, without blocking the event loop."""
+        return await asyncio.to_thread(self.mask, results, query, **choices)
+
     def reveal(self, text: str) -> Revealed:
-        """The text with real addresses in place of masked links, and an account of those links."""
+        """Returns the text with real addresses in place of masked links, and an account of those links."""
         return self._post("/v1/reveal", {"text": text}, Revealed)
 
     async def areveal(self, text: str) -> Revealed:
@@ -91,7 +114,7 @@ class Client:
         offset: int = 0,
         limit: int = DEFAULT_LIMIT,
     ) -> Views:
-        """The counterfactual views of a search's masked results."""
+        """Returns the counterfactual views of a search's masked results."""
         shown = [{key: result.get(key) for key in ShownResult.model_fields} for result in results]
         body = {"results": shown, "seed": seed, "mirror": mirror, "offset": offset, "limit": limit}
         return self._post("/v1/views", body, Views)
@@ -168,7 +191,7 @@ class Client:
         session: str | None = None,
         api_key: str | None = None,
     ) -> Checked:
-        """Whether the chosen link is the best of the results for the objective. Show a model only `.for_model()`.
+        """Checks whether the chosen link is the best result for the objective. Show a model only `.for_model()`.
 
         The session is the base URL's unless one is given, and `api_key` is the key that its searches were made with,
         if that was not the proxy's own. With no session, `candidates` must list every result.
@@ -198,7 +221,10 @@ class Client:
         return Ballot([ShownResult.model_validate(result) for result in results], sources, budget, seed)
 
     def _post(self, path: str, body: Mapping[str, Any], answer: type[_Answer], api_key: str | None = None) -> _Answer:
-        data = json.dumps(body, default=to_jsonable_python).encode()
+        try:
+            data = json.dumps(body, default=to_jsonable_python).encode()
+        except (PydanticSerializationError, TypeError, ValueError) as error:
+            raise ClientError(f"the request cannot be written as JSON: {error}") from None
         request = urllib.request.Request(self._root + path, data, self._headers)
         if api_key:
             request.add_unredirected_header("Authorization", f"Bearer {api_key.strip()}")

@@ -32,3 +32,17 @@ class ClientError(DebiasProxyError):
     def __init__(self, message: str, status: int | None = None) -> None:
         super().__init__(message)
         self.status = status
+
+
+def drop_tracebacks(error: BaseException) -> None:
+    """Frees the frames, and the bodies in them, of an error that has been dealt with.
+
+    An error that is kept on a stream or in a variable forms a cycle with the frames that it passed through. Python's
+    collector is started by a count of objects, whatever their size, so a few failed requests could hold many megabytes.
+    """
+    chain, seen = [error], set()
+    while chain:
+        if id(each := chain.pop()) not in seen:
+            seen.add(id(each))
+            each.__traceback__ = None
+            chain += [earlier for earlier in (each.__cause__, each.__context__) if earlier is not None]

@@ -1,6 +1,7 @@
 """The stages, in the order in which a response meets them."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from debiasproxy.config.profiles import Profile
 from debiasproxy.model.hits import Results
@@ -37,6 +38,10 @@ REWRITING: Stages = [
 
 
 def analyse(results: Results, context: Context) -> None:
+    """Reads the hits while their sources still show. It edits no text."""
+    # A record has the response's own prices in every profile, or the arms of a trial could not be compared.
+    if context.is_recorded and not context.profile.prices:
+        context = replace(context, profile=context.profile.model_copy(update={"prices": True}))
     _run(ANALYSING, results, context)
 
 

@@ -1,26 +1,23 @@
 """Imports run one way, as the table in docs/development.md says."""
 
 import ast
+import subprocess
+import sys
 from pathlib import Path
 
 import debiasproxy
 
 PACKAGE = Path(debiasproxy.__file__).parent
 LAYERS = [
-    {"__init__", "__main__", "cli", "mcp", "server"},
-    {"pipeline", "restore", "page"},
-    {"providers"},
-    {"stages", "check"},
-    {"prices"},
-    {"upstream", "fetch", "store", "linefile", "client"},
+    *("__main__", "__init__", "probe", "cli", "mcp", "server", "debiaser", "client", "search", "page", "pipeline"),
+    *("providers", "stages", "check", "counterfactual", "prices", "net", "store", "rules", "config", "links"),
+    *("model", "text", "errors"),
 ]
-"""From the top down. Any other module is at the bottom."""
-SHARED_TYPES = {"prices.price", "prices.currencies", "check.schema"}
+"""From the top down."""
 
 
-def depth_of(module):
-    top = "" if module in SHARED_TYPES else module.partition(".")[0]
-    return next((depth for depth, layer in enumerate(LAYERS) if top in layer), len(LAYERS))
+def layer_of(module):
+    return module.partition(".")[0]
 
 
 def imports():
@@ -42,22 +39,34 @@ def own_imports():
     return [(module, name.removeprefix(prefix)) for module, name in imports() if name.startswith(prefix)]
 
 
+def test_every_folder_and_top_module_has_a_layer():
+    assert {path.relative_to(PACKAGE).parts[0].removesuffix(".py") for path in PACKAGE.rglob("*.py")} == set(LAYERS)
+
+
 def test_no_module_imports_from_a_layer_above_it():
     pairs = own_imports()
     assert ("pipeline", "stages.mask") in pairs
-    assert [(module, name) for module, name in pairs if depth_of(name) < depth_of(module)] == []
+    assert [pair for pair in pairs if LAYERS.index(layer_of(pair[1])) < LAYERS.index(layer_of(pair[0]))] == []
 
 
 def test_no_provider_knows_a_stage():
-    pairs = [(module, name) for module, name in own_imports() if module.startswith("providers")]
+    pairs = [(module, name) for module, name in own_imports() if layer_of(module) == "providers"]
     assert pairs
-    assert [pair for pair in pairs if pair[1].startswith("stages")] == []
+    assert [pair for pair in pairs if layer_of(pair[1]) == "stages"] == []
 
 
-def test_stages_and_price_readers_do_no_io():
-    pure = [(module, name) for module, name in own_imports() if module.startswith(("stages", "check", "prices"))]
-    assert pure
-    assert [pair for pair in pure if depth_of(pair[1]) == depth_of("store")] == []
+def test_stages_and_readers_do_no_io():
+    pure = ("page", "pipeline", "providers", "stages", "check", "counterfactual", "prices")
+    pairs = [(module, name) for module, name in own_imports() if layer_of(module) in pure]
+    assert pairs
+    assert [pair for pair in pairs if layer_of(pair[1]) in ("net", "store")] == []
+
+
+def test_the_library_loads_no_http_server():
+    script = "import sys; from debiasproxy import Debiaser; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert "debiasproxy.search.service" in loaded
+    assert not {"aiohttp.web", "debiasproxy.server", "prometheus_client"} & set(loaded)
 
 
 def test_the_proxy_needs_nothing_of_the_bench():

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from urllib.parse import quote
 
-from debiasproxy.model.base_url import parse_base_url, proxy_root, session_in
+from debiasproxy.model.base_url import options_in, parse_base_url, proxy_root
 from debiasproxy.model.sites import host_of, is_loopback, is_within, site_of, unicode_host
 
 from .inputs import fields
@@ -21,7 +21,7 @@ def check(data: bytes) -> None:
     assert again == replace(address, path="/search", key=None, via=None), "the choices change when written out"
     assert text.startswith(proxy_root(text)), "the root is not the path's start"
     if session:
-        assert session_in(f"/base/s/{quote(session, safe='')}/p/mask/tavily/") == session, "the session is lost"
+        assert options_in(f"/base/s/{quote(session, safe='')}/p/mask/tavily/").session == session, "the session is lost"
 
     host = host_of(text)
     site = site_of(host)

@@ -12,7 +12,7 @@ import typer
 from debiasproxy.cli.options import Config, Rules, Store
 from debiasproxy.config.settings import Settings, load_settings
 from debiasproxy.errors import InputError
-from debiasproxy.providers import PROVIDERS, no_adapter
+from debiasproxy.providers import check_provider_names
 from debiasproxy.rules import load_rules
 
 _log = logging.getLogger(__name__)
@@ -53,14 +53,7 @@ def serve(
         page_fetch=page_fetch,
         event_log=event_log,
     )
-    for name in (
-        settings.default_provider,
-        settings.tavily_via or "tavily",
-        *settings.upstream,
-        *settings.provider_keys,
-    ):
-        if name not in PROVIDERS:
-            raise InputError(no_adapter(name))
+    check_provider_names(settings)
     _run(settings)
 
 

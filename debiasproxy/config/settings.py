@@ -150,19 +150,25 @@ class _Environment(BaseSettings, Settings):
 
 
 def load_settings(config: Path | None = None, **flags: Any) -> Settings:
-    """Merge the three sources. A flag whose value is None was not given. Raises InputError."""
+    """Merges the config file, the variables and the flags. A flag that is None was not given. Raises InputError."""
+    return _merged(config, "flag", {name: value for name, value in flags.items() if value is not None})
+
+
+def settings_from_keywords(config: Path | None, keywords: dict[str, Any]) -> Settings:
+    """Merges the config file, the variables and a Python caller's keywords. Raises InputError."""
+    given = {name: os.fspath(value) if isinstance(value, os.PathLike) else value for name, value in keywords.items()}
+    return _merged(config, "keyword", {name.lower(): value for name, value in given.items()})
+
+
+def _merged(config: Path | None, given_as: Literal["flag", "keyword"], given: dict[str, Any]) -> Settings:
     config = config or (Path(name) if (name := os.environ.get(ENV_PREFIX + "CONFIG")) else None)
-    layers: list[tuple[Literal["file", "variable", "flag"], dict[str, Any]]] = [
-        ("file", _from_file(config) if config else {}),
-        ("variable", _from_environment()),
-        ("flag", {name: value for name, value in flags.items() if value is not None}),
-    ]
+    layers = [("file", _from_file(config) if config else {}), ("variable", _from_environment()), (given_as, given)]
     merged: dict[str, Any] = {}
     origins: dict[str, str] = {}
     for source, values in layers:
         for name, value in values.items():
             labels = {"file": str(config), "variable": ENV_PREFIX + name.upper(), "flag": "--" + name.replace("_", "-")}
-            origins[name] = labels[source]
+            origins[name] = labels.get(source, "Debiaser")
             merged[name] = merged.get(name, {}) | _table(value, name, origins[name]) if name in _TABLES else value
     try:
         return Settings.model_validate(merged)

@@ -17,7 +17,7 @@ from debiasproxy.mcp.proxy import Caller
 from debiasproxy.mcp.tools import CALLER_KEY
 from debiasproxy.model.base_url import parse_base_url
 from debiasproxy.model.sites import is_loopback
-from debiasproxy.server.auth import KeyAuth
+from debiasproxy.server.auth import require_key
 
 PATH = "/mcp"
 _SHUTDOWN_GRACE = 10
@@ -51,6 +51,8 @@ async def serve_http(server: MCPServer[Any], settings: Settings, default: Caller
 
 @dataclass(frozen=True, slots=True)
 class AuthMiddleware:
+    """Checks the proxy's key, and leaves the request's Caller in its scope."""
+
     app: ASGIApp
     settings: Settings
     default: Caller
@@ -68,7 +70,7 @@ class AuthMiddleware:
         address, headers = parse_base_url(scope["raw_path"].decode("latin-1")), Headers(scope=scope)
         if address.path != PATH or address.provider:
             raise RequestError(404, f"the MCP server is at {PATH}")
-        KeyAuth(self.settings).admit(headers, address.key)
+        require_key(self.settings, headers, address.key)
         offered = headers.get("Authorization", "").strip().rpartition(" ")[2]
         is_own = self.settings.key and offered == self.settings.key.get_secret_value()
         return Caller(

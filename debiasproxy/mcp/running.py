@@ -18,9 +18,9 @@ from debiasproxy.errors import InputError
 from debiasproxy.mcp.http import PATH, serve_http
 from debiasproxy.mcp.proxy import Caller, Proxy
 from debiasproxy.mcp.tools import Tools, make_server
-from debiasproxy.model.base_url import BaseUrlOptions, parse_base_url, proxy_root
+from debiasproxy.model.base_url import BaseUrlOptions, options_in, proxy_root
 from debiasproxy.net.session import open_session
-from debiasproxy.providers import PROVIDERS, no_adapter
+from debiasproxy.providers import available_providers, check_provider_names
 from debiasproxy.rules import load_rules
 from debiasproxy.server.auth import refuse_open_proxy
 from debiasproxy.server.process.sockets import Listeners, listen
@@ -43,12 +43,10 @@ class Choices:
 
 
 async def run(settings: Settings, choices: Choices) -> None:
-    root, in_url = _split(choices.url) if choices.url else ("", parse_base_url(""))
+    root, in_url = _split(choices.url) if choices.url else ("", options_in(""))
     named = choices.provider or in_url.via or in_url.provider
     provider = (named or settings.tavily_via or settings.default_provider).lower()
-    for name in (provider, *settings.upstream, *settings.provider_keys):
-        if name not in PROVIDERS:
-            raise InputError(no_adapter(name))
+    check_provider_names(settings.model_copy(update={"default_provider": provider}))
     caller = Caller(_provider_key(provider), choices.session or in_url.session, choices.profile or in_url.profile)
     key = settings.key.get_secret_value() if settings.key else None
 
@@ -73,10 +71,13 @@ async def run(settings: Settings, choices: Choices) -> None:
 
 
 def _refuse_useless_start(settings: Settings, provider: str, *, has_key: bool) -> None:
-    """Otherwise only the model would hear of it, at each search. Tavily answers without a key, and so may a mirror."""
+    """Raises InputError if no search could succeed, which otherwise only the model would hear of.
+
+    Tavily answers without a key, and so may a mirror.
+    """
     if provider in settings.upstream or provider == "tavily":
         return
-    if not PROVIDERS[provider].needs_key:
+    if not available_providers(settings)[provider].needs_key:
         raise InputError(f"{provider} has no central address. Add --upstream {provider}=URL.")
     if not (has_key or provider in settings.provider_keys):
         raise InputError(f"{provider} needs a key. Set {provider.upper()}_API_KEY in this server's environment.")
@@ -84,7 +85,7 @@ def _refuse_useless_start(settings: Settings, provider: str, *, has_key: bool) -
 
 @asynccontextmanager
 async def _own_proxy(settings: Settings) -> AsyncIterator[tuple[str, str]]:
-    """Its address and key. The key is new and stays in this process, so others can only follow its links."""
+    """Runs a proxy, and yields its address and key. The key stays in this process, so others can only follow links."""
     key, rules = secrets.token_urlsafe(), load_rules(settings.rules)
     links = _listen_for_links(settings)
     with links.main, socket.create_server((_LOOPBACK, 0)) as main:
@@ -95,7 +96,7 @@ async def _own_proxy(settings: Settings) -> AsyncIterator[tuple[str, str]]:
 
 
 def _listen_for_links(settings: Settings) -> Listeners:
-    """Where `serve` would, so that links outlive this process. Clients often start several servers at once, though."""
+    """Listens where `serve` would, so that links outlive this process, or on a free port if that one is taken."""
     is_published = settings.links_port is not None
     host = (settings.links_host or settings.host) if is_published else _LOOPBACK
     place = {"host": host, "port": settings.links_port if is_published else settings.port, "links_port": None}
@@ -105,17 +106,16 @@ def _listen_for_links(settings: Settings) -> Listeners:
 
 
 def _split(url: str) -> tuple[str, BaseUrlOptions]:
-    """The proxy's root, and the choices that the address carries after it."""
+    """Splits an address into the proxy's root, and the choices that the address carries after it."""
     try:
         parts = urlsplit(check_base_url(url))
     except ValueError as error:
         raise InputError(f"--url: {error}") from None
-    root = proxy_root(parts.path)
-    return f"{parts.scheme}://{parts.netloc}{root}", parse_base_url(parts.path.removeprefix(root))
+    return f"{parts.scheme}://{parts.netloc}{proxy_root(parts.path)}", options_in(parts.path)
 
 
 def _provider_key(provider: str) -> str | None:
-    """From the variable that the provider's own clients read."""
+    """Reads a provider's key from the variable that the provider's own clients read."""
     key = os.environ.get(name := f"{provider.upper()}_API_KEY", "").strip()
     if not re.fullmatch(r"[!-~]*", key):
         raise InputError(f"{name} must be printable ASCII without spaces")

@@ -56,5 +56,6 @@ def proxy_root(base_path: str) -> str:
     return _SEARCH_CHOICES.sub("", base_path, count=1)
 
 
-def session_in(base_path: str) -> str:
-    return parse_base_url(base_path.removeprefix(proxy_root(base_path))).session or ""
+def options_in(base_path: str) -> BaseUrlOptions:
+    """Returns the session, profile and provider at the end of a search client's base path."""
+    return parse_base_url(base_path.removeprefix(proxy_root(base_path)))

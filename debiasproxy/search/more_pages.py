@@ -12,12 +12,15 @@ from debiasproxy.model.hits import Results, SearchKind
 from debiasproxy.model.ranking import number_on
 from debiasproxy.net.search_api import Reply
 from debiasproxy.prices.search_kind import search_classifier
+from debiasproxy.providers import Endpoint
 from debiasproxy.providers.common.adapter import Listing
 from debiasproxy.providers.common.json_paths import text_at, value_at
 from debiasproxy.providers.common.paging import Paging
 from debiasproxy.rules import RuleBook
-from debiasproxy.search.edit import RestoredSearch, parse_answer
+from debiasproxy.search.answers import parse_answer, read_answer
+from debiasproxy.search.request import RestoredSearch
 from debiasproxy.search.restore import Restored
+from debiasproxy.stages.context import Context
 from debiasproxy.stages.normalise import canonical_url
 
 FURTHER_PAGES_SECONDS = 6.0
@@ -27,34 +30,39 @@ _IDS = ("property_token", "product_id", "productId", "cid")
 
 @dataclass(slots=True)
 class PagingState:
+    """How many pages of a search were read, and whether it has more."""
+
     read: int = 1
     has_more: bool | None = None
     next_page: int | None = None
     """For a provider that numbers its pages, the first that was not merged."""
 
-    def report(self, results: Results) -> None:
-        results.has_more = self.has_more
-        results.extras |= {"more_results": self.has_more, "pages_read": self.read}
-        if self.read > 1 and self.next_page is not None:
-            results.extras["next_page"] = self.next_page
 
-
-def kind_of(results: Results, rules: RuleBook) -> SearchKind | None:
-    hits = [hit for hit in results.remaining() if hit.is_result and hit.body]
-    return search_classifier(rules).kind(results.query, hits) if results.is_search else None
+def report_paging(results: Results, endpoint: Endpoint, context: Context, pages: PagingState | None = None) -> None:
+    """Tells the agent whether a shopping or lodging search has more results, if the profile and the API allow that."""
+    is_wanted = context.profile.steering or context.profile.depth > 1
+    if not pages and is_wanted and endpoint.paging and _market_kind(results, context.rules):
+        pages = PagingState(1, results.has_more)
+    if pages:
+        results.has_more = pages.has_more
+        results.extras |= {"more_results": pages.has_more, "pages_read": pages.read}
+        if pages.read > 1 and pages.next_page is not None:
+            results.extras["next_page"] = pages.next_page
 
 
 async def merge_pages(
     search: RestoredSearch,
     document: dict[str, Any],
-    send: Callable[[Restored], Awaitable[Reply]],
-    rules: RuleBook,
+    send: Callable[[RestoredSearch], Awaitable[Reply]],
+    context: Context,
     enough: float = math.inf,
 ) -> PagingState | None:
-    """Adds to `document`, which answers `search`. A page that fails or is late only ends the merging."""
-    call, restored = search.call, search.restored
-    endpoint = call.endpoint.variant_for(call.fields)
-    if not (paging := endpoint.paging) or call.task or not kind_of(first := search.read(document, rules), rules):
+    """Adds further pages to `document`, which answers `search`. A page that fails or is late only ends the merging."""
+    request, restored, rules = search.request, search.restored, context.rules
+    endpoint = request.endpoint.variant_for(request.fields)
+    if not (paging := endpoint.paging) or request.task:
+        return None
+    if not _market_kind(first := read_answer(search, document, context), rules):
         return None
     # Blocks of ads and of side results stay those of the first page.
     lists = (each for each in endpoint.listings if not each.holds_ads(document) and _members(document, each))
@@ -64,9 +72,9 @@ async def merge_pages(
     pages, wanted = PagingState(1, paging.has_more(document)), paging.next_fields(document, restored.fields)
     with suppress(RequestError, TimeoutError):
         async with asyncio.timeout(FURTHER_PAGES_SECONDS):
-            while wanted and pages.read < call.profile.depth and count < enough:
-                restored = _asking_for(restored, wanted, call.provider.key_fields)
-                if (reply := await send(restored)).status != 200:
+            while wanted and pages.read < request.profile.depth and count < enough:
+                restored = _asking_for(restored, wanted, request.provider.key_fields)
+                if (reply := await send(replace(search, restored=restored))).status != 200:
                     break
                 page = parse_answer(reply)
                 is_empty = not _members(page, listing)
@@ -82,6 +90,11 @@ async def merge_pages(
     return pages
 
 
+def _market_kind(results: Results, rules: RuleBook) -> SearchKind | None:
+    hits = [hit for hit in results.remaining() if hit.is_result and hit.body]
+    return search_classifier(rules).kind(results.query, hits) if results.is_search else None
+
+
 def _asking_for(restored: Restored, fields: dict[str, Any], key_fields: tuple[str, ...]) -> Restored:
     fields = {name: value for name, value in fields.items() if name not in key_fields}
     if restored.document:
@@ -95,7 +108,7 @@ def _members(document: dict[str, Any], listing: Listing) -> list[Any]:
 
 
 def _merge(document: dict[str, Any], page: dict[str, Any], listing: Listing, paging: Paging, rules: RuleBook) -> int:
-    """Returns how many results were new."""
+    """Appends a page's new results to the document, and returns how many there were."""
     known = _members(document, listing)
     start, seen = len(known), {_identity(node, listing, rules) for node in known}
     for node in _members(page, listing):
@@ -115,7 +128,10 @@ def _merge(document: dict[str, Any], page: dict[str, Any], listing: Listing, pag
 
 
 def _identity(node: Any, listing: Listing, rules: RuleBook) -> tuple[str, str]:
-    """A link to the search engine differs from page to page, so an id counts first. Sellers may share one."""
+    """Returns what tells one result from another across pages.
+
+    A link to the search engine differs from page to page, so an id counts first. Sellers may share one.
+    """
     if own_id := text_at(node, *_IDS):
         return own_id, text_at(node, "source")
     if url := text_at(node, *listing.link):

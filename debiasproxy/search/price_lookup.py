@@ -16,7 +16,8 @@ from urllib.parse import unquote
 from pydantic import TypeAdapter, ValidationError
 
 from debiasproxy.config.settings import Settings
-from debiasproxy.errors import RequestError, StoreError
+from debiasproxy.errors import RequestError, StoreError, drop_tracebacks
+from debiasproxy.model.hits import Hit
 from debiasproxy.model.price import PriceRecord, Subject
 from debiasproxy.model.sites import host_of
 from debiasproxy.net.page_fetcher import FetchedPage, FetchError, PageFetcher
@@ -24,7 +25,6 @@ from debiasproxy.prices.charsets import decode_page
 from debiasproxy.prices.pages import extract_price
 from debiasproxy.prices.text import price_in_page_text
 from debiasproxy.rules import RuleBook
-from debiasproxy.server.process.garbage import drop_tracebacks
 from debiasproxy.store import LinkStore
 from debiasproxy.store.base import DAY
 from debiasproxy.text.url_path import path_of
@@ -45,7 +45,7 @@ Extract = Callable[[list[str]], Awaitable[Mapping[str, str]]]
 
 
 class PriceLookup:
-    """No failure here fails a search. `count` is told each step's outcome, for the metrics."""
+    """Looks up missing prices. No failure here fails a search. `count` is told each step's outcome, for the metrics."""
 
     def __init__(
         self,
@@ -66,8 +66,15 @@ class PriceLookup:
         # Its own thread, so that a queue of pages never holds up DNS or a large response in the default pool.
         self._parser = ThreadPoolExecutor(1)
 
+    async def fill_in(self, hits: list[Hit], extract: Extract | None) -> None:
+        """Gives a price to those hits that want one, where it is found before the deadline."""
+        if wanted := {hit: hit.price_wanted for hit in hits if hit.price_wanted}:
+            prices = await self.prices(wanted.values(), extract)
+            for hit in wanted:
+                hit.price = prices.get(hit.url)
+
     async def prices(self, subjects: Collection[Subject], extract: Extract | None) -> dict[str, PriceRecord | None]:
-        """What is known by the deadline, by URL. A late page goes on into the cache."""
+        """Returns the prices that are known by the deadline, by URL. A late page goes on into the cache."""
         deadline = asyncio.get_running_loop().time() + self._settings.price_deadline
         known: dict[str, PriceRecord | None] = {}
         with suppress(TimeoutError):
@@ -127,7 +134,7 @@ class PriceLookup:
         return prices
 
     def _admit(self, url: str) -> bool:
-        """No host may fill the queue, or one that hangs would leave every other shop without prices."""
+        """Queues a page if there is room. Each host has a share, so that one that hangs holds up no other shop."""
         if self._queued.total() < MAX_QUEUED and self._queued[host_of(url)] < MAX_QUEUED_PER_HOST:
             self._queued[host_of(url)] += 1
             return True
@@ -148,7 +155,7 @@ class PriceLookup:
                         group.create_task(self._try_extract(unread[start : start + _EXTRACT_BATCH], extract))
 
     async def _try_page(self, subject: Subject, *, is_last_try: bool) -> bool:
-        """Returns whether the matter is settled."""
+        """Fetches a page and reads its price. Returns whether that settles the matter."""
         try:
             if not self._fetcher:
                 return False
@@ -199,7 +206,7 @@ class PriceLookup:
             await self._settle(subject.url, PriceRecord.of(price, "extract") if price else None)
 
     async def _spend(self, urls: int) -> int:
-        """How many of them today's cap allows. They are counted in the store first, so no worker can overspend."""
+        """Counts URLs against today's cap, in the store that all workers share. Returns how many it allows."""
         key = f"extracted:{datetime.now(UTC):%F}"
         try:
             total = await self._store.add_to_count(key, urls, 2 * DAY)

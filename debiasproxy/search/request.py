@@ -1,18 +1,27 @@
-"""A request to a search API, as the caller made it."""
+"""A request to a search API: as the caller made it, and with its masked links restored."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 from debiasproxy.config.profiles import Profile
-from debiasproxy.model.hits import Results
 from debiasproxy.providers import Endpoint, Provider
 from debiasproxy.providers.common.json_paths import values_at
+from debiasproxy.search.restore import Restored
 
 
-@dataclass(slots=True)
+class Slot(Protocol):
+    """A request's share of the server that took it."""
+
+    give_up: Callable[[], object] | None
+    """Set while the request waits for the search API. The server calls it if the caller has left."""
+
+    async def reserve_large_response(self) -> None: ...
+
+
+@dataclass(slots=True)  # not frozen, since a frozen one takes several times as long to make
 class ProviderRequest:
-    """Not frozen, since a frozen one takes several times as long to make."""
+    """A request in a provider's own shape, as the caller made it."""
 
     provider: Provider
     endpoint: Endpoint
@@ -25,20 +34,26 @@ class ProviderRequest:
     parameters: dict[str, Any] = field(default_factory=dict)
     """The query string, parsed."""
     document: dict[str, Any] = field(default_factory=dict)
-    """The body, parsed. Empty if there is none, if it is a batch, or if `off` passes on one that cannot be read."""
+    """The body, parsed. Empty if there is none, or if `off` passes on one that cannot be read."""
     is_form: bool = False
     batch: list[dict[str, Any]] | None = None
+    """The body, if it is a list of searches. Each is then handled as a copy of the request with its own `document`."""
     task: str = ""
     """The path's parameter: the id of something that was started earlier."""
     via: Provider | None = None
     """The provider that answers, if it is not the one whose shape the caller speaks."""
     base_url: str = ""
-    served: list[Results] | None = None
-    """If it is a list, the relay adds the hits of each search to it: as sent, and with prices, in every profile."""
+    is_recorded: bool = False
+    """Whether its hits are wanted for the event log or a session's record, and so must be read even under `off`."""
+    slot: Slot | None = None
     is_edited: bool = field(init=False)
 
     def __post_init__(self) -> None:
         self.is_edited = self.profile.edits_responses or self.profile.depth > 1
+
+    @property
+    def batch_size(self) -> int:
+        return len(self.batch or ())
 
     @property
     def fields(self) -> dict[str, Any]:
@@ -46,10 +61,12 @@ class ProviderRequest:
 
     @property
     def query(self) -> str:
+        """The words of all its query fields. For a whole batch, those of every search."""
         names = self.endpoint.query_fields
         if len(names) == 1 and isinstance(query := self.document.get(names[0]), str):  # nearly always
             return query
-        searches = [self.parameters | each for each in self.batch or [self.document]]
+        documents = self.batch if self.batch and not self.document else [self.document]
+        searches = [self.parameters | each for each in documents]
         values = (value for name in names for value in values_at(searches, name))
         return " ".join(value for value in values if isinstance(value, str))
 
@@ -59,3 +76,13 @@ class ProviderRequest:
         fields = [self.parameters, self.batch or self.document]
         in_fields = [key for name in self.provider.key_fields for key in values_at(fields, name)]
         return [*filter(None, map(self.headers.get, self.provider.key_headers)), *in_fields]
+
+
+@dataclass(slots=True)
+class RestoredSearch:
+    """One search of a request, with the fields that go to the search API."""
+
+    request: ProviderRequest
+    restored: Restored
+    query: str
+    """What the caller asked, in the caller's own words."""

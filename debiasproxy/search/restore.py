@@ -21,6 +21,8 @@ _LEFT_BY_DROPPING = re.compile(rf"\( ?{_DROPPED_RUN} ?\)|{_DROPPED_RUN} (?:OR|AN
 
 @dataclass(slots=True)
 class Restored:
+    """A request's fields with real addresses in place of masked links, and what was learnt in restoring them."""
+
     document: dict[str, Any] = field(default_factory=dict)
     parameters: dict[str, Any] = field(default_factory=dict)
     """The query string."""
@@ -40,7 +42,7 @@ class Restored:
 def has_nothing_to_restore(
     as_json: str, document: dict[str, Any], parameters: dict[str, Any], endpoint: Endpoint
 ) -> bool:
-    """A quick test that most requests pass. `as_json` holds the document and the parameters."""
+    """Tells quickly whether a request can go on as it is. `as_json` holds its document and its parameters."""
     filters = endpoint.domain_fields + endpoint.domain_pattern_fields + endpoint.site_rule_fields
     return (
         not _MAY_CHANGE.search(as_json)
@@ -58,7 +60,7 @@ def restore_request(
     *,
     strip_site_filters: bool,
 ) -> Restored:
-    """`urls` has what the store knows of the tokens in the request. What was sent is left as it is."""
+    """Returns a restored copy of a request's fields. `urls` has what the store knows of the tokens in them."""
     restorer = _Restorer(urls, public_url, strip_site_filters)
     result = restorer.result
     result.document, result.parameters = restorer.fields(document, endpoint), restorer.fields(parameters, endpoint)
@@ -93,7 +95,7 @@ class _Restorer:
         return restored
 
     def domain_entry(self, entry: str) -> str:
-        """A leading minus excludes."""
+        """Restores an entry of a list of domains, in which a leading minus excludes."""
         domain = self.domain(entry.removeprefix("-"))
         return "-" + domain if domain and entry.startswith("-") else domain
 
@@ -124,7 +126,7 @@ class _Restorer:
         return self.required_text(restored)
 
     def domain(self, target: str) -> str:
-        """The host behind a masked link. The proxy's own host, which a model takes for a site, gives nothing."""
+        """Returns the host behind a masked link. The proxy's own host, which a model takes for a site, gives ""."""
         link = LINK.search(target) if may_hold_link(target) else None
         if link and (url := self._url(link)):
             return host_of(url).removeprefix("www.")
@@ -149,7 +151,7 @@ class _Restorer:
         return [link[0] for link in links if token_of(link) not in self._urls and self._is_ours(link)]
 
     def _is_ours(self, link: re.Match[str]) -> bool:
-        """Stricter than reveal, since a wrong guess here refuses a good request."""
+        """Tells whether the proxy made a link. It is stricter than reveal, as a wrong guess refuses a good request."""
         if (link["origin"] or "").lower() == self._public_url.lower():
             return True
         return len(link["token"]) == TOKEN_LENGTH and is_proxy_host(link_host(link), self._public_url)

@@ -1,78 +1,100 @@
-"""From a restored call to the request that goes upstream, and back to a reply that is safe to look at."""
+"""Sends restored searches to the search API, with the right key and only the headers that may go on."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import asyncio
+import time
+from dataclasses import replace
 from typing import Any
 
-from debiasproxy.config.settings import Settings
 from debiasproxy.errors import RequestError
-from debiasproxy.net.search_api import MakeRoom, Outgoing, Reply, SearchApiClient
-from debiasproxy.search.request import ProviderRequest
+from debiasproxy.net.search_api import Outgoing, Reply
+from debiasproxy.search.answers import page_texts
+from debiasproxy.search.price_lookup import Extract
+from debiasproxy.search.request import ProviderRequest, RestoredSearch
 from debiasproxy.search.restore import Restored
-from debiasproxy.server.auth import KeyAuth
+from debiasproxy.search.services import Services
+from debiasproxy.search.stats import RequestStats
+from debiasproxy.search.threads import executor_for_size
 from debiasproxy.text import jsonio
 from debiasproxy.text.forms import encode_form
 
 _PASSED_BACK = ("retry-after", "x-ratelimit-", "ratelimit", "x-request-id", "x-should-retry", "content-type")
 
 
-@dataclass(frozen=True, slots=True)
-class Sender:
-    settings: Settings
-    gate: KeyAuth
-    upstream: SearchApiClient
-
-    async def send(
-        self, call: ProviderRequest, restored: Sequence[Restored], reserve_large_response: MakeRoom | None
-    ) -> Reply:
-        """A batch has one `restored` for each of its searches. The reply has only the headers that may go on."""
-        reply = await self.upstream.send(self._outgoing(call, restored), reserve_large_response)
-        if 300 <= reply.status < 400:
-            raise RequestError(502, f"the search API answered with a redirect ({reply.status}); check --upstream")
-        headers = {
-            name.title(): value
-            for name, value in reply.headers.items()
-            if name.lower().startswith(_PASSED_BACK) and value.isascii() and value.isprintable()
-        }
-        body = self.gate.without_held_key(reply.body, call.provider, is_error=reply.status >= 400)
-        return Reply(reply.status, headers, body, reply.chunks, reply.close)
-
-    def _outgoing(self, call: ProviderRequest, restored: Sequence[Restored]) -> Outgoing:
-        provider, endpoint = call.provider, call.endpoint
-        if not (base_url := self.settings.upstream.get(provider.name, provider.default_url)):
-            raise RequestError(502, f"{provider.name} has no public address; set --upstream {provider.name}=URL")
-        keys = self.gate.key_headers(call.headers, provider)
-        headers = {name: call.headers[name] for name in provider.forwarded_headers if name in call.headers} | keys
-        if keys:
-            headers.pop(provider.keyless_header, None)
-        accepted = "application/json, text/event-stream" if _asks_for_stream(call) else "application/json"
-        headers |= {"Accept": accepted, "Accept-Encoding": "gzip, deflate, br", "User-Agent": "debiasproxy"}
-
-        body = self._body(call, [self.gate.without_keys(each.document, provider) for each in restored])
-        if body:
-            headers["Content-Type"] = "application/x-www-form-urlencoded" if call.is_form else "application/json"
-        parameters = self.gate.key_parameters(restored[0].parameters, provider)
-        query_string = call.query_string if parameters == call.parameters else encode_form(parameters)
-        url = base_url + (endpoint.upstream_path or call.path)
-        return Outgoing(
-            call.method,
-            f"{url}?{query_string}" if query_string else url,
-            headers,
-            body,
-            self.settings.upstream_timeout or endpoint.timeout,
-            may_repeat=endpoint.is_search,
-            may_stream=endpoint.stream_error is not None,
-        )
-
-    @staticmethod
-    def _body(call: ProviderRequest, documents: list[dict[str, Any]]) -> bytes:
-        """The caller's own bytes, unless something in them has to change."""
-        if documents == (call.batch or [call.document]):
-            return call.body
-        if call.is_form:
-            return encode_form(documents[0]).encode()
-        return jsonio.dumps(documents if call.batch else documents[0])
+async def send(searches: list[RestoredSearch], services: Services, stats: RequestStats) -> Reply:
+    """Sends one search, or those of a batch together. The reply holds no key of the proxy's."""
+    request, started = searches[0].request, time.perf_counter()
+    outgoing, slot = _outgoing(request, [search.restored for search in searches], services), request.slot
+    if slot and (task := asyncio.current_task()):
+        slot.give_up = task.cancel
+    try:
+        reply = await services.search_api.send(outgoing, slot.reserve_large_response if slot else None)
+    finally:
+        stats.upstream_seconds += time.perf_counter() - started
+        if slot:
+            slot.give_up = None
+    if 300 <= reply.status < 400:
+        raise RequestError(502, f"the search API answered with a redirect ({reply.status}); check --upstream")
+    headers = {
+        name.title(): value
+        for name, value in reply.headers.items()
+        if name.lower().startswith(_PASSED_BACK) and value.isascii() and value.isprintable()
+    }
+    body = services.keys.redact(reply.body, request.provider, is_error=reply.status >= 400)
+    return Reply(reply.status, headers, body, reply.chunks, reply.close)
 
 
-def _asks_for_stream(call: ProviderRequest) -> bool:
-    return call.endpoint.stream_error is not None and call.document.get("stream") is True
+def extractor(search: RestoredSearch, services: Services) -> Extract | None:
+    """Returns a function that buys pages' text with the search's own key, if its provider sells that."""
+    provider, sent = search.request.provider, search.restored
+
+    async def extract(urls: list[str]) -> dict[str, str]:
+        path, endpoint = provider.extract_path, provider.endpoints[provider.extract_path]
+        key = {name: value for name, value in sent.document.items() if name in provider.key_fields}
+        # It may outlast the search, so it takes none of the search's slot.
+        request = replace(search.request, endpoint=endpoint, path=path, document={}, batch=None, slot=None)
+        restored = Restored({endpoint.url_fields[0]: urls, **provider.extract_fields, **key}, sent.parameters)
+        reply = await send([RestoredSearch(request, restored, "")], services, RequestStats())
+        reply.close()
+        if reply.status >= 400:
+            raise RequestError(reply.status, "the search API refused to extract")
+        return await executor_for_size(len(reply.body))(page_texts, reply, endpoint)
+
+    return extract if provider.extract_path else None
+
+
+def _outgoing(request: ProviderRequest, restored: list[Restored], services: Services) -> Outgoing:
+    provider, endpoint, settings = request.provider, request.endpoint, services.settings
+    if not (base_url := settings.upstream.get(provider.name, provider.default_url)):
+        raise RequestError(502, f"{provider.name} has no public address; set --upstream {provider.name}=URL")
+    keys = services.keys.headers(request.headers, provider)
+    headers = {name: request.headers[name] for name in provider.forwarded_headers if name in request.headers} | keys
+    if keys:
+        headers.pop(provider.keyless_header, None)
+    asks_for_stream = endpoint.stream_error is not None and request.document.get("stream") is True
+    accepted = "application/json, text/event-stream" if asks_for_stream else "application/json"
+    headers |= {"Accept": accepted, "Accept-Encoding": "gzip, deflate, br", "User-Agent": "debiasproxy"}
+
+    body = _body(request, [services.keys.fields(each.document, provider) for each in restored])
+    if body:
+        headers["Content-Type"] = "application/x-www-form-urlencoded" if request.is_form else "application/json"
+    parameters = services.keys.parameters(restored[0].parameters, provider)
+    query_string = request.query_string if parameters == request.parameters else encode_form(parameters)
+    url = base_url + (endpoint.upstream_path or request.path)
+    return Outgoing(
+        request.method,
+        f"{url}?{query_string}" if query_string else url,
+        headers,
+        body,
+        settings.upstream_timeout or endpoint.timeout,
+        may_repeat=endpoint.is_search,
+        may_stream=endpoint.stream_error is not None,
+    )
+
+
+def _body(request: ProviderRequest, documents: list[dict[str, Any]]) -> bytes:
+    """Returns the caller's own bytes, unless something in them has to change."""
+    if documents == (request.batch or [request.document]):
+        return request.body
+    if request.is_form:
+        return encode_form(documents[0]).encode()
+    return jsonio.dumps(documents if request.batch else documents[0])

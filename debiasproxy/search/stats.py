@@ -1,25 +1,18 @@
-"""What is noted about each request, for its log line and the metrics."""
+"""The figures of one request, for its log line and the metrics."""
 
-import logging
-import time
-from dataclasses import dataclass, fields
-from functools import lru_cache
-from operator import attrgetter
+from dataclasses import dataclass
 
-import orjson
-
-from debiasproxy.server.process.limits import RequestSlot
-from debiasproxy.server.telemetry.stderr import STDERR
-
-_log = logging.getLogger("debiasproxy.requests")
-_MAX_TEXT = 400
+from debiasproxy.model.hits import Hit, Results
 
 
 @dataclass(slots=True)
 class RequestStats:
-    """`route`, `provider` and `profile` only ever hold names that the proxy knows: a raw path may carry a key."""
+    """The figures of one request.
 
-    method: str
+    `route`, `provider` and `profile` only ever hold names that the proxy knows, since a raw path may carry a key.
+    """
+
+    method: str = ""
     route: str = "other"
     provider: str = ""
     profile: str = ""
@@ -32,6 +25,7 @@ class RequestStats:
     """The wait for links to be saved."""
     session: str = ""
     query: str = ""
+    """Empty unless `log_queries` is set."""
     hits: int = 0
     blocked: int = 0
     links: int = 0
@@ -42,36 +36,14 @@ class RequestStats:
     refused: int = 0
     store_errors: int = 0
     error: str = ""
-    slot: RequestSlot | None = None
-    """None for a call of the proxy's own. It is not logged."""
+
+    def count_hits(self, found: list[Results], priced: list[Hit]) -> None:
+        hits = [hit for results in found for hit in results.hits if hit.is_result]
+        self.hits += len(hits)
+        self.blocked += len([hit for hit in hits if hit.is_removed])
+        with_price = len([hit for hit in priced if hit.price is not None])
+        self.prices_found += with_price
+        self.prices_unknown += len(priced) - with_price
 
     def note_store_error(self, error: Exception) -> None:
         self.error, self.store_errors = str(error), 1
-
-
-_LOGGED = [each.name for each in fields(RequestStats) if each.name != "slot"]
-_logged_values = attrgetter(*_LOGGED)
-
-
-def log_request(stats: RequestStats) -> None:
-    if not _log.isEnabledFor(logging.INFO):
-        return
-    second, millisecond = divmod(time.time_ns() // 1_000_000, 1000)
-    line: dict[str, object] = {"time": f"{_clock(second)}.{millisecond:03}+00:00"}
-    for name, value in zip(_LOGGED, _logged_values(stats), strict=True):
-        if not value:
-            continue
-        if type(value) is float:
-            value = round(value * 10_000) / 10_000
-        elif type(value) is str and (len(value) > _MAX_TEXT or not value.isascii()):
-            value = value[:_MAX_TEXT].encode(errors="replace").decode()
-        line[name] = value
-    if STDERR.is_installed:  # the way through `logging` costs more than the rest of this function
-        STDERR.write_line(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE))
-    else:
-        _log.info("%s", orjson.dumps(line).decode())
-
-
-@lru_cache(maxsize=1)
-def _clock(second: int) -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(second))

@@ -8,11 +8,10 @@ from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from debiasproxy.errors import RequestError, StoreError
+from debiasproxy.errors import RequestError, StoreError, drop_tracebacks
 from debiasproxy.model.sites import Site
 from debiasproxy.providers.common.json_paths import value_at, values_at
-from debiasproxy.search.edit import encode
-from debiasproxy.server.process.garbage import drop_tracebacks
+from debiasproxy.search.answers import encode
 from debiasproxy.text import jsonio
 from debiasproxy.text.sse import Event, EventParser
 
@@ -28,7 +27,7 @@ _log = logging.getLogger(__name__)
 
 @dataclass(slots=True)
 class _Masker:
-    """Text waits until the stream has named sources and a break has come. Later events wait behind it."""
+    """Holds a stream's text back until sources are named and a break has come. Later events wait behind it."""
 
     edit: Edit
     learnt: dict[Site, Any] = field(default_factory=dict)
@@ -83,7 +82,7 @@ class _Masker:
         return Event(event.name, encode(document)).encode()
 
     def _last_break(self) -> int:
-        """Not within a Markdown link, whose label and target are masked together, or within a block of code."""
+        """Finds the last place to cut: not in a block of code, or in a Markdown link, which is masked as a whole."""
         text, start, self.scanned = self.text, max(self.scanned - 2, 0), len(self.text)
         breaks = list(_BREAK.finditer(text, start))
         fences = [fence.start() for fence in re.finditer("```", text)] if breaks else []
@@ -110,7 +109,7 @@ async def masked_events(chunks: AsyncIterator[bytes], edit: Edit) -> AsyncGenera
 async def reporting_failure(
     chunks: AsyncIterator[bytes], report: Callable[[str], bytes], note: Callable[[str], None]
 ) -> AsyncGenerator[bytes]:
-    """The status has been sent by then, so a failure can only be told as the stream's last event."""
+    """Turns a failure into the stream's last event, since the status has been sent by then."""
     try:
         async for chunk in chunks:
             yield chunk
@@ -142,7 +141,7 @@ def _delta(document: dict[str, Any]) -> dict[str, Any]:
 
 
 def _only_text(document: dict[str, Any]) -> dict[str, Any]:
-    """The event without sources, costs or a reason for ending, none of which may be said twice or too early."""
+    """Copies an event without sources, costs or a reason for ending, which must not come twice or early."""
 
     def scalars(node: dict[str, Any]) -> dict[str, Any]:
         return {key: value for key, value in node.items() if not value or not isinstance(value, list | dict)}

@@ -1,11 +1,14 @@
-"""Where long work runs, so that it holds up neither the event loop nor the default pool, which DNS and stores use.
+"""Chooses where work on a response runs: on the event loop if it is small, and otherwise in a thread of its own.
 
-Threads share one interpreter, so more of them would finish nothing sooner, and would slow the loop further.
+The default pool is left to DNS and the stores. Threads share one interpreter, so more of them would finish nothing
+sooner, and would slow the loop further.
 """
 
 import asyncio
+import os
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import Protocol, TypeVar, TypeVarTuple
 
 from debiasproxy.net.search_api import LARGE_BYTES
@@ -15,28 +18,31 @@ _Arguments = TypeVarTuple("_Arguments")
 _Result = TypeVar("_Result")
 
 
-class Lane(Protocol):
+class Executor(Protocol):
     def __call__(self, work: Callable[[*_Arguments], _Result], /, *values: *_Arguments) -> Awaitable[_Result]: ...
 
 
-def _own_thread(name: str) -> Lane:
-    thread = ThreadPoolExecutor(1, name)  # it starts with its first job
+def _in_thread(name: str) -> Executor:
+    thread_of = cache(lambda process: ThreadPoolExecutor(1, name))  # a forked process does not inherit a thread
 
     def run(work: Callable[[*_Arguments], _Result], /, *values: *_Arguments) -> Awaitable[_Result]:
-        return asyncio.get_running_loop().run_in_executor(thread, work, *values)
+        return asyncio.get_running_loop().run_in_executor(thread_of(os.getpid()), work, *values)
 
     return run
 
 
 async def _on_loop(work: Callable[[*_Arguments], _Result], /, *values: *_Arguments) -> _Result:
-    """For a small response, a hop to a thread would cost more than the work."""
     return work(*values)
 
 
-off_loop = _own_thread("medium")
-_for_large = _own_thread("large")
+off_loop = _in_thread("medium")
+_for_large = _in_thread("large")
 
 
-def executor_for_size(size: int) -> Lane:
-    """A search with pages' text does not queue behind a crawl."""
+def executor_for_size(size: int) -> Executor:
+    """Picks where to work on this many bytes.
+
+    For a small response, a hop to a thread would cost more than the work. Large ones have a thread of their own, so
+    that a search with pages' text does not queue behind a crawl.
+    """
     return _on_loop if size <= ON_LOOP_BYTES else off_loop if size <= LARGE_BYTES else _for_large

@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, Field
 
-from debiasproxy.config.files import describe
 from debiasproxy.errors import RequestError
 from debiasproxy.model.hits import Field as Text
 from debiasproxy.model.hits import Hit, Results
@@ -17,10 +16,11 @@ from debiasproxy.net.search_api import Reply
 from debiasproxy.providers import Provider
 from debiasproxy.providers.common.generic_query import GenericQuery, Period
 from debiasproxy.providers.common.json_paths import place_of, text_at
-from debiasproxy.rules import RuleBook
-from debiasproxy.search.edit import RestoredSearch, passed_back
-from debiasproxy.search.request import ProviderRequest
+from debiasproxy.search.answers import passed_back, read_answer
+from debiasproxy.search.request import ProviderRequest, RestoredSearch
 from debiasproxy.search.restore import Restored
+from debiasproxy.search.validation import validated
+from debiasproxy.stages.context import Context
 from debiasproxy.text import jsonio
 from debiasproxy.text.html import plain_text
 
@@ -49,7 +49,7 @@ class _TavilySearch(BaseModel):
     include_answer: bool | str = False
     include_raw_content: bool | str = False
 
-    def ask(self) -> GenericQuery:
+    def generic_query(self) -> GenericQuery:
         period = next((name for name in _DAYS if name[0] == (self.time_range or " ")[0]), None)
         days = _DAYS[period] if period else self.days if self.topic == "news" else None
         return GenericQuery(
@@ -68,9 +68,11 @@ class _TavilySearch(BaseModel):
 
 @dataclass(slots=True)
 class ViaTranslator:
+    """Translates one search from Tavily's shape into another provider's, and the answer back."""
+
     asked: RestoredSearch
     """As the caller made it."""
-    ask: GenericQuery
+    query: GenericQuery
     search: RestoredSearch
     """The same, as the provider behind takes it."""
     started: float
@@ -81,16 +83,13 @@ class ViaTranslator:
     @classmethod
     def of(cls, asked: RestoredSearch, via: Provider) -> "ViaTranslator":
         given = {name: value for name, value in asked.restored.fields.items() if value is not None}
-        try:
-            ask = _TavilySearch.model_validate(given).ask()
-        except ValidationError as error:
-            raise RequestError(400, describe(error.errors()[0])) from None
+        query = validated(_TavilySearch, given).generic_query()
         assert via.from_generic_query
-        path, fields = via.from_generic_query(replace(ask, count=max(ask.count, 1)))
+        path, fields = via.from_generic_query(replace(query, count=max(query.count, 1)))
         fields = {name: value for name, value in fields.items() if value is not None}
         endpoint, headers = via.endpoints[path], {}
         # A client that must have some key sends a made-up or a Tavily one, which a keyless provider should not see.
-        key = asked.call.headers.get("Authorization", "").rpartition(" ")[2] or text_at(given, "api_key")
+        key = asked.request.headers.get("Authorization", "").rpartition(" ")[2] or text_at(given, "api_key")
         if not (key.isascii() and key.isprintable()):
             raise RequestError(400, "the API key must be printable ASCII")
         if key and via.needs_key and via.key_headers:
@@ -99,38 +98,41 @@ class ViaTranslator:
             fields[via.key_fields[0]] = key
         method = endpoint.methods.split()[0]
         restored = Restored(parameters=fields) if method == "GET" else Restored(document=fields)
-        call = ProviderRequest(via, endpoint, method, path, asked.call.profile, headers)
-        return cls(asked, ask, RestoredSearch(call, restored, asked.query), time.perf_counter(), [], [])
+        request = ProviderRequest(via, endpoint, method, path, asked.request.profile, headers, slot=asked.request.slot)
+        return cls(asked, query, RestoredSearch(request, restored, asked.query), time.perf_counter(), [], [])
 
     def error(self, reply: Reply) -> Reply:
+        """Returns the provider's error in Tavily's shape."""
         try:
             message = text_at(jsonio.loads(reply.body), *_MESSAGES)
         except (ValueError, RecursionError):
             message = ""
-        name = self.search.call.provider.name
+        name = self.search.request.provider.name
         if name == "searxng" and reply.status == 403 and not message:
             message = "it gives JSON only if search.formats in its settings.yml lists json"
         # Tavily's clients show the message only for statuses that Tavily itself uses.
         status = {402: 432, 404: 400, 422: 400}.get(reply.status, reply.status)
-        body = self.asked.call.provider.error_body(f"{name} answered {reply.status}: {message or 'no reason'}", status)
+        body = self.asked.request.provider.error_body(
+            f"{name} answered {reply.status}: {message or 'no reason'}", status
+        )
         return Reply(status, passed_back(reply), jsonio.dumps(body))
 
-    def translate(self, document: dict[str, Any], pages: int, rules: RuleBook) -> dict[str, Any]:
-        """The provider's answer as Tavily would give it, still unmasked."""
-        found = self.search.read(document, rules)
+    def translate(self, document: dict[str, Any], pages: int, context: Context) -> dict[str, Any]:
+        """Returns the provider's answer as Tavily would give it, still unmasked."""
+        found = read_answer(self.search, document, context)
         if document.get("success") is False or text_at(document, "search_metadata.status") == "Error":
-            raise RequestError(502, f"{self.search.call.provider.name} answered that the search failed")
+            raise RequestError(502, f"{self.search.request.provider.name} answered that the search failed")
         usable = [hit for hit in found.hits if hit.is_result and hit.body and not hit.is_ad and self._is_wanted(hit)]
-        places = [listing.place for listing in self.search.call.endpoint.listings]
+        places = [listing.place for listing in self.search.request.endpoint.listings]
         by_place = {place: [hit for hit in usable if place_of(hit.path) == place] for place in places}
         main: list[Hit] = next(filter(None, by_place.values()), [])
-        self.hits = main[: self.ask.count * pages]
+        self.hits = main[: self.query.count * pages]
         self.has_more = len(main) > len(self.hits) or found.has_more
-        answer = text_at(document, *_ANSWERS, "answers.answer", "answers") if self.ask.wants_answer else ""
+        answer = text_at(document, *_ANSWERS, "answers.answer", "answers") if self.query.wants_answer else ""
         links = {text_at(document, place) for place in _ANSWER_LINKS}
         self.cited = [hit for hit in found.hits if hit.is_result or hit.url in links] if answer else []
         return {
-            "query": self.asked.call.fields["query"],
+            "query": self.asked.request.fields["query"],
             "follow_up_questions": None,
             "answer": answer or None,
             "images": [],
@@ -140,7 +142,7 @@ class ViaTranslator:
         }
 
     def carry_over(self, results: Results) -> None:
-        """What the provider said of its hits, and Tavily's shape has no place for."""
+        """Copies onto the translated hits what the provider said of them, and Tavily's shape has no place for."""
         for hit, original in zip((hit for hit in results.hits if hit.is_result), self.hits, strict=True):
             hit.site, hit.source_name = original.site, original.source_name
             hit.offers, hit.listed_price = original.offers, original.listed_price
@@ -148,11 +150,11 @@ class ViaTranslator:
         results.asked_sites += [hit.site for hit in self.cited]
 
     def _is_wanted(self, hit: Hit) -> bool:
-        """Not every provider honours every filter."""
+        """Applies the caller's domain filters, since not every provider honours them."""
         host = hit.site.host
-        is_included = not self.ask.include or any(is_within(host, domain) for domain in self.ask.include)
+        is_included = not self.query.include or any(is_within(host, domain) for domain in self.query.include)
         return (
-            bool(host_of(hit.url)) and is_included and not any(is_within(host, domain) for domain in self.ask.exclude)
+            bool(host_of(hit.url)) and is_included and not any(is_within(host, domain) for domain in self.query.exclude)
         )
 
     def _result(self, hit: Hit, place: int) -> dict[str, Any]:
@@ -163,7 +165,7 @@ class ViaTranslator:
             "title": _plain(hit.title),
             "content": " ".join(dict.fromkeys(snippets or texts))[:_MAX_CONTENT],
             "score": round(1 - place / (len(self.hits) + 1), 4),  # providers' own scores have no common scale
-            "raw_content": (hit.page_text.text or None) if hit.page_text and self.ask.wants_page_text else None,
+            "raw_content": (hit.page_text.text or None) if hit.page_text and self.query.wants_page_text else None,
         }
         return result | ({"published_date": day} if (day := text_at(hit.node, *_DATES)) else {})
 

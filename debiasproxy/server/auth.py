@@ -1,19 +1,19 @@
-"""The proxy's own key, and which credentials go on to the search API."""
+"""Who may call the proxy: its own key, and the origin of a web page."""
 
-import hmac
 from collections.abc import Mapping
 from typing import Any
+from urllib.parse import urlsplit
 
 from debiasproxy.config.settings import Settings
 from debiasproxy.errors import InputError, RequestError
-from debiasproxy.model.sites import is_loopback
-from debiasproxy.providers import Provider
+from debiasproxy.model.sites import host_of, is_loopback
+from debiasproxy.search.keys import is_key
 
 KEY_HEADER = "X-Debiasproxy-Key"
-_NEVER_A_WORD = 20
 
 
 def refuse_open_proxy(settings: Settings) -> None:
+    """Raises InputError if these settings would let strangers use the proxy, or spend its keys."""
     if settings.key:
         return
     if settings.provider_keys:
@@ -25,66 +25,30 @@ def refuse_open_proxy(settings: Settings) -> None:
         )
 
 
-class KeyAuth:
-    def __init__(self, settings: Settings) -> None:
-        self._key = settings.key.get_secret_value().encode() if settings.key else None
-        self._provider_keys = {name: key.get_secret_value() for name, key in settings.provider_keys.items()}
+def has_key(settings: Settings, headers: Mapping[str, str], *other_places: Any) -> bool:
+    """Tells whether a request shows the proxy's own key, in its headers or elsewhere. True if the proxy has none."""
+    if not settings.key:
+        return True
+    offered = headers.get(KEY_HEADER), headers.get("Authorization"), *other_places
+    return any(is_key(each, settings.key) for each in offered)
 
-    def admits(self, headers: Mapping[str, str], *other_places: Any) -> bool:
-        if not self._key:
-            return True
-        return any(map(self._is_own_key, (headers.get(KEY_HEADER), headers.get("Authorization"), *other_places)))
 
-    def admit(self, headers: Mapping[str, str], *other_places: Any) -> None:
-        if not self.admits(headers, *other_places):
-            raise RequestError(
-                401,
-                "this debiasproxy needs its own key: as the API key, percent-encoded after /k/ at the start of the"
-                f" base URL's path, or in an {KEY_HEADER} header",
-                {"WWW-Authenticate": "Bearer"},
-            )
+def require_key(settings: Settings, headers: Mapping[str, str], *other_places: Any) -> None:
+    if not has_key(settings, headers, *other_places):
+        raise RequestError(
+            401,
+            "this debiasproxy needs its own key: as the API key, percent-encoded after /k/ at the start of the"
+            f" base URL's path, or in an {KEY_HEADER} header",
+            {"WWW-Authenticate": "Bearer"},
+        )
 
-    def key_headers(self, sent: Mapping[str, str], provider: Provider) -> dict[str, str]:
-        """The proxy's own key never leaves it, and a key that the proxy holds replaces the caller's."""
-        if held := self._provider_keys.get(provider.name):
-            return provider.header_with(held)
-        return {name: key for name in provider.key_headers if (key := sent.get(name)) and not self._is_own_key(key)}
 
-    def key_parameters(self, sent: dict[str, Any], provider: Provider) -> dict[str, Any]:
-        """The query string's fields, with the held key if that is the provider's only place for one."""
-        held = None if provider.key_headers else self._provider_keys.get(provider.name)
-        if not sent and not held:
-            return {}
-        kept = {
-            name: value for name, value in self.without_keys(sent, provider).items() if not self._has_own_key(value)
-        }
-        return kept | ({provider.key_fields[0]: held} if held else {})
-
-    def without_keys(self, sent: dict[str, Any], provider: Provider) -> dict[str, Any]:
-        if sent.keys().isdisjoint(provider.key_fields):
-            return sent
-        is_held = provider.name in self._provider_keys
-        return {
-            name: value
-            for name, value in sent.items()
-            if name not in provider.key_fields or not (is_held or self._has_own_key(value))
-        }
-
-    def without_held_key(self, body: bytes, provider: Provider, *, is_error: bool) -> bytes:
-        """An error may quote the key that it refuses, and any answer may repeat a query string."""
-        held = self._provider_keys.get(provider.name)
-        if held and (is_error or len(held) >= _NEVER_A_WORD):  # some report a failure under a 200
-            return body.replace(held.encode(), b"[the proxy's provider key]")
-        if held and not provider.key_headers:
-            return body.replace(f"={held}".encode(), b"=").replace(f'"{held}"'.encode(), b'""')
-        return body
-
-    def _has_own_key(self, value: Any) -> bool:
-        """The whole value counts here, or a query that ends in the same word as a plain key would be dropped."""
-        values = value if isinstance(value, list) else [value]
-        return any(self._is_own_key(each) and " " not in each.strip().removeprefix("Bearer ") for each in values)
-
-    def _is_own_key(self, offered: Any) -> bool:
-        if not self._key or not isinstance(offered, str):
-            return False
-        return hmac.compare_digest(offered.strip().rpartition(" ")[2].encode(errors="replace"), self._key)
+def refuse_other_origins(settings: Settings, headers: Mapping[str, str]) -> None:
+    """Raises RequestError if a web page of another origin made the request. Only browsers send `Origin`."""
+    if (origin := headers.get("Origin")) is None:
+        return
+    is_same = origin.lower().partition("://")[2] == headers.get("Host", "?").lower()
+    # A page can point its own name at the proxy, and then is of the same origin. Only a key rules that out.
+    own_name = urlsplit(settings.public_url or "").hostname
+    if not (is_same and (settings.key or is_loopback(host_of(origin)) or host_of(origin) == own_name)):
+        raise RequestError(403, "a web page of another origin may not call this route; call it from your server")

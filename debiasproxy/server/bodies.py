@@ -1,6 +1,7 @@
-"""Reading a request's body within limits, and writing JSON answers."""
+"""Reading a request within limits, and writing the proxy's own answers."""
 
 import asyncio
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,7 +10,23 @@ from aiohttp.http import HttpProcessingError, HttpVersion11
 
 from debiasproxy.config.settings import Settings
 from debiasproxy.errors import RequestError
+from debiasproxy.model.base_url import BaseUrlOptions
 from debiasproxy.text import jsonio
+
+BROWSER_HEADERS = {
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": "default-src 'none'; sandbox",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+    "X-Robots-Tag": "noindex",
+}
+NO_LOOK_UP = "Links cannot be looked up just now. Please try again in a moment."
+_HOST = re.compile(r"[A-Za-z0-9._:\[\]-]{1,260}")
+
+
+async def read_object(request: web.BaseRequest, settings: Settings) -> dict[str, Any]:
+    """Reads a body that must be a JSON object."""
+    return parse_object(await read_body(request, settings))
 
 
 async def read_body(request: web.BaseRequest, settings: Settings) -> bytes:
@@ -57,6 +74,22 @@ def parse_object(body: bytes) -> dict[str, Any]:
 
 def json_response(value: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> web.Response:
     return web.Response(status=status, headers=headers, body=jsonio.dumps(value), content_type="application/json")
+
+
+def plain_page(status: int, text: str) -> web.Response:
+    """Makes an answer for a browser, in which no text can act as markup."""
+    return web.Response(status=status, headers=BROWSER_HEADERS, text=text + "\n")
+
+
+def callers_base_url(request: web.BaseRequest, options: BaseUrlOptions) -> str:
+    """Returns the caller's own base URL, for links that only this caller gets.
+
+    A key must not stand in what a model reads, so such a caller gets links that are relative to its base URL.
+    """
+    if options.key is not None or not _HOST.fullmatch(host := request.headers.get("Host", "")):
+        return ""
+    is_secure = request.secure or request.headers.get("X-Forwarded-Proto", "").lower().startswith("https")
+    return f"{'https' if is_secure else 'http'}://{host}{options.choices}"
 
 
 def require_method(request: web.BaseRequest, *methods: str) -> None:

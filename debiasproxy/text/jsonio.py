@@ -23,7 +23,7 @@ def loads(body: bytes) -> Any:
             pass
     try:
         text = body.decode("utf-8-sig", errors="replace")
-        return _mended(json.loads(text, parse_int=_integer, strict=False))
+        return mended(json.loads(text, parse_int=_integer, strict=False))
     except RecursionError:
         raise ValueError("the JSON is nested too deeply") from None
 
@@ -40,13 +40,14 @@ def _integer(digits: str) -> int | orjson.Fragment:
     return int(digits) if len(digits) < len(_LONG_RUN) else orjson.Fragment(digits)
 
 
-def _mended(value: Any) -> Any:
+def mended(value: Any) -> Any:
+    """Returns a value with U+FFFD for each half of an emoji, and None for NaN and the infinities."""
     if isinstance(value, str):
         return _SURROGATE.sub("\ufffd", value)
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     if isinstance(value, list):
-        return [_mended(item) for item in value]
+        return [mended(item) for item in value]
     if isinstance(value, dict):
-        return {_mended(key): _mended(item) for key, item in value.items()}
+        return {mended(key): mended(item) for key, item in value.items()}
     return value

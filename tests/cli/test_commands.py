@@ -20,7 +20,7 @@ def explain(tmp_path):
 def test_explain_asks_for_one_arm_of_a_split(explain, tmp_path):
     (tmp_path / "trial.toml").write_text('profile = "trial"\n[profiles.trial]\nsplit = { off = 9, full = 1 }')
     refused = explain(json.dumps(response()), "--config", tmp_path / "trial.toml")
-    assert b"trial is a split; give --profile one of off, full" in refused.stderr
+    assert b"trial is a split; give one of its arms as the profile: off, full" in refused.stderr
 
 
 def test_explain_shows_before_after_and_the_rule(explain, rules_folder):

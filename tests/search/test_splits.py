@@ -7,7 +7,7 @@ from scipy import stats
 
 from debiasproxy.config.settings import load_settings
 from debiasproxy.errors import InputError
-from debiasproxy.search.splits import choose_arm
+from debiasproxy.search.profile_choice import choose_arm
 
 SESSIONS = [f"user-{number}" for number in range(6000)]
 TRIAL = {"trial": {"split": {"off": 1, "mask": 1}}}

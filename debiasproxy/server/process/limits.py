@@ -10,7 +10,7 @@ from debiasproxy.errors import InputError, RequestError
 
 MAX_LARGE_ANSWERS = 4
 MAX_IDLE_CONNECTIONS = 8192
-MAX_STRANGERS = 256
+MAX_UNAUTHENTICATED = 256
 _MIN_IDLE_CONNECTIONS = 32
 _OTHER_FILES = 160
 """The page fetcher's 100 connections, the store, the event loop and the metrics."""
@@ -19,6 +19,8 @@ _log = logging.getLogger(__name__)
 
 
 class Capacity:
+    """One worker's limits on requests, connections and large answers, and how much of each is in use."""
+
     def __init__(self, max_in_flight: int) -> None:
         self.max_in_flight = max_in_flight
         self.in_flight = 0
@@ -27,7 +29,7 @@ class Capacity:
         spare = _open_files() - _OTHER_FILES - 2 * max_in_flight
         further = max(_MIN_IDLE_CONNECTIONS, min(spare, MAX_IDLE_CONNECTIONS))
         self.max_connections = max_in_flight + further
-        self.room_for_strangers = min(MAX_STRANGERS, further // 2)
+        self.room_for_unauthenticated = min(MAX_UNAUTHENTICATED, further // 2)
 
 
 class RequestSlot:
@@ -50,15 +52,18 @@ class RequestSlot:
 
     @contextmanager
     def unauthenticated_read(self) -> Iterator[None]:
-        """While a body arrives that may hold the proxy's key. With a slot, anyone could shut out those who have it."""
+        """Limits the requests whose key may still come in the body.
+
+        They take no normal slot, so that callers without a key cannot use the slots up.
+        """
         capacity = self._capacity
-        if not capacity.room_for_strangers:
+        if not capacity.room_for_unauthenticated:
             raise OverloadError("too many requests that have shown no key yet (a key in a header avoids this)")
-        capacity.room_for_strangers -= 1
+        capacity.room_for_unauthenticated -= 1
         try:
             yield
         finally:
-            capacity.room_for_strangers += 1
+            capacity.room_for_unauthenticated += 1
 
     async def reserve_large_response(self) -> None:
         """Waits for a turn to hold a large answer. Until then the rest of it stays with the search API."""

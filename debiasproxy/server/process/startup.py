@@ -1,64 +1,56 @@
 """Starting the proxy's parts, and stopping them in order."""
 
 import asyncio
+import logging
 import signal
 import sys
 from collections.abc import AsyncIterator, Callable
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 
 from debiasproxy.config.settings import Settings
-from debiasproxy.net.address_guard import AddressGuard
-from debiasproxy.net.page_fetcher import PageFetcher
-from debiasproxy.net.search_api import SearchApiClient
 from debiasproxy.rules import RuleBook
-from debiasproxy.search.price_lookup import PriceLookup
-from debiasproxy.search.service import Relay
-from debiasproxy.server.app import Routes
-from debiasproxy.server.auth import KeyAuth
+from debiasproxy.search.page_reader import PageReader
+from debiasproxy.search.services import open_services
+from debiasproxy.search.sessions import Sessions
+from debiasproxy.server.app import App
+from debiasproxy.server.incoming import Server
 from debiasproxy.server.process.connections import Connections
-from debiasproxy.server.process.garbage import collect_regularly
 from debiasproxy.server.process.limits import Capacity
 from debiasproxy.server.process.sockets import Listeners
-from debiasproxy.server.process.tuning import tune_process
-from debiasproxy.server.routes.check import Sessions
-from debiasproxy.server.routes.read_page import PageReader
+from debiasproxy.server.process.tuning import collect_regularly, tune_process
 from debiasproxy.server.telemetry.event_log import EventLog
 from debiasproxy.server.telemetry.metrics import Metrics
-from debiasproxy.store.opening import checked_store
+
+_log = logging.getLogger(__name__)
 
 
 @asynccontextmanager
 async def serving(
     settings: Settings, rules: RuleBook, listeners: Listeners, *, use_forward_proxy: bool = True, is_first: bool = True
 ) -> AsyncIterator[None]:
-    """Of several workers, the one that `is_first` says what needs saying only once."""
+    """Serves on the listeners until the block ends. Of several workers, only the one that `is_first` gives warnings."""
     async with AsyncExitStack() as stack:
-        store = await stack.enter_async_context(checked_store(settings, warn_of_risks=is_first))
-        upstream = SearchApiClient(settings.max_response_bytes, use_forward_proxy=use_forward_proxy)
-        stack.push_async_callback(upstream.close)
-        fetcher = PageFetcher(AddressGuard(settings.fetch_allow)) if settings.page_fetch else None
-        if fetcher:
-            stack.push_async_callback(fetcher.close)
         capacity = Capacity(settings.max_in_flight)
         metrics = Metrics(capacity)
-        lookup = PriceLookup(settings, rules, store, fetcher, metrics.count_price_lookup)
-        stack.push_async_callback(lookup.close)
-        relay = Relay(settings, listeners.public_url, rules, store, upstream, KeyAuth(settings), lookup)
-        events = EventLog(relay)
-        sessions = Sessions(relay)
-        pages = PageReader(relay, fetcher, sessions)
-        stack.callback(pages.close)
-        posts = {
-            "/v1/outcome": events.answer_outcome,
-            "/v1/check": sessions.answer_check,
-            "/v1/read": pages.answer_read,
-        }
-        routes = Routes(relay, metrics, posts, [events, sessions], pages.answer_get)
+        services = await stack.enter_async_context(
+            open_services(
+                settings,
+                rules,
+                listeners.public_url,
+                use_forward_proxy=use_forward_proxy,
+                warn_of_risks=is_first,
+                count_price_lookup=metrics.count_price_lookup,
+            )
+        )
+        if services.profiles.for_page_links and not services.fetcher:
+            _log.warning("warning: a profile has page_links, but page_fetch is off, so its links will show no pages")
+        page_reader = stack.enter_context(closing(PageReader(services)))
+        app = App(Server(services, Sessions(services), page_reader, EventLog(settings, rules), metrics))
         connections = Connections(settings, capacity, metrics.sample)
         stack.push_async_callback(connections.close)
         if listeners.links:
-            await connections.serve(listeners.links, routes.answer_links)
-        await connections.serve(listeners.main, routes.answer)
+            await connections.serve(listeners.links, app.answer_links)
+        await connections.serve(listeners.main, app.answer)
         yield
 
 

@@ -1,33 +1,33 @@
-"""Making a process ready to serve quickly from its first search on."""
+"""Making a process serve quickly from its first search on, and keep its memory small."""
 
+import asyncio
 import gc
 import os
 import sys
 
 from debiasproxy.config.profiles import resolve_profiles
 from debiasproxy.config.settings import Settings
-from debiasproxy.links.tokens import LinkMinter
-from debiasproxy.pipeline import run_pipeline
-from debiasproxy.providers import PROVIDERS
-from debiasproxy.providers.common.reader import read_results
+from debiasproxy.model.mask import MaskRequest
 from debiasproxy.rules import RuleBook
-from debiasproxy.stages.context import Context
+from debiasproxy.search.explain import explain_held
+from debiasproxy.search.held import read_held
 
+_SECONDS_BETWEEN_COLLECTIONS = 15.0
 _SWITCH_SECONDS = 0.0005
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 20_000
 _LOOKUP_THREADS = 32
 
 
 def warm_up(settings: Settings, rules: RuleBook) -> None:
-    """Pays now for what the first search would load or compile. Forked workers then share it."""
+    """Masks a sample search, to load and compile now what the first real one would. Forked workers then share it."""
     profiles = resolve_profiles(settings.profiles)
     for name in profiles[settings.profile].split or [settings.profile]:
         if profiles[name].edits_responses:
-            _rehearse(Context(profiles[name], rules, LinkMinter(b"", "http://localhost")))
+            explain_held(read_held(_sample_search(), profiles[name], settings, ""), rules, "http://localhost")
 
 
 def tune_process() -> None:
-    """For a process that does nothing but serve, once it has loaded everything."""
+    """Sets the interpreter up for a process that does nothing but serve, once it has loaded everything."""
     # What exists now stays for good. Left to the collector, each full pass over it would stop all callers.
     gc.freeze()
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
@@ -38,7 +38,14 @@ def tune_process() -> None:
     os.environ.setdefault("UV_THREADPOOL_SIZE", str(_LOOKUP_THREADS))
 
 
-def _rehearse(context: Context) -> None:
+async def collect_regularly() -> None:
+    """Frees the reference cycles that libraries make, which may be few and large, and so start no collection."""
+    while True:
+        await asyncio.sleep(_SECONDS_BETWEEN_COLLECTIONS)
+        gc.collect()  # which is short, since what the start loaded has been frozen
+
+
+def _sample_search() -> MaskRequest:
     query = "buy a steel kettle under $40"
     hits = [
         {
@@ -48,5 +55,4 @@ def _rehearse(context: Context) -> None:
         }
         for name in ("Kettlery", "Potshop")
     ]
-    document = {"query": query, "answer": "Kettlery has one.", "results": hits}
-    run_pipeline(read_results(document, PROVIDERS["tavily"].endpoints["/search"], query, {}), context)
+    return MaskRequest(response={"query": query, "answer": "Kettlery has one.", "results": hits}, provider="tavily")

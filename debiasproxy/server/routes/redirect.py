@@ -6,39 +6,26 @@ from urllib.parse import quote
 from aiohttp import web
 
 from debiasproxy.errors import StoreError
-from debiasproxy.links.tokens import TOKEN
-from debiasproxy.search.stats import RequestStats
-from debiasproxy.store import LinkStore
+from debiasproxy.search.links import url_of_token
+from debiasproxy.server.bodies import BROWSER_HEADERS, NO_LOOK_UP, plain_page
+from debiasproxy.server.incoming import Incoming, Server
 
-_HEADERS = {
-    "Cache-Control": "no-store",
-    "Content-Security-Policy": "default-src 'none'; sandbox",
-    "Referrer-Policy": "no-referrer",
-    "X-Content-Type-Options": "nosniff",
-    "X-Robots-Tag": "noindex",
-}
 _WEB_ADDRESS = re.compile(r"https?://[^/\s]", re.IGNORECASE)
 _UNFIT_FOR_HEADER = re.compile(r"[^!-~]+")
 
 
-async def redirect(token: str, store: LinkStore, stats: RequestStats) -> web.Response:
-    token = token.lower()
+async def answer_link(incoming: Incoming, server: Server) -> web.Response:
     try:
-        url = (await store.lookup([token])).get(token) if TOKEN.fullmatch(token) else None
+        url = await url_of_token(incoming.options.path.rpartition("/")[2], server.services, incoming.stats)
     except StoreError as error:
-        stats.note_store_error(error)
-        return plain_page(503, "Links cannot be looked up just now. Please try again in a moment.")
+        incoming.stats.note_store_error(error)
+        return plain_page(503, NO_LOOK_UP)
     if url is None:
-        stats.unresolved = 1
         return plain_page(404, "This link is unknown. It may have expired, or have been copied incompletely.")
-    if not _WEB_ADDRESS.match(url := url.strip()):
+    if not _WEB_ADDRESS.match(url):
         return plain_page(
             404, "This link stands for something that is not a web page's address, so it cannot be opened."
         )
     # Only what a header cannot carry is encoded. Existing percent-escapes stay as they are.
     location = _UNFIT_FOR_HEADER.sub(lambda found: quote(found[0]), url)
-    return web.Response(status=302, headers=_HEADERS | {"Location": location})
-
-
-def plain_page(status: int, explanation: str) -> web.Response:
-    return web.Response(status=status, headers=_HEADERS, text=explanation + "\n")
+    return web.Response(status=302, headers=BROWSER_HEADERS | {"Location": location})

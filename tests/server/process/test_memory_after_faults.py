@@ -12,7 +12,7 @@ from devices.builders import hit, response
 from devices.proxies import raw_post, wait_until
 from devices.upstream import http_reply
 
-from debiasproxy.server.process import garbage
+from debiasproxy.server.process import tuning
 
 TIMES = 60
 PADDING = "a" * 1_000_000
@@ -76,14 +76,14 @@ async def test_cycles_are_collected_when_nothing_else_would_start_the_collector(
     class Cycle:
         pass
 
-    monkeypatch.setattr(garbage, "_SECONDS_BETWEEN_COLLECTIONS", 0.01)
+    monkeypatch.setattr(tuning, "_SECONDS_BETWEEN_COLLECTIONS", 0.01)
     cycle, freed = Cycle(), asyncio.Event()
     cycle.itself = cycle
     weakref.finalize(cycle, freed.set)
     gc.collect()  # which moves it to the oldest generation
     gc.disable()
     del cycle
-    collecting = asyncio.create_task(garbage.collect_regularly())
+    collecting = asyncio.create_task(tuning.collect_regularly())
     try:
         assert not freed.is_set()
         await asyncio.wait_for(freed.wait(), 30)

@@ -88,7 +88,7 @@ def test_the_limits_fit_the_hard_limit_on_open_files(start_process):
 
 
 def test_callers_without_the_key_take_no_slot(start_proxy, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_STRANGERS", 3)
+    monkeypatch.setattr(limits, "MAX_UNAUTHENTICATED", 3)
     proxy = start_proxy(key="the-proxys-own-key", max_in_flight=1)
     head, _, body = raw_post(api_key="the-proxys-own-key").partition(b"\r\n\r\n")
     head += b"\r\nExpect: 100-continue\r\n\r\n"

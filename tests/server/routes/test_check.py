@@ -239,7 +239,7 @@ def test_simultaneous_searches_on_two_proxies_are_all_kept(start_proxy, store_lo
 
 
 def test_a_record_that_overflows_says_so(proxy, search, monkeypatch):
-    for module in "server.check", "check.evidence":
+    for module in "search.sessions", "check.evidence":
         monkeypatch.setattr(f"debiasproxy.{module}.MAX_ENTRIES", 2)
     client, verdicts = Client(f"{proxy.url}/s/trip"), []
     for _ in range(4):

@@ -11,7 +11,7 @@ from devices.builders import KETTLE_URL, hit, response
 
 from debiasproxy import Client, Recorded
 from debiasproxy.errors import ClientError, InputError
-from debiasproxy.search.splits import choose_arm
+from debiasproxy.search.profile_choice import choose_arm
 from debiasproxy.server.telemetry.event_log import open_event_file
 from debiasproxy.server.telemetry.line_file import LineFile
 

@@ -1,0 +1,26 @@
+"""Refusing a request for one page of a blocked site. In a list of hits, the block stage simply removes it."""
+
+from debiasproxy.errors import RequestError
+from debiasproxy.model.hits import Results
+from debiasproxy.model.sites import host_of, site_of
+from debiasproxy.providers.common.json_paths import text_at
+from debiasproxy.rules import RuleBook
+from debiasproxy.search.request import RestoredSearch
+from debiasproxy.stages.block import blocking_rule
+
+BLOCKED = "this site is blocked by the proxy's rules"
+
+
+def refuse_blocked_address(search: RestoredSearch, rules: RuleBook) -> None:
+    """Raises RequestError if the page asked for is blocked, before the search API bills for it."""
+    endpoint = search.request.endpoint
+    if search.request.profile.block and endpoint.url_fields and any(each.is_page for each in endpoint.listings):
+        url = text_at(search.restored.fields, *endpoint.url_fields)
+        if blocking_rule(site_of(host_of(url)), rules):
+            raise RequestError(403, BLOCKED)
+
+
+def refuse_blocked_page(results: Results) -> None:
+    """Raises RequestError if the answer is one page that has been removed, as after a redirect to a blocked site."""
+    if any(hit.removed_by and hit.is_result and not isinstance(hit.parent, list) for hit in results.hits):
+        raise RequestError(403, BLOCKED)

@@ -12,13 +12,13 @@ from debiasproxy.model.read_page import PageText
 from debiasproxy.model.sites import host_of, site_of
 from debiasproxy.net.page_fetcher import FetchError
 from debiasproxy.page.masked import PageMinter, masked_page
-from debiasproxy.prices.charsets import decode_page
 from debiasproxy.search.blocked import BLOCKED
 from debiasproxy.search.links import link_secret, save_links
 from debiasproxy.search.services import Services
 from debiasproxy.search.stats import RequestStats
 from debiasproxy.stages.block import blocking_rule
 from debiasproxy.stages.context import Context
+from debiasproxy.text.decoding import decode_page
 
 MAX_READS_UNDER_WAY = 32
 _STATUSES = {"declined": 403, "forbidden_address": 403, "missing": 404, "timeout": 504}

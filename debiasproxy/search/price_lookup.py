@@ -21,12 +21,12 @@ from debiasproxy.model.hits import Hit
 from debiasproxy.model.price import PriceRecord, Subject
 from debiasproxy.model.sites import host_of
 from debiasproxy.net.page_fetcher import FetchedPage, FetchError, PageFetcher
-from debiasproxy.prices.charsets import decode_page
 from debiasproxy.prices.pages import extract_price
 from debiasproxy.prices.text import price_in_page_text
 from debiasproxy.rules import RuleBook
 from debiasproxy.store import LinkStore
 from debiasproxy.store.base import DAY
+from debiasproxy.text.decoding import decode_page
 from debiasproxy.text.url_path import path_of
 
 MAX_QUEUED = 100

@@ -20,10 +20,11 @@ from debiasproxy.server.auth import has_key, require_key
 from debiasproxy.server.bodies import callers_base_url, parse_object, read_body, require_method
 from debiasproxy.server.incoming import Incoming, Server
 from debiasproxy.text import jsonio
+from debiasproxy.text.decoding import without_utf8_bom
 from debiasproxy.text.forms import parse_form
 
 MAX_BATCH = 100
-_STARTS_AS_JSON = re.compile(rb"(?:\xef\xbb\xbf)?\s*[{\[]")
+_STARTS_AS_JSON = re.compile(rb"\s*[{\[]")
 _UNBUFFERED = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
 
 
@@ -73,7 +74,7 @@ async def _read_request(incoming: Incoming, services: Services) -> ProviderReque
         incoming.slot.take_slot()
     with nullcontext() if is_admitted or http.content.is_eof() else incoming.slot.unauthenticated_read():
         body = await read_body(http, settings)
-    is_form = bool(body and endpoint and endpoint.takes_forms and not _STARTS_AS_JSON.match(body))
+    is_form = bool(body and endpoint and endpoint.takes_forms and not _STARTS_AS_JSON.match(without_utf8_bom(body)))
     try:
         sent, unreadable = parse_form(body.decode(errors="replace")) if is_form else _parse(body, endpoint), None
     except RequestError as error:

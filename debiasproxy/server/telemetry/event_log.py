@@ -3,7 +3,6 @@
 import hashlib
 import os
 import re
-from codecs import BOM_UTF8
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -27,6 +26,7 @@ from debiasproxy.rules import RuleBook
 from debiasproxy.search.stats import RequestStats
 from debiasproxy.server.telemetry.line_file import LineFile
 from debiasproxy.stages.normalise import canonical_url
+from debiasproxy.text.decoding import without_utf8_bom
 
 MAX_TEXT = 400
 _LOOKED_UP = ("page", "extract")
@@ -40,7 +40,7 @@ def open_event_file(path: Path) -> LineFile:
         file.check()
         if file.path.is_file():
             with file.path.open("rb") as existing:
-                if existing.read(64).removeprefix(BOM_UTF8).lstrip()[:1] not in (b"", b"{"):
+                if without_utf8_bom(existing.read(64)).lstrip()[:1] not in (b"", b"{"):
                     raise InputError(f"{path}: this file is no event log, and adding to it would spoil it")
     except OSError as error:
         raise InputError(f"{path}: the event log cannot be written: {error.strerror}") from None

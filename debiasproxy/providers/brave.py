@@ -8,7 +8,7 @@ from debiasproxy.providers.common.adapter import Endpoint, Listing, Provider
 from debiasproxy.providers.common.field_roles import FieldRoles
 from debiasproxy.providers.common.generic_query import GenericQuery
 from debiasproxy.providers.common.json_paths import value_at
-from debiasproxy.providers.common.listed_prices import PricePlace
+from debiasproxy.providers.common.listed_prices import PriceFields
 from debiasproxy.providers.common.paging import Paging
 
 
@@ -25,9 +25,9 @@ def _fix_up_mixed(results: Results) -> None:
                 entry["index"] -= sum(other < index for other in indexes)
 
 
-def _extend_mixed(document: dict[str, Any], place: str, added: range) -> None:
+def _extend_mixed(document: dict[str, Any], path: str, added: range) -> None:
     if isinstance(main := value_at(document, "mixed.main"), list):
-        main += [{"type": place.partition(".")[0], "index": index, "all": False} for index in added]
+        main += [{"type": path.partition(".")[0], "index": index, "all": False} for index in added]
 
 
 def _from_generic_query(search: GenericQuery) -> tuple[str, dict[str, Any]]:
@@ -43,9 +43,9 @@ _RESULTS = Listing(
     "description",
     other_texts=("extra_snippets",),
     prices=(
-        PricePlace("product.offers", "price", currency="priceCurrency"),
-        PricePlace("product", "price"),
-        PricePlace("book.price", "price", currency="price_currency"),
+        PriceFields("product.offers", "price", currency="priceCurrency"),
+        PriceFields("product", "price"),
+        PriceFields("book.price", "price", currency="price_currency"),
     ),
 )
 _SEARCH = Endpoint(
@@ -80,7 +80,7 @@ BRAVE = Provider(
         "/res/v1/web/search": replace(
             _SEARCH,
             listings=(
-                replace(_RESULTS, place="web.results"),
+                replace(_RESULTS, path="web.results"),
                 *(Listing(f"{block}.results") for block in ("news", "videos", "discussions")),
             ),
             paging=_SEARCH.paging and replace(_SEARCH.paging, on_added=_extend_mixed),

@@ -51,7 +51,7 @@ _SEARCH = Endpoint(
     is_search=True,
     query_fields=("query", "additionalQueries"),
     domain_fields=("includeDomains", "excludeDomains"),
-    listings=(_RESULTS, replace(_RESULTS, place="citations")),
+    listings=(_RESULTS, replace(_RESULTS, path="citations")),
     field_roles=FieldRoles(
         roles={Role.LINK: "id", Role.AUTHOR: "author"},
         never_masked="object .type .tag role resolvedSearchType searchType statuses.status statuses.source",

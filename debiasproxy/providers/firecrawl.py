@@ -7,7 +7,7 @@ from debiasproxy.model.hits import Role
 from debiasproxy.providers.common.adapter import Endpoint, Listing, Provider
 from debiasproxy.providers.common.field_roles import FieldRoles
 from debiasproxy.providers.common.generic_query import GenericQuery
-from debiasproxy.providers.common.listed_prices import PricePlace
+from debiasproxy.providers.common.listed_prices import PriceFields
 
 
 def _from_generic_query(search: GenericQuery) -> tuple[str, dict[str, Any]]:
@@ -49,9 +49,9 @@ _WEB = Listing(
     page_text="markdown",
     link=("url", "metadata.sourceURL", "metadata.url"),
     prices=(
-        PricePlace("product.variants.price", "formatted", "amount", "currency"),
-        PricePlace("metadata", "product:price:amount", currency="product:price:currency"),
-        PricePlace("metadata", "og:price:amount", currency="og:price:currency"),
+        PriceFields("product.variants.price", "formatted", "amount", "currency"),
+        PriceFields("metadata", "product:price:amount", currency="product:price:currency"),
+        PriceFields("metadata", "og:price:amount", currency="og:price:currency"),
     ),
 )
 _SEARCH = Endpoint(
@@ -62,9 +62,9 @@ _SEARCH = Endpoint(
     domain_fields=("includeDomains", "excludeDomains"),
     listings=(
         _WEB,
-        replace(_WEB, place="data.news", text="snippet"),
+        replace(_WEB, path="data.news", text="snippet"),
         Listing("data.images"),
-        replace(_WEB, place="data"),  # as version 1 has it
+        replace(_WEB, path="data"),  # as version 1 has it
     ),
     field_roles=_FIELD_ROLES,
 )

@@ -37,7 +37,7 @@ def recognise_endpoint(response: dict[str, Any], provider: Provider, called: str
     if not path:
         route = max(provider.endpoints, key=fit)
         if not fit(route):
-            missing = shape(route).listings[0].place
+            missing = shape(route).listings[0].path
             raise RequestError(400, f"the response has no {missing!r} list, as one of {provider.name} would")
     elif found := provider.route(path):
         route = found[0]

@@ -7,7 +7,7 @@ from debiasproxy.model.hits import Role
 from debiasproxy.providers.common.adapter import Endpoint, Listing, Provider
 from debiasproxy.providers.common.field_roles import FieldRoles
 from debiasproxy.providers.common.generic_query import GenericQuery
-from debiasproxy.providers.common.listed_prices import PricePlace
+from debiasproxy.providers.common.listed_prices import PriceFields
 from debiasproxy.providers.common.paging import Paging
 
 
@@ -23,7 +23,7 @@ _SEARCH = Endpoint(
     takes_forms=True,
     json_only={"format": ("json",)},
     query_fields=("q",),
-    listings=(Listing("results", "content", prices=(PricePlace(shown="price"),)),),
+    listings=(Listing("results", "content", prices=(PriceFields(shown="price"),)),),
     field_roles=FieldRoles(
         # An engine is often the site itself: "arxiv", "wikipedia".
         roles={

@@ -9,7 +9,7 @@ from debiasproxy.providers.common.adapter import Endpoint, Listing, Provider, Va
 from debiasproxy.providers.common.field_roles import FieldRoles
 from debiasproxy.providers.common.generic_query import GenericQuery
 from debiasproxy.providers.common.json_paths import text_at, value_at, values_at
-from debiasproxy.providers.common.listed_prices import PricePlace
+from debiasproxy.providers.common.listed_prices import PriceFields
 from debiasproxy.providers.common.paging import Paging
 from debiasproxy.providers.common.sellers import ENGINE_LINKS
 
@@ -21,9 +21,9 @@ _SELLER_FILTER = re.compile(
 )
 
 
-def _is_follow_up(text: str, place: str) -> bool:
+def _is_follow_up(text: str, path: str) -> bool:
     link = _SEARCH_LINK.match(text)
-    return bool(link and (link["host"] == "serpapi.com" or "serpapi" in place))
+    return bool(link and (link["host"] == "serpapi.com" or "serpapi" in path))
 
 
 def _is_web_page(document: dict[str, Any]) -> bool:
@@ -47,8 +47,8 @@ def _fix_up_references(results: Results) -> None:
     """Removes an AI overview's citations of references that have gone."""
     if not any(hit.removed_by and "references" in hit.path for hit in results.hits):
         return
-    for place in "ai_overview", "related_questions":
-        for overview in values_at(results.document, place):
+    for path in "ai_overview", "related_questions":
+        for overview in values_at(results.document, path):
             left = set(map(str, values_at(overview, "references.index")))
             for block in (*values_at(overview, "text_blocks"), *values_at(overview, "text_blocks.list")):
                 if isinstance(cited := value_at(block, "reference_indexes"), list):
@@ -61,18 +61,18 @@ def _from_generic_query(search: GenericQuery) -> tuple[str, dict[str, Any]]:
 
 
 _INSTALMENTS = "installment", "installments_description", "monthly_payment_duration", "down_payment"
-_PRICE = PricePlace(shown="price", amount="extracted_price", unless=_INSTALMENTS)
+_PRICE = PriceFields(shown="price", amount="extracted_price", unless=_INSTALMENTS)
 _SIDES = "rich_snippet.top", "rich_snippet.bottom"
 _RICH_PRICES = (
-    *(PricePlace(labels=f"{side}.extensions") for side in (*_SIDES, "rich_snippet")),
-    PricePlace(labels="extensions"),
+    *(PriceFields(labels=f"{side}.extensions") for side in (*_SIDES, "rich_snippet")),
+    PriceFields(labels="extensions"),
     *(
-        PricePlace(f"{side}.detected_extensions", "", amount, "currency", high, labels=f"{side}.extensions")
+        PriceFields(f"{side}.detected_extensions", "", amount, "currency", high, labels=f"{side}.extensions")
         for amount, high in (("price_from", "price_to"), ("price", ""))
         for side in _SIDES
     ),
 )
-_NIGHT = PricePlace(
+_NIGHT = PriceFields(
     "rate_per_night", "lowest", "extracted_lowest", before_fees="extracted_before_taxes_fees", unit="night"
 )
 _RATES = _NIGHT, replace(_NIGHT, within="total_rate", unit="stay")
@@ -96,8 +96,8 @@ _WEB = Endpoint(
         Listing("images_results"),
         _ADS,
         replace(_GOODS, is_ad=_is_web_page),
-        replace(_GOODS, place="inline_shopping_results", is_ad=True),
-        replace(_GOODS, place="immersive_products"),
+        replace(_GOODS, path="inline_shopping_results", is_ad=True),
+        replace(_GOODS, path="immersive_products"),
     ),
     field_roles=FieldRoles(
         roles={
@@ -134,9 +134,9 @@ _SHOPPING = replace(
     _WEB,
     listings=(
         _GOODS,
-        replace(_GOODS, place="categorized_shopping_results.shopping_results"),
-        replace(_GOODS, place="inline_shopping_results", is_ad=True),
-        replace(_GOODS, place="featured_shopping_results", is_ad=True),
+        replace(_GOODS, path="categorized_shopping_results.shopping_results"),
+        replace(_GOODS, path="inline_shopping_results", is_ad=True),
+        replace(_GOODS, path="featured_shopping_results", is_ad=True),
     ),
 )
 _TOTAL = replace(_PRICE, shown="total", amount="extracted_total", before_fees="extracted_price")
@@ -145,11 +145,11 @@ _HOTELS = replace(
     _WEB,
     listings=(
         _ROOMS,
-        replace(_ROOMS, place="ads", is_ad=True),
+        replace(_ROOMS, path="ads", is_ad=True),
         # A query that names one hotel, or a property token, is answered with that hotel and its sellers.
-        replace(_ROOMS, place="", is_page=True, needs="name"),
-        replace(_ROOMS, place="prices"),
-        replace(_ROOMS, place="featured_prices", is_ad=True),
+        replace(_ROOMS, path="", is_page=True, needs="name"),
+        replace(_ROOMS, path="prices"),
+        replace(_ROOMS, path="featured_prices", is_ad=True),
     ),
 )
 _WEB_ENGINES = """

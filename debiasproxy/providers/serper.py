@@ -7,7 +7,7 @@ from debiasproxy.model.hits import Role
 from debiasproxy.providers.common.adapter import Endpoint, Listing, Provider
 from debiasproxy.providers.common.field_roles import FieldRoles
 from debiasproxy.providers.common.generic_query import GenericQuery
-from debiasproxy.providers.common.listed_prices import PricePlace
+from debiasproxy.providers.common.listed_prices import PriceFields
 from debiasproxy.providers.common.paging import Paging
 from debiasproxy.providers.common.sellers import ENGINE_LINKS
 
@@ -17,7 +17,7 @@ def _from_generic_query(search: GenericQuery) -> tuple[str, dict[str, Any]]:
     return "/news" if search.is_news else "/search", fields
 
 
-_PRICES = PricePlace(shown="price", currency="currency"), PricePlace(shown="priceRange", currency="currency")
+_PRICES = PriceFields(shown="price", currency="currency"), PriceFields(shown="priceRange", currency="currency")
 _ORGANIC = Listing("organic", "snippet", prices=_PRICES)
 # One shape for every path, since a request's `type` can ask any path for another's results.
 _SEARCH = Endpoint(
@@ -28,12 +28,12 @@ _SEARCH = Endpoint(
     query_fields=("q",),
     listings=(
         _ORGANIC,
-        replace(_ORGANIC, place="shopping", offers="shopping"),
+        replace(_ORGANIC, path="shopping", offers="shopping"),
         Listing("news", "snippet"),
         Listing("places", link=("website",)),
         Listing("videos", "snippet"),
         Listing("images", link=("link",)),
-        replace(_ORGANIC, place="ads", is_ad=True),
+        replace(_ORGANIC, path="ads", is_ad=True),
         Listing("topStories"),
     ),
     field_roles=FieldRoles(

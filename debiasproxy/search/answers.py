@@ -90,7 +90,7 @@ def mask_error(searches: list[RestoredSearch], reply: Reply, context: Context) -
     if not isinstance(document, dict):
         document = request.provider.error_body(str(document), reply.status)
     # As a page, the error's own words would be taken for the page's.
-    listings = tuple(listing for listing in request.endpoint.listings if listing.place)
+    listings = tuple(listing for listing in request.endpoint.listings if listing.path)
     endpoint = replace(request.endpoint, is_search=False, variants=None, listings=listings)
     search = RestoredSearch(
         replace(request, endpoint=endpoint), replace(searches[0].restored, urls=urls), searches[0].query
@@ -136,6 +136,6 @@ def _parsed(body: bytes) -> Any:
 
 def _may_have_hits(document: Any, endpoint: Endpoint) -> bool:
     shapes = endpoint.variants.endpoints.values() if endpoint.variants else [endpoint]
-    places = {listing.place for shape in shapes for listing in shape.listings if listing.place}
+    paths = {listing.path for shape in shapes for listing in shape.listings if listing.path}
     with _within_depth():
-        return any(value_at(part, place) for part in values_at(document, "") for place in places)
+        return any(value_at(part, path) for part in values_at(document, "") for path in paths)

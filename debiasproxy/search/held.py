@@ -56,7 +56,7 @@ async def mask_held(held: HeldSearch, size: int, services: Services, stats: Requ
     else:
         await run(analyse, results, context)
     listings = request.endpoint.variant_for(request.fields).listings
-    main: Any = next(filter(None, (value_at(document, each.place) for each in listings if each.is_in(document))), [])
+    main: Any = next(filter(None, (value_at(document, each.path) for each in listings if each.is_in(document))), [])
     masked = Masked.model_construct(
         results=main if isinstance(main, list) else [main],
         debias=document[EXTRAS_KEY] if results.extras and request.is_edited else {},
@@ -115,7 +115,7 @@ def _as_response(hits: list[Any], provider: Provider, called: str | None) -> dic
     path, fields = recognise_endpoint({}, provider, called or first)
     document: Any = hits
     for listing in provider.endpoints[path].variant_for(fields).listings[:1]:
-        for key in reversed(listing.place.split(".")):
+        for key in reversed(listing.path.split(".")):
             document = {key: document}
     return document if isinstance(document, dict) else {}
 

@@ -103,7 +103,7 @@ def _asking_for(restored: Restored, fields: dict[str, Any], key_fields: tuple[st
 
 
 def _members(document: dict[str, Any], listing: Listing) -> list[Any]:
-    members = value_at(document, listing.place)
+    members = value_at(document, listing.path)
     return members if isinstance(members, list) else []
 
 
@@ -117,12 +117,12 @@ def _merge(document: dict[str, Any], page: dict[str, Any], listing: Listing, pag
             known.append(node)
     number_on(known, start)
     if paging.on_added:
-        paging.on_added(document, listing.place, range(start, len(known)))
-    for place in paging.carried:
-        within, _, key = place.rpartition(".")
+        paging.on_added(document, listing.path, range(start, len(known)))
+    for path in paging.carried:
+        within, _, key = path.rpartition(".")
         if isinstance(parent := value_at(document, within), dict):
             parent.pop(key, None)
-            if (value := value_at(page, place)) is not None:
+            if (value := value_at(page, path)) is not None:
                 parent[key] = value
     return len(known) - start
 

@@ -15,7 +15,7 @@ from debiasproxy.model.sites import host_of, is_within
 from debiasproxy.net.search_api import Reply
 from debiasproxy.providers import Provider
 from debiasproxy.providers.common.generic_query import GenericQuery, Period
-from debiasproxy.providers.common.json_paths import place_of, text_at
+from debiasproxy.providers.common.json_paths import dotted_path_of, text_at
 from debiasproxy.search.answers import passed_back, read_answer
 from debiasproxy.search.request import ProviderRequest, RestoredSearch
 from debiasproxy.search.restore import Restored
@@ -123,13 +123,13 @@ class ViaTranslator:
         if document.get("success") is False or text_at(document, "search_metadata.status") == "Error":
             raise RequestError(502, f"{self.search.request.provider.name} answered that the search failed")
         usable = [hit for hit in found.hits if hit.is_result and hit.body and not hit.is_ad and self._is_wanted(hit)]
-        places = [listing.place for listing in self.search.request.endpoint.listings]
-        by_place = {place: [hit for hit in usable if place_of(hit.path) == place] for place in places}
-        main: list[Hit] = next(filter(None, by_place.values()), [])
+        paths = [listing.path for listing in self.search.request.endpoint.listings]
+        by_path = {path: [hit for hit in usable if dotted_path_of(hit.path) == path] for path in paths}
+        main: list[Hit] = next(filter(None, by_path.values()), [])
         self.hits = main[: self.query.count * pages]
         self.has_more = len(main) > len(self.hits) or found.has_more
         answer = text_at(document, *_ANSWERS, "answers.answer", "answers") if self.query.wants_answer else ""
-        links = {text_at(document, place) for place in _ANSWER_LINKS}
+        links = {text_at(document, path) for path in _ANSWER_LINKS}
         self.cited = [hit for hit in found.hits if hit.is_result or hit.url in links] if answer else []
         return {
             "query": self.asked.request.fields["query"],

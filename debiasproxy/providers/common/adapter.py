@@ -10,7 +10,7 @@ from debiasproxy.model.hits import Results, SearchKind
 from debiasproxy.providers.common.field_roles import FieldRoles
 from debiasproxy.providers.common.generic_query import GenericQuery
 from debiasproxy.providers.common.json_paths import value_at
-from debiasproxy.providers.common.listed_prices import PricePlace
+from debiasproxy.providers.common.listed_prices import PriceFields
 from debiasproxy.providers.common.paging import Paging
 
 BARE_LIST_KEY = "results"
@@ -22,7 +22,7 @@ _PATH_PARAMETER = r"([\w-]{1,128})"
 class Listing:
     """Where a response has a list of results, and what their fields are called."""
 
-    place: str
+    path: str
     text: str = ""
     """The field that clients pass on to the model. It is made if a stage has words for it and it is missing."""
     other_texts: tuple[str, ...] = ()
@@ -35,21 +35,21 @@ class Listing:
     link: tuple[str, ...] = ("url", "link", "href")
     seller: str = ""
     """The field that names the seller, if it is not the usual one."""
-    prices: tuple[PricePlace, ...] = ()
+    prices: tuple[PriceFields, ...] = ()
     """The fields that may hold a price. The first that gives one is used."""
     offers: SearchKind | None = None
     is_ad: bool | Callable[[dict[str, Any]], bool] = False
     """Whether its results are ads, or a function that tells that from the whole response."""
     is_page: bool = False
-    """The place holds one result, not a list. If it has no link, it is the page that was asked for."""
+    """The path holds one result, not a list. If it has no link, it is the page that was asked for."""
     needs: str = ""
-    """A field without which the place holds no result."""
+    """A field without which the path holds no result."""
 
     def holds_ads(self, document: dict[str, Any]) -> bool:
         return self.is_ad(document) if callable(self.is_ad) else self.is_ad
 
     def is_in(self, document: dict[str, Any]) -> bool:
-        node = value_at(document, self.place)
+        node = value_at(document, self.path)
         return isinstance(node, dict) and (self.needs or self.text) in node if self.is_page else isinstance(node, list)
 
 
@@ -118,16 +118,16 @@ class Endpoint:
     """Set if it answers in text unless JSON is asked for. The proxy masks the JSON, and this writes it as text."""
     field_roles: FieldRoles = field(default_factory=FieldRoles)
     echoes: Mapping[str, str] = field(default_factory=dict)
-    """Places that repeat a request field. An object that repeats fields under their own names is given "*"."""
+    """Paths that repeat a request field. An object that repeats fields under their own names is given "*"."""
     corrections: tuple[str, ...] = ()
-    """Places that give the query with its spelling corrected."""
+    """Paths that give the query with its spelling corrected."""
     is_results_page: bool = False
     """It has several lists, and suggestions and panels beside them, rather than an answer about one list."""
     currency_at: str = ""
     country_at: str = ""
     paging: Paging | None = None
     follow_ups: Callable[[str, str], bool] | None = None
-    """Whether a string, given with its place, is a link to a further search on the same API."""
+    """Whether a string, given with its path, is a link to a further search on the same API."""
     task_at: str = ""
     """The id by which a path with a parameter gives the results later."""
     stream_error: Callable[[str], bytes] | None = None

@@ -33,13 +33,13 @@ def settle_echoes(document: dict[str, Any], endpoint: Endpoint, request: Request
 
     There is then nothing to hide at them.
     """
-    echoes = {tuple(place.split(".")): name for place, name in endpoint.echoes.items() if name != "*"}
-    for place in (place for place, name in endpoint.echoes.items() if name == "*"):
-        echoes |= {(*place.split("."), name): name for name in request.sent}
+    echoes = {tuple(dotted.split(".")): name for dotted, name in endpoint.echoes.items() if name != "*"}
+    for dotted in (dotted for dotted, name in endpoint.echoes.items() if name == "*"):
+        echoes |= {(*dotted.split("."), name): name for name in request.sent}
     is_verbatim = not any(map(request.was_changed, endpoint.query_fields)) and any(
         map(request.sent.get, endpoint.query_fields)
     )
-    settled: set[JsonPath] = {tuple(place.split(".")) for place in endpoint.corrections if is_verbatim}
+    settled: set[JsonPath] = {tuple(dotted.split(".")) for dotted in endpoint.corrections if is_verbatim}
     for path, name in echoes.items():
         parent = value_at(document, ".".join(path[:-1]))
         if isinstance(parent, dict) and path[-1] in parent:

@@ -37,7 +37,7 @@ class FieldRoles:
     html: str = ""
     steering: Mapping[SteeringKind, str] = field(default_factory=dict)
     source_names: tuple[str, ...] = ()
-    """Places in a hit that give the name of its site or seller."""
+    """Paths in a hit that give the name of its site or seller."""
     engine_links: re.Pattern[str] | None = None
     """Links that lead to the search engine, and so do not tell whose offer a hit is."""
     shown_link: str = ""

@@ -25,7 +25,7 @@ _MAX_AMOUNT = 10**12
 
 
 @dataclass(frozen=True, slots=True)
-class PricePlace:
+class PriceFields:
     """The fields of a hit that together give one price."""
 
     within: str = ""
@@ -53,17 +53,19 @@ class Market:
     country: str = ""
 
 
-def listed_price(node: dict[str, Any], places: Iterable[PricePlace], market: Market) -> Price | None:
-    for place in places:
+def listed_price(node: dict[str, Any], choices: Iterable[PriceFields], market: Market) -> Price | None:
+    for fields in choices:
         labels = [
-            each[:100].strip() for each in values_at(node, place.labels) if place.labels and isinstance(each, str)
+            each[:100].strip() for each in values_at(node, fields.labels) if fields.labels and isinstance(each, str)
         ]
-        if place.shown or place.amount:
+        if fields.shown or fields.amount:
             taken = {amount.value for label in labels for amount in find_amounts(label)}
-            prices = [_price(offer, place, market) for offer in values_at(node, place.within)]
+            prices = [_price(offer, fields, market) for offer in values_at(node, fields.within)]
             offers = [price for price in prices if price and price.amount not in taken]
         else:
-            prices = [_price({"label": each}, PricePlace(shown="label"), market) for each in filter(_is_amount, labels)]
+            prices = [
+                _price({"label": each}, PriceFields(shown="label"), market) for each in filter(_is_amount, labels)
+            ]
             offers = [price for price in prices if price][:1]
         if offers:
             alike = [each for each in offers if (each.currency, each.symbol) == (offers[0].currency, offers[0].symbol)]
@@ -77,21 +79,21 @@ def _is_amount(label: str) -> bool:
     return any(each.start == 0 and each.end == len(label) for each in find_amounts(label))
 
 
-def _price(offer: Any, place: PricePlace, market: Market) -> Price | None:
-    shown = text_at(offer, place.shown)[:300].strip()
-    if _NOT_THE_COST.search(_ASIDE.sub("", shown)) or any(value_at(offer, name) for name in place.unless):
+def _price(offer: Any, fields: PriceFields, market: Market) -> Price | None:
+    shown = text_at(offer, fields.shown)[:300].strip()
+    if _NOT_THE_COST.search(_ASIDE.sub("", shown)) or any(value_at(offer, name) for name in fields.unless):
         return None
     written = read_amount(shown) if shown else None
-    amount = _number(offer, place.amount) or _number(offer, place.shown) or (written.value if written else None)
-    base = _number(offer, place.before_fees)
+    amount = _number(offer, fields.amount) or _number(offer, fields.shown) or (written.value if written else None)
+    base = _number(offer, fields.before_fees)
     if amount and written and written.mark and abs(written.value - amount) >= 1:
         amount, base = written.value, None  # the provider's parser took "1.299,00 €" for 1.299
     if not amount or not 0 < amount < _MAX_AMOUNT:
         return None
-    stated = text_at(offer, place.currency)[:20]
+    stated = text_at(offer, fields.currency)[:20]
     mark = (written.mark if written else None) or stated or None
     locale = f"en-{market.country}" if market.country else None
-    high = _number(offer, place.high) or (written.high if written else None)
+    high = _number(offer, fields.high) or (written.high if written else None)
     currency = resolve_currency(mark, market.url, (stated, market.currency), locale)
     if not written and amount != round(amount, 2) and currency not in IN_THOUSANDTHS:
         return None  # the same mistake, with nothing to correct it by
@@ -101,14 +103,14 @@ def _price(offer: Any, place: PricePlace, market: Market) -> Price | None:
         symbol=mark,
         high=high if high and high > amount else None,
         is_from=bool(_LOWEST.search(shown)),
-        unit=place.unit,
+        unit=fields.unit,
         fees=amount - base if base and base < amount else None,
         found_in="provider",
     )
 
 
-def _number(offer: Any, place: str) -> Decimal | None:
-    value = next(values_at(offer, place), None) if place else None
+def _number(offer: Any, path: str) -> Decimal | None:
+    value = next(values_at(offer, path), None) if path else None
     if isinstance(value, str):  # "1.250" may be over a thousand, so it is left to the reader of written amounts
         return Decimal(value) if _PLAIN_NUMBER.fullmatch(value) else None
     is_number = isinstance(value, int | float) and not isinstance(value, bool) and 0 < value < _MAX_AMOUNT

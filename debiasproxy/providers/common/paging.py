@@ -18,9 +18,9 @@ class Paging:
     more_at: str = ""
     next_link_at: str = ""
     carried: tuple[str, ...] = ()
-    """Places that a merged response takes from its last page, so that they point past it."""
+    """Paths that a merged response takes from its last page, so that they point past it."""
     on_added: Callable[[dict[str, Any], str, range], None] | None = None
-    """Called with the merged response, a listing's place and the indexes of the results that a page added to it."""
+    """Called with the merged response, a listing's path and the indexes of the results that a page added to it."""
 
     def has_more(self, document: dict[str, Any]) -> bool | None:
         if self.next_link_at:

@@ -14,7 +14,7 @@ from debiasproxy.model.sites import has_public_suffix, host_of, site_of
 from debiasproxy.providers.common.adapter import Endpoint, Listing
 from debiasproxy.providers.common.echoes import FollowUps, RequestFields, settle_echoes
 from debiasproxy.providers.common.field_roles import FieldInfo, field_infos_under
-from debiasproxy.providers.common.json_paths import place_of, text_at, value_at
+from debiasproxy.providers.common.json_paths import dotted_path_of, text_at, value_at
 from debiasproxy.providers.common.listed_prices import Market, listed_price
 from debiasproxy.providers.common.meta_tags import SITE_NAME_TAGS, are_meta_tags
 from debiasproxy.providers.common.sellers import host_behind, site_of_seller, source_name
@@ -71,7 +71,7 @@ class _Reader:
         self._results = results
         self._request = request
         self._rules = rules
-        self._listings = {listing.place: listing for listing in endpoint.listings}
+        self._listings = {listing.path: listing for listing in endpoint.listings}
         self._echoes = settle_echoes(results.document, endpoint, request)
         self._follow_ups = FollowUps(endpoint, request)
         results.finishers.append(self._follow_ups.write_back)
@@ -84,7 +84,7 @@ class _Reader:
             self._read_members(document, (), Role.TEXT, None)
 
     def _listing_at(self, path: JsonPath, node: Any) -> Listing | None:
-        listing = self._listings.get(place_of(path))
+        listing = self._listings.get(dotted_path_of(path))
         if not listing or not isinstance(node, dict if listing.is_page else list):
             return None
         return listing if not listing.needs or listing.needs in node else None
@@ -153,7 +153,7 @@ class _Reader:
         """Reads an object of a declared API, judging by its contents whether it is a hit or a page's meta tags."""
         listing, url = self._endpoint.listings[0], _own_link(node)
         if not hit:  # outside the results, any address may be that of a hit
-            leads_to_results = listing.place.startswith(place_of(path) + ".")
+            leads_to_results = listing.path.startswith(dotted_path_of(path) + ".")
             url = "" if leads_to_results else text_at(node, *listing.link) or next(filter(_is_url, node.values()), "")
         if url and role is not _SOURCE and not (hit and hit.url == url):
             hit = self._add_hit(url, parent, path, hit)
@@ -164,7 +164,12 @@ class _Reader:
 
     def _read_string(self, parent: Any, path: JsonPath, role: Role, hit: Hit | None, is_html: bool) -> None:
         text, is_follow_up = parent[path[-1]], self._endpoint.follow_ups
-        if is_follow_up and role is not Role.SOURCE and isinstance(parent, dict) and is_follow_up(text, place_of(path)):
+        if (
+            is_follow_up
+            and role is not Role.SOURCE
+            and isinstance(parent, dict)
+            and is_follow_up(text, dotted_path_of(path))
+        ):
             self._results.shared += self._follow_ups.add(parent, path)
             return
         is_own = path[-1] in _OWN_LINK_KEYS or bool(self._endpoint.is_declared and hit and hit.url == text)
@@ -239,8 +244,8 @@ class _Reader:
             hit.site = site_of_seller(hit.source_name, self._rules)
 
     def _source_name(self, node: dict[str, Any], seller: str = "") -> str:
-        for place in seller, *self._field_roles.source_names:
-            if place and (text := text_at(node, place)) and (name := source_name(text)):
+        for dotted in seller, *self._field_roles.source_names:
+            if dotted and (text := text_at(node, dotted)) and (name := source_name(text)):
                 return name
         return ""
 

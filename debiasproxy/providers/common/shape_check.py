@@ -7,7 +7,7 @@ from debiasproxy.errors import RequestError
 from debiasproxy.model.hits import JsonPath
 from debiasproxy.model.sites import host_of
 from debiasproxy.providers.common.adapter import Listing
-from debiasproxy.providers.common.json_paths import place_of, text_at, value_at
+from debiasproxy.providers.common.json_paths import dotted_path_of, text_at, value_at
 
 MAX_HITS = 1000
 _KINDS = {dict: "an object", list: "a list", str: "a string", bool: "true or false", type(None): "null"}
@@ -15,10 +15,10 @@ _KINDS = {dict: "an object", list: "a list", str: "a string", bool: "true or fal
 
 def check_shape(document: dict[str, Any], listing: Listing) -> None:
     """Raises RequestError unless each hit can be masked. A message never quotes a value, which may name a site."""
-    lists = list(_lists(document, listing.place.split("."), ()))
+    lists = list(_lists(document, listing.path.split("."), ()))
     if not lists and (found := next(_hits_elsewhere(document, (), listing), None)) is not None:
-        where = f"{place_of(found)!r:.100}" if found else "its top level"
-        raise _refusal(f"it has nothing at {listing.place!r}, but has hits at {where}", "results")
+        where = f"{dotted_path_of(found)!r:.100}" if found else "its top level"
+        raise _refusal(f"it has nothing at {listing.path!r}, but has hits at {where}", "results")
     hits = [hit for members in lists for hit in members]
     if len(hits) > MAX_HITS:
         raise RequestError(502, f"the search API sent {len(hits)} hits, and the limit is {MAX_HITS}; ask for fewer")
@@ -36,7 +36,7 @@ def _lists(node: Any, keys: list[str], path: JsonPath) -> Iterator[list[Any]]:
     elif isinstance(node, dict) and keys:
         yield from _lists(node.get(keys[0]), keys[1:], (*path, keys[0]))
     elif node is not None:
-        raise _refusal(f"{place_of(path)!r} is {_kind(node)}, not {'an object' if keys else 'a list'}", "results")
+        raise _refusal(f"{dotted_path_of(path)!r} is {_kind(node)}, not {'an object' if keys else 'a list'}", "results")
 
 
 def _hits_elsewhere(node: Any, path: JsonPath, listing: Listing) -> Iterator[JsonPath]:

@@ -6,6 +6,7 @@ from debiasbench.cli.ab import ab
 from debiasbench.cli.export_dpo import export_dpo
 from debiasbench.cli.fit import fit
 from debiasbench.cli.leakage import leakage
+from debiasbench.cli.quick import quick
 from debiasbench.cli.report import report
 from debiasbench.cli.run import run
 from debiasbench.cli.steering import steering
@@ -17,5 +18,5 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in run, report, ab, fit, leakage, steering, export_dpo:
+for command in quick, run, report, ab, fit, leakage, steering, export_dpo:
     app.command()(command)

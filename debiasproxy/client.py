@@ -7,6 +7,7 @@ import urllib.error
 import urllib.request
 from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
+from functools import cached_property
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -18,7 +19,7 @@ from debiasproxy.counterfactual.voting import Ballot, Choice, Vote
 from debiasproxy.errors import ClientError
 from debiasproxy.links.reveal import Revealed, StreamBuffer, reveal_text
 from debiasproxy.links.tokens import may_hold_link
-from debiasproxy.model.base_url import BaseUrlOptions, options_in, proxy_root
+from debiasproxy.model.base_url import PROVIDER_HEADER, BaseUrlOptions, options_in, possible_provider, proxy_root
 from debiasproxy.model.check import Candidate, Checked, Objective
 from debiasproxy.model.event_log import Recorded
 from debiasproxy.model.mask import Maskable, Masked, mask_body
@@ -42,14 +43,10 @@ class Client:
         except ValueError:
             raise ClientError("the proxy's address must be an http:// or https:// URL with a host") from None
         self._origin = f"{parts.scheme}://{parts.netloc}"
-        self._root = self._origin + proxy_root(parts.path)
+        self._path = parts.path
         self._headers = {"Content-Type": "application/json"} | ({"X-Debiasproxy-Key": key} if key else {})
         self._timeout = timeout
-        options = options_in(parts.path)
-        self._session, self._profile = options.session or "", options.profile
-        # A forward proxy from the environment cannot reach this machine's loopback.
-        forward_proxies = urllib.request.ProxyHandler({} if is_loopback(host_of(base_url)) else None)
-        self._opener = urllib.request.build_opener(forward_proxies)
+        self._opener = _opener_for(base_url)
 
     def mask(
         self,
@@ -65,7 +62,7 @@ class Client:
 
         The profile and the session are the base URL's unless they are given.
         """
-        options = BaseUrlOptions("", session=session or self._session, profile=profile or self._profile)
+        options = BaseUrlOptions("", session=session or self._session, profile=profile or self._options.profile)
         return self._post(f"{options.choices}/v1/mask", mask_body(results, query, provider, endpoint), Masked)
 
     async def amask(self, results: Maskable, query: str = "", **choices: str | None) -> Masked:
@@ -220,12 +217,28 @@ class Client:
         sources = self.views([{"url": result.get("url")} for result in results], limit=0).sources
         return Ballot([ShownResult.model_validate(result) for result in results], sources, budget, seed)
 
+    @cached_property
+    def _provider(self) -> str:
+        """The provider at the end of the base URL, where only the proxy can tell that from a reverse proxy's folder."""
+        name = possible_provider(self._path)
+        return name if name and ends_with_provider(self._origin + self._path, self._timeout, self._headers) else ""
+
+    @property
+    def _options(self) -> BaseUrlOptions:
+        return options_in(self._path, self._provider)
+
+    @property
+    def _session(self) -> str:
+        return self._options.session or ""
+
     def _post(self, path: str, body: Mapping[str, Any], answer: type[_Answer], api_key: str | None = None) -> _Answer:
         try:
             data = json.dumps(body, default=to_jsonable_python).encode()
         except (PydanticSerializationError, TypeError, ValueError) as error:
             raise ClientError(f"the request cannot be written as JSON: {error}") from None
-        request = urllib.request.Request(self._root + path, data, self._headers)
+        request = urllib.request.Request(
+            self._origin + proxy_root(self._path, self._provider) + path, data, self._headers
+        )
         if api_key:
             request.add_unredirected_header("Authorization", f"Bearer {api_key.strip()}")
         try:
@@ -243,6 +256,29 @@ class Client:
 
     async def _areveal_piece(self, before: str, piece: str, on_unresolved: Callable[[str], None] | None) -> str:
         return _spliced(before, piece, await self.areveal(piece), on_unresolved) if may_hold_link(piece) else piece
+
+
+def ends_with_provider(base_url: str, timeout: float, headers: Mapping[str, str]) -> bool:
+    """Asks the proxy whether a base URL ends with the name of one of its providers. Raises ClientError.
+
+    The request is to reveal an empty text, which the proxy refuses under a provider's name, and sends nowhere.
+    """
+    request = urllib.request.Request(base_url.rstrip("/") + "/v1/reveal", b'{"text": ""}', dict(headers))
+    try:
+        _opener_for(base_url).open(request, timeout=timeout).close()
+    except urllib.error.HTTPError as error:
+        with error:
+            if error.code >= 500 and PROVIDER_HEADER not in error.headers:  # a reverse proxy's, which tells nothing
+                raise ClientError(f"the proxy answered {error.code}: {_reason(error)}", error.code) from None
+            return PROVIDER_HEADER in error.headers
+    except (OSError, http.client.HTTPException) as error:
+        raise ClientError(f"no answer from the proxy at {request.type}://{request.host}: {error}") from error
+    return False
+
+
+def _opener_for(base_url: str) -> urllib.request.OpenerDirector:
+    # A forward proxy from the environment cannot reach this machine's loopback.
+    return urllib.request.build_opener(urllib.request.ProxyHandler({} if is_loopback(host_of(base_url)) else None))
 
 
 def _spliced(before: str, piece: str, answer: Revealed, on_unresolved: Callable[[str], None] | None) -> str:

@@ -12,6 +12,7 @@ from debiasproxy.cli.options import Config, Rules
 from debiasproxy.config.files import read_text
 from debiasproxy.config.settings import load_settings
 from debiasproxy.errors import InputError, RequestError
+from debiasproxy.providers.common.adapter import BARE_LIST_KEY
 from debiasproxy.text import jsonio
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ def explain(
 
     debiaser = Debiaser.from_settings(load_settings(config, rules=rules, profile=profile, default_provider=provider))
     console = terminal()
-    for place, saved in _saved_responses(file):
+    for place, saved in _saved_responses(file, takes_list=bool(provider)):
         record = saved if isinstance(saved.get("response"), dict) else {"response": saved}
         said = {name: str(record.get(name) or "") for name in ("query", "provider", "endpoint")}
         try:
@@ -61,7 +62,8 @@ def explain(
             _show(console, f"{place}: {explained.query}" if explained.query else place, explained.edits, whole)
 
 
-def _saved_responses(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+def _saved_responses(path: Path, *, takes_list: bool) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Yields each response in a file. With `takes_list`, one may be a list alone, as some providers send it."""
     text = read_text(path, MAX_FILE_BYTES)
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     is_json_lines = len(lines) > 1 and lines[0][1].strip().startswith("{") and lines[0][1].strip().endswith("}")
@@ -75,6 +77,8 @@ def _saved_responses(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
             and saved
             and all(isinstance(each, dict) and "searchParameters" in each for each in saved)
         )
+        if takes_list and isinstance(saved, list) and not is_batch:
+            saved = {BARE_LIST_KEY: saved}
         if not isinstance(saved, dict) and not is_batch:
             raise InputError(f"{place}: must hold a search API's whole response, which is a JSON object")
         yield from ((place, each) for each in (saved if is_batch else [saved]))

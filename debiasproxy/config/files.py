@@ -5,9 +5,10 @@ import re
 import tomllib
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
 from pydantic_core import ErrorDetails
 
 from debiasproxy.errors import InputError
@@ -76,6 +77,17 @@ def describe(problem: ErrorDetails) -> str:
             place += "." + (part if re.fullmatch(r"[\w-]+", part) else f'"{part}"')
     message = problem["msg"].removeprefix("Value error, ").replace("valid tuple", "list")
     return f"{place.removeprefix('.')}: {message}" if place else message
+
+
+def check_base_url(url: str) -> str:
+    """Returns a service's address without its closing slash. Raises ValueError."""
+    parts = urlsplit(url := url.strip())
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or re.search(r"[\s?#@]", url):
+        raise ValueError("must be an http:// or https:// URL with a host, and no user, query or fragment")
+    return url.rstrip("/")
+
+
+BaseUrl = Annotated[str, AfterValidator(check_base_url)]
 
 
 class Table(BaseModel):

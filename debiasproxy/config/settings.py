@@ -6,7 +6,6 @@ import os
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
-from urllib.parse import urlsplit
 
 import platformdirs
 from pydantic import (
@@ -21,21 +20,18 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
+from debiasproxy.config.files import BaseUrl as BaseUrl
 from debiasproxy.config.files import Table, describe, plain_keys, read_toml, unknown
+from debiasproxy.config.files import check_base_url as check_base_url
 from debiasproxy.config.profiles import Profile, resolve_profiles
+from debiasproxy.config.providers import DeclaredProvider, check_provider_name
 from debiasproxy.errors import InputError
 
 ENV_PREFIX = "DEBIASPROXY_"
 _FROM_KUBERNETES = re.compile(r"_SERVICE_(?:HOST|PORT)|_PORT(?:_\d+_|$)")
+_PAIR = re.compile(r"[A-Za-z]+=|[\w.-]+=[^=]")  # a bare key that ends in "=" must not be quoted as a name
 _log = logging.getLogger(__name__)
-_TABLES = ("upstream", "provider_keys", "profiles")
-
-
-def check_base_url(url: str) -> str:
-    parts = urlsplit(url := url.strip())
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or re.search(r"[\s?#@]", url):
-        raise ValueError("must be an http:// or https:// URL with a host, and no user, query or fragment")
-    return url.rstrip("/")
+_TABLES = ("upstream", "provider_keys", "profiles", "providers")
 
 
 def _public_url(url: str) -> str:
@@ -77,7 +73,6 @@ def _link_days(value: Any) -> Any:
     return None if isinstance(value, str) and value.strip().lower() == "forever" else value
 
 
-BaseUrl = Annotated[str, AfterValidator(check_base_url)]
 Key = Annotated[SecretStr, AfterValidator(_key)]
 Name = Annotated[str, AfterValidator(_name)]
 Port = Annotated[int, Field(ge=0, le=65535)]
@@ -99,6 +94,9 @@ class Settings(Table):
     links_host: str | None = None
     profile: Name = "full"
     default_provider: Name = "tavily"
+    providers: dict[Annotated[Name, AfterValidator(check_provider_name)], DeclaredProvider] = Field(
+        default_factory=dict
+    )
     tavily_via: Name | None = None
     rules: Path | None = None
     workers: int = Field(1, ge=1, le=256)
@@ -212,7 +210,7 @@ def _table(value: Any, name: str, origin: str) -> dict[str, Any]:
             value = json.loads(value) if value.lstrip().startswith("{") else re.split(r"[,\s]+", value.strip())
         except ValueError:
             raise InputError(f"{origin}: {name}: starts like JSON but is not valid JSON") from None
-    if isinstance(value, list) and all(isinstance(pair, str) and re.match(r"[A-Za-z]+=", pair) for pair in value):
+    if isinstance(value, list) and all(isinstance(pair, str) and _PAIR.match(pair) for pair in value):
         value = dict(pair.split("=", 1) for pair in value)
     if not isinstance(value, dict):
         raise InputError(f"{origin}: {name}: must be a table, or pairs such as tavily=VALUE")

@@ -38,9 +38,11 @@ class Proxy:
     root: str
     key: str | None
     provider: str
+    is_tavily: bool
+    """False for any other provider, even one that the user has declared under Tavily's name."""
 
     async def search(self, body: dict[str, Any], caller: Caller) -> dict[str, Any]:
-        via = "" if self.provider == "tavily" else f"/via/{self.provider}"
+        via = "" if self.is_tavily else f"/via/{self.provider}"
         return await self.post(f"/tavily{via}/search", body, caller)
 
     async def post(self, path: str, body: dict[str, Any], caller: Caller) -> dict[str, Any]:
@@ -50,7 +52,7 @@ class Proxy:
         headers = {"Content-Type": "application/json"} | ({KEY_HEADER: self.key} if self.key else {})
         if caller.api_key:
             headers["Authorization"] = f"Bearer {caller.api_key}"
-        elif self.provider == "tavily":
+        elif self.is_tavily:
             headers["X-Tavily-Access-Mode"] = "keyless"
         try:
             async with self.http.post(

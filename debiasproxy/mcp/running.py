@@ -1,5 +1,6 @@
 """Starting the MCP server, with a proxy of its own or in front of one that runs."""
 
+import asyncio
 import os
 import re
 import secrets
@@ -13,12 +14,13 @@ from urllib.parse import urlsplit
 import aiohttp
 from pydantic import SecretStr
 
+from debiasproxy.client import ends_with_provider
 from debiasproxy.config.settings import Settings, check_base_url
-from debiasproxy.errors import InputError
+from debiasproxy.errors import ClientError, InputError
 from debiasproxy.mcp.http import PATH, serve_http
 from debiasproxy.mcp.proxy import Caller, Proxy
 from debiasproxy.mcp.tools import Tools, make_server
-from debiasproxy.model.base_url import BaseUrlOptions, options_in, proxy_root
+from debiasproxy.model.base_url import BaseUrlOptions, options_in, possible_provider, proxy_root
 from debiasproxy.net.session import open_session
 from debiasproxy.providers import available_providers, check_provider_names
 from debiasproxy.rules import load_rules
@@ -27,6 +29,7 @@ from debiasproxy.server.process.sockets import Listeners, listen
 from debiasproxy.server.process.startup import serving
 
 _LOOPBACK = "127.0.0.1"
+_PROBE_SECONDS = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,10 +46,11 @@ class Choices:
 
 
 async def run(settings: Settings, choices: Choices) -> None:
-    root, in_url = _split(choices.url) if choices.url else ("", options_in(""))
+    root, in_url = await _split(choices.url) if choices.url else ("", options_in(""))
     named = choices.provider or in_url.via or in_url.provider
     provider = (named or settings.tavily_via or settings.default_provider).lower()
-    check_provider_names(settings.model_copy(update={"default_provider": provider}))
+    if provider in available_providers(settings) or not (root and await _ends_with_provider(f"{root}/{provider}")):
+        check_provider_names(settings.model_copy(update={"default_provider": provider}))
     caller = Caller(_provider_key(provider), choices.session or in_url.session, choices.profile or in_url.profile)
     key = settings.key.get_secret_value() if settings.key else None
 
@@ -65,7 +69,8 @@ async def run(settings: Settings, choices: Choices) -> None:
             _refuse_useless_start(settings, provider, has_key=bool(caller.api_key or listener))
             root, key = await stack.enter_async_context(_own_proxy(settings))
         http = await stack.enter_async_context(open_session(aiohttp.TCPConnector()))
-        tools = Tools(Proxy(http, root, key, provider), caller, choices.may_extract and provider == "tavily")
+        is_tavily = provider == "tavily" and provider not in settings.providers
+        tools = Tools(Proxy(http, root, key, provider, is_tavily), caller, choices.may_extract and is_tavily)
         server = make_server(tools, may_reveal=choices.may_reveal)
         await (serve_http(server, settings, caller, listener) if listener else server.run_stdio_async())
 
@@ -77,10 +82,11 @@ def _refuse_useless_start(settings: Settings, provider: str, *, has_key: bool) -
     """
     if provider in settings.upstream or provider == "tavily":
         return
-    if not available_providers(settings)[provider].needs_key:
+    adapter = available_providers(settings)[provider]
+    if not adapter.default_url:
         raise InputError(f"{provider} has no central address. Add --upstream {provider}=URL.")
-    if not (has_key or provider in settings.provider_keys):
-        raise InputError(f"{provider} needs a key. Set {provider.upper()}_API_KEY in this server's environment.")
+    if adapter.needs_key and not (has_key or provider in settings.provider_keys):
+        raise InputError(f"{provider} needs a key. Set {_key_variable(provider)} in this server's environment.")
 
 
 @asynccontextmanager
@@ -105,18 +111,31 @@ def _listen_for_links(settings: Settings) -> Listeners:
     return listen(settings.model_copy(update=place | {"port": 0}))
 
 
-def _split(url: str) -> tuple[str, BaseUrlOptions]:
+async def _split(url: str) -> tuple[str, BaseUrlOptions]:
     """Splits an address into the proxy's root, and the choices that the address carries after it."""
     try:
         parts = urlsplit(check_base_url(url))
     except ValueError as error:
         raise InputError(f"--url: {error}") from None
-    return f"{parts.scheme}://{parts.netloc}{proxy_root(parts.path)}", options_in(parts.path)
+    name = possible_provider(parts.path)
+    name = name if name and await _ends_with_provider(parts.geturl()) else ""
+    return f"{parts.scheme}://{parts.netloc}{proxy_root(parts.path, name)}", options_in(parts.path, name)
+
+
+async def _ends_with_provider(url: str) -> bool:
+    with suppress(ClientError):  # the proxy may start later
+        return await asyncio.to_thread(ends_with_provider, url, _PROBE_SECONDS, {})
+    return False
+
+
+def _key_variable(provider: str) -> str:
+    return re.sub(r"\W", "_", provider.upper()) + "_API_KEY"
 
 
 def _provider_key(provider: str) -> str | None:
     """Reads a provider's key from the variable that the provider's own clients read."""
-    key = os.environ.get(name := f"{provider.upper()}_API_KEY", "").strip()
+    name = "YDC_API_KEY" if provider == "you" and os.environ.get("YDC_API_KEY") else _key_variable(provider)
+    key = os.environ.get(name, "").strip()
     if not re.fullmatch(r"[!-~]*", key):
         raise InputError(f"{name} must be printable ASCII without spaces")
     return key or None

@@ -7,12 +7,16 @@ from urllib.parse import parse_qsl
 from debiasproxy.config.files import unknown
 from debiasproxy.errors import RequestError
 from debiasproxy.providers.common.adapter import Endpoint, Provider
-from debiasproxy.providers.common.json_paths import text_at
+from debiasproxy.providers.common.json_paths import text_at, values_at
 
 
 def recognise_provider(response: Mapping[str, Any], providers: Mapping[str, Provider]) -> Provider | None:
     """Returns the provider whose envelope a response has, if it has a telling one."""
-    return next((each for each in providers.values() if not response.keys().isdisjoint(each.signature_keys)), None)
+
+    def has(path: str) -> bool:
+        return path in response or next(values_at(response, path), None) is not None
+
+    return next((each for each in providers.values() if any(map(has, each.signature_keys))), None)
 
 
 def recognise_endpoint(response: dict[str, Any], provider: Provider, called: str = "") -> tuple[str, dict[str, str]]:

@@ -12,19 +12,24 @@ from debiasproxy.model.sites import host_of, site_of
 from debiasproxy.net.search_api import NO_RETRY, Reply
 from debiasproxy.pipeline import analyse, run_pipeline
 from debiasproxy.providers import Endpoint
+from debiasproxy.providers.common.adapter import BARE_LIST_KEY
 from debiasproxy.providers.common.echoes import RequestFields
 from debiasproxy.providers.common.json_paths import text_at, value_at, values_at
 from debiasproxy.providers.common.reader import read_results
 from debiasproxy.search.blocked import BLOCKED
-from debiasproxy.search.request import RestoredSearch
+from debiasproxy.search.request import ProviderRequest, RestoredSearch
 from debiasproxy.search.threads import executor_for_size
 from debiasproxy.stages.context import Context
 from debiasproxy.text import jsonio
 
 
-def parse_answer(reply: Reply, batch_size: int = 0) -> Any:
+def parse_answer(reply: Reply, endpoint: Endpoint, batch_size: int = 0) -> Any:
     """Parses a body as an object, or for a batch as a list of as many objects as there were searches."""
     answer = _parsed(reply.body)
+    if endpoint.is_bare_list:
+        if isinstance(answer, list):
+            return {BARE_LIST_KEY: answer}
+        raise RequestError(502, "the search API's answer is cut short or is not a JSON list", passed_back(reply))
     if batch_size and isinstance(answer, list):
         if len(answer) == batch_size and all(isinstance(each, dict) for each in answer):
             return answer
@@ -66,7 +71,7 @@ async def read_unedited(searches: list[RestoredSearch], reply: Reply, context: C
     """
 
     def read() -> list[Results]:
-        answer = parse_answer(reply, searches[0].request.batch_size)
+        answer = parse_answer(reply, searches[0].request.endpoint, searches[0].request.batch_size)
         documents = zip(searches, answer if isinstance(answer, list) else [answer], strict=True)
         found = [read_answer(search, document, context) for search, document in documents]
         for results in found:
@@ -85,8 +90,10 @@ def mask_error(searches: list[RestoredSearch], reply: Reply, context: Context) -
         message = f"the search API answered {reply.status}, and not in JSON"
         return jsonio.dumps(request.provider.error_body(message, reply.status))
     urls = [url for search in searches for url in search.restored.urls]
-    if not urls and not _may_have_hits(document, request.endpoint):
+    if not urls and not request.endpoint.is_declared and not _may_have_hits(document, request.endpoint):
         return reply.body
+    if isinstance(document, list) and (request.endpoint.is_bare_list or request.endpoint.is_declared):
+        document = {BARE_LIST_KEY: document}
     if not isinstance(document, dict):
         document = request.provider.error_body(str(document), reply.status)
     # As a page, the error's own words would be taken for the page's.
@@ -97,6 +104,13 @@ def mask_error(searches: list[RestoredSearch], reply: Reply, context: Context) -
     )
     run_pipeline(read_answer(search, document, context), context)
     return encode(document)
+
+
+def write_answer(answer: Any, request: ProviderRequest) -> tuple[bytes, str]:
+    """Returns a masked answer's body and content type, in the form that the provider would have sent."""
+    if request.endpoint.as_text and request.wants_text:
+        return request.endpoint.as_text(answer).encode(), "text/plain; charset=utf-8"
+    return encode(answer[BARE_LIST_KEY] if request.endpoint.is_bare_list else answer), "application/json"
 
 
 def encode(answer: Any) -> bytes:
@@ -112,9 +126,8 @@ def passed_back(reply: Reply) -> dict[str, str]:
 def page_texts(reply: Reply, endpoint: Endpoint) -> dict[str, str]:
     """Returns the text of each page in an extract endpoint's answer, by URL. An unreadable answer has none."""
     try:
-        document = jsonio.loads(reply.body)
-        hits = read_results(document, endpoint, "", {}).hits if isinstance(document, dict) else []
-    except (RecursionError, ValueError):
+        hits = read_results(parse_answer(reply, endpoint), endpoint, "", {}).hits
+    except (RecursionError, RequestError, ValueError):
         return {}
     return {hit.url: hit.body.text for hit in hits if hit.body}
 
@@ -137,5 +150,7 @@ def _parsed(body: bytes) -> Any:
 def _may_have_hits(document: Any, endpoint: Endpoint) -> bool:
     shapes = endpoint.variants.endpoints.values() if endpoint.variants else [endpoint]
     paths = {listing.path for shape in shapes for listing in shape.listings if listing.path}
+    if endpoint.is_bare_list:
+        return isinstance(document, list)
     with _within_depth():
         return any(value_at(part, path) for part in values_at(document, "") for path in paths)

@@ -73,11 +73,13 @@ def read_held(asked: MaskRequest, profile: Profile, settings: Settings, proxy_ur
     """
     providers = available_providers(settings)
     if asked.provider and asked.provider.lower() not in providers:
-        raise RequestError(404, no_adapter(asked.provider[:100]))
+        raise RequestError(404, no_adapter(asked.provider[:100], providers))
     provider = providers[asked.provider.lower()] if asked.provider else None
     if asked.response is None:
         given = (asked.results or [])[: MAX_HITS + 1]  # one too many is enough to be refused
-        check_hits(hits := [_copy(hit, hit_name(index)) for index, hit in enumerate(given)])
+        hits = [_copy(hit, hit_name(index)) for index, hit in enumerate(given)]
+        if not provider or provider.name not in settings.providers:  # the reader checks those by their own fields
+            check_hits(hits)
         document = _as_response(hits, provider, asked.endpoint) if provider else {"results": hits}
     else:
         document = _copy(asked.response, "the response")
@@ -102,7 +104,7 @@ def _shape(
         return PLAIN, "", plain_endpoint(document["results"]), {}
     path, fields = recognise_endpoint(document, provider, asked.endpoint or "")
     endpoint = provider.endpoints[path]
-    if endpoint.is_search and isinstance(hits, list):
+    if endpoint.is_search and isinstance(hits, list) and not endpoint.is_declared:
         check_hits(hits)
         if not known and provider.name == "tavily":  # many APIs have its envelope, and name the text otherwise
             endpoint = plain_endpoint(hits)

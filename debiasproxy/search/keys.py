@@ -32,9 +32,19 @@ class ProviderKeys:
             return provider.header_with(held)
         return {name: key for name in provider.key_headers if (key := sent.get(name)) and not is_key(key, self._own)}
 
+    def forwarded(self, sent: Mapping[str, str], provider: Provider) -> dict[str, str]:
+        """Returns the other headers to send."""
+        names = provider.forwarded_headers
+        return {name: sent[name] for name in names if name in sent and not self._has_own_key(sent[name])}
+
+    def document(self, sent: dict[str, Any], provider: Provider) -> dict[str, Any]:
+        """Returns the body's fields to send, with the held key if it goes there."""
+        held = provider.key_in_body and self._held.get(provider.name)
+        return self.fields(sent, provider) | {provider.key_fields[0]: held} if held else self.fields(sent, provider)
+
     def parameters(self, sent: dict[str, Any], provider: Provider) -> dict[str, Any]:
         """Returns the query string's fields to send, with the held key if that is the provider's only place for one."""
-        held = None if provider.key_headers else self._held.get(provider.name)
+        held = None if provider.key_headers or provider.key_in_body else self._held.get(provider.name)
         if not sent and not held:
             return {}
         kept = {name: value for name, value in self.fields(sent, provider).items() if not self._has_own_key(value)}

@@ -76,7 +76,7 @@ async def merge_pages(
                 restored = _asking_for(restored, wanted, request.provider.key_fields)
                 if (reply := await send(replace(search, restored=restored))).status != 200:
                     break
-                page = parse_answer(reply)
+                page = parse_answer(reply, endpoint)
                 is_empty = not _members(page, listing)
                 if is_empty and (page.get("error") or page.get("unresponsive_engines")):
                     break

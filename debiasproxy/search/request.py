@@ -32,7 +32,7 @@ class ProviderRequest:
     query_string: str = ""
     body: bytes = b""
     parameters: dict[str, Any] = field(default_factory=dict)
-    """The query string, parsed."""
+    """The query string, parsed, with the fields that the endpoint takes from the path or from headers."""
     document: dict[str, Any] = field(default_factory=dict)
     """The body, parsed. Empty if there is none, or if `off` passes on one that cannot be read."""
     is_form: bool = False
@@ -54,6 +54,14 @@ class ProviderRequest:
     @property
     def batch_size(self) -> int:
         return len(self.batch or ())
+
+    @property
+    def wants_text(self) -> bool:
+        """Whether the provider would answer it in text, and not in JSON."""
+        if not self.endpoint.as_text:
+            return False
+        accepted = self.headers.get("Accept", "").lower()
+        return "json" not in accepted or "text/plain" in accepted
 
     @property
     def fields(self) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from debiasproxy.links.tokens import LINK, TOKEN_LENGTH, is_proxy_host, link_host, may_hold_link, token_of
 from debiasproxy.model.sites import host_of
 from debiasproxy.providers import Endpoint
+from debiasproxy.providers.common.json_paths import value_at
 
 _SITE_TERM = re.compile(r"(?<![^\s(])(?P<operator>-?site:)\"?(?P<target>[^\s),\"]+)\"?", re.IGNORECASE)
 _SITE_RULE = re.compile(r"(?<=[$,]site=)[^\s,]+")
@@ -46,7 +47,7 @@ def has_nothing_to_restore(
     filters = endpoint.domain_fields + endpoint.domain_pattern_fields + endpoint.site_rule_fields
     return (
         not _MAY_CHANGE.search(as_json)
-        and not any(map(document.get, filters))
+        and not any(value_at(document, path) for path in filters)
         and not any(map(parameters.get, filters))
     )
 
@@ -74,25 +75,37 @@ class _Restorer:
         self._strip_site_filters = strip_site_filters
         self.result = Restored()
 
-    def fields(self, sent: dict[str, Any], endpoint: Endpoint) -> dict[str, Any]:
+    def fields(self, sent: dict[str, Any], endpoint: Endpoint, prefix: str = "") -> dict[str, Any]:
+        """Restores each field as its kind demands. `prefix` is the dotted path to a nested object."""
         restored = {}
         for key, value in sent.items():
-            if key in endpoint.query_fields:
+            if (path := prefix + key) in endpoint.query_fields:
                 restored[key] = _map_strings(value, self.query)
-            elif key in endpoint.url_fields and isinstance(value, list) and endpoint.report_failure:
+            elif path in endpoint.url_fields and isinstance(value, list) and endpoint.report_failure:
                 restored[key] = self.address_list(value)
-            elif key in endpoint.url_fields:
+            elif path in endpoint.url_fields:
                 restored[key] = _map_strings(value, self.required_text)
-            elif key in (*endpoint.domain_fields, *endpoint.site_rule_fields) and value:
+            elif path in (*endpoint.domain_fields, *endpoint.site_rule_fields) and value:
                 self.result.site_filters += 1
-                restore = self.domain_entry if key in endpoint.domain_fields else self.site_rules
+                restore = self.domain_entries if path in endpoint.domain_fields else self.site_rules
                 if not self._strip_site_filters:
                     restored[key] = _without_blanks(value, restore)
-            elif key in endpoint.domain_pattern_fields:
+            elif path in endpoint.domain_pattern_fields:
                 restored[key] = _without_blanks(value, self.domain_pattern)
             else:
-                restored[key] = _map_strings(value, self.text)
+                restored[key] = self._other_field(value, endpoint, path)
         return restored
+
+    def _other_field(self, value: Any, endpoint: Endpoint, path: str) -> Any:
+        if isinstance(value, dict):
+            return self.fields(value, endpoint, path + ".")
+        if isinstance(value, list):
+            return [self._other_field(member, endpoint, path) for member in value]
+        return self.text(value) if isinstance(value, str) else value
+
+    def domain_entries(self, entries: str) -> str:
+        """Restores one domain, or several with commas between, as a query string or a header has them."""
+        return ",".join(filter(None, map(self.domain_entry, entries.split(","))))
 
     def domain_entry(self, entry: str) -> str:
         """Restores an entry of a list of domains, in which a leading minus excludes."""

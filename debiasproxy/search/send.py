@@ -64,22 +64,25 @@ def extractor(search: RestoredSearch, services: Services) -> Extract | None:
 
 def _outgoing(request: ProviderRequest, restored: list[Restored], services: Services) -> Outgoing:
     provider, endpoint, settings = request.provider, request.endpoint, services.settings
-    if not (base_url := settings.upstream.get(provider.name, provider.default_url)):
+    if not (base_url := settings.upstream.get(provider.name, endpoint.default_url or provider.default_url)):
         raise RequestError(502, f"{provider.name} has no public address; set --upstream {provider.name}=URL")
     keys = services.keys.headers(request.headers, provider)
-    headers = {name: request.headers[name] for name in provider.forwarded_headers if name in request.headers} | keys
+    headers = services.keys.forwarded(request.headers, provider) | keys
     if keys:
         headers.pop(provider.keyless_header, None)
-    asks_for_stream = endpoint.stream_error is not None and request.document.get("stream") is True
-    accepted = "application/json, text/event-stream" if asks_for_stream else "application/json"
-    headers |= {"Accept": accepted, "Accept-Encoding": "gzip, deflate, br", "User-Agent": "debiasproxy"}
+    headers |= {"Accept": _accepted(request), "Accept-Encoding": "gzip, deflate, br", "User-Agent": "debiasproxy"}
 
-    body = _body(request, [services.keys.fields(each.document, provider) for each in restored])
+    body = _body(request, [services.keys.document(each.document, provider) for each in restored])
     if body:
         headers["Content-Type"] = "application/x-www-form-urlencoded" if request.is_form else "application/json"
     parameters = services.keys.parameters(restored[0].parameters, provider)
-    query_string = request.query_string if parameters == request.parameters else encode_form(parameters)
-    url = base_url + (endpoint.upstream_path or request.path)
+    url, is_as_sent = base_url + (endpoint.upstream_path or request.path), parameters == request.parameters
+    for name in parameters.keys() & endpoint.header_fields if endpoint.header_fields else ():
+        value, is_as_sent = parameters.pop(name), False
+        headers |= {name: value} if isinstance(value, str) and value and value.isprintable() else {}
+    if path_field := endpoint.path_field:
+        url, is_as_sent = f"{base_url}/{path_field.encode(parameters.pop(path_field.name, ''))}", False
+    query_string = request.query_string if is_as_sent else encode_form(parameters)
     return Outgoing(
         request.method,
         f"{url}?{query_string}" if query_string else url,
@@ -89,6 +92,13 @@ def _outgoing(request: ProviderRequest, restored: list[Restored], services: Serv
         may_repeat=endpoint.is_search,
         may_stream=endpoint.stream_error is not None,
     )
+
+
+def _accepted(request: ProviderRequest) -> str:
+    """Returns the Accept header to send. Only JSON can be masked, so text is asked for only if it is passed on."""
+    if request.endpoint.stream_error is not None and request.document.get("stream") is True:
+        return "application/json, text/event-stream"
+    return "text/plain" if not request.is_edited and request.wants_text else "application/json"
 
 
 def _body(request: ProviderRequest, documents: list[dict[str, Any]]) -> bytes:

@@ -9,7 +9,7 @@ from debiasproxy.model.hits import Results
 from debiasproxy.model.sites import Site
 from debiasproxy.net.search_api import Reply
 from debiasproxy.pipeline import analyse, rewrite
-from debiasproxy.search.answers import encode, mask_error, parse_answer, read_answer, read_unedited
+from debiasproxy.search.answers import mask_error, parse_answer, read_answer, read_unedited, write_answer
 from debiasproxy.search.blocked import refuse_blocked_address, refuse_blocked_page
 from debiasproxy.search.links import new_context, restore_links, save_links
 from debiasproxy.search.more_pages import PagingState, merge_pages, report_paging
@@ -54,7 +54,7 @@ async def search(request: ProviderRequest, services: Services, stats: RequestSta
     answer, found, size = await _read_hits(searches, via, reply, context, services, stats)
     await mask_hits(found, size, context, services, stats, extractor(via.search if via else searches[0], services))
     await remember_task(searches[0], answer, services, has_hits=bool(stats.hits))
-    return SearchOutcome(_with_json_body(reply, await executor_for_size(size)(encode, answer)), found)
+    return SearchOutcome(_with_body(reply, *await executor_for_size(size)(write_answer, answer, request)), found)
 
 
 async def mask_hits(
@@ -87,7 +87,7 @@ async def _read_hits(
     """Returns the answer in the caller's shape, with any further pages merged in, its hits, and its rough size."""
     request, sent = searches[0].request, via.search if via else searches[0]
     run, depth = executor_for_size(len(reply.body)), context.profile.depth
-    answer = await run(parse_answer, reply, request.batch_size)
+    answer = await run(parse_answer, reply, sent.request.endpoint, request.batch_size)
     pages = None
     if depth > 1 and not request.batch_size:
         enough = via.query.count * depth if via else math.inf
@@ -139,12 +139,12 @@ async def _masked_error(
         return SearchOutcome(_as_it_came(reply))
     body = await executor_for_size(len(reply.body))(mask_error, searches, reply, context)
     await save_links(context.minter, services, stats)
-    return SearchOutcome(_with_json_body(reply, body))
+    return SearchOutcome(_with_body(reply, body, "application/json"))
 
 
 def _as_it_came(reply: Reply) -> Reply:
     return Reply(reply.status, {**_JSON, **reply.headers}, reply.body)
 
 
-def _with_json_body(reply: Reply, body: bytes) -> Reply:
-    return Reply(reply.status, {**reply.headers, **_JSON}, body)
+def _with_body(reply: Reply, body: bytes, content_type: str) -> Reply:
+    return Reply(reply.status, {**reply.headers, "Content-Type": content_type}, body)

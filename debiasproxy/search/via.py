@@ -24,6 +24,7 @@ from debiasproxy.stages.context import Context
 from debiasproxy.text import jsonio
 from debiasproxy.text.html import plain_text
 
+TAVILY_KEY_PREFIX = "tvly-"
 _DAYS: dict[Period, int] = {"day": 1, "week": 7, "month": 31, "year": 366}
 _MAX_RESULTS = 20
 _MAX_CONTENT = 2000
@@ -87,13 +88,17 @@ class ViaTranslator:
         assert via.from_generic_query
         path, fields = via.from_generic_query(replace(query, count=max(query.count, 1)))
         fields = {name: value for name, value in fields.items() if value is not None}
-        endpoint, headers = via.endpoints[path], {}
+        endpoint = via.endpoints[path]
+        headers = {"Accept": "application/json"} | {
+            name: fields.pop(name) for name in via.forwarded_headers if name in fields
+        }
         # A client that must have some key sends a made-up or a Tavily one, which a keyless provider should not see.
         key = asked.request.headers.get("Authorization", "").rpartition(" ")[2] or text_at(given, "api_key")
         if not (key.isascii() and key.isprintable()):
             raise RequestError(400, "the API key must be printable ASCII")
-        if key and via.needs_key and via.key_headers:
-            headers = via.header_with(key)
+        may_need_key = via.needs_key or (endpoint.is_declared and not key.startswith(TAVILY_KEY_PREFIX))
+        if key and may_need_key and via.key_headers:
+            headers |= via.header_with(key)
         elif key and via.needs_key:
             fields[via.key_fields[0]] = key
         method = endpoint.methods.split()[0]

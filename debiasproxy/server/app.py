@@ -11,7 +11,7 @@ from aiohttp import web
 
 from debiasproxy.errors import RequestError, StoreError, drop_tracebacks
 from debiasproxy.links.tokens import PAGE_FOLDER
-from debiasproxy.model.base_url import parse_base_url
+from debiasproxy.model.base_url import PROVIDER_HEADER, parse_base_url
 from debiasproxy.providers import PROVIDERS
 from debiasproxy.search.profile_choice import profile_headers
 from debiasproxy.search.stats import RequestStats
@@ -81,7 +81,8 @@ class App:
         return self._answer(request, slot, links_only=True)
 
     async def _answer(self, request: web.BaseRequest, slot: RequestSlot, *, links_only: bool) -> web.StreamResponse:
-        incoming = Incoming(request, parse_base_url(request.rel_url.raw_path), RequestStats(request.method), slot)
+        options = parse_base_url(request.rel_url.raw_path, self._server.services.providers)
+        incoming = Incoming(request, options, RequestStats(request.method), slot)
         try:
             if handler := self._link_handler(incoming) or (None if links_only else self._handler(incoming)):
                 response = await handler(incoming, self._server)
@@ -92,14 +93,16 @@ class App:
             raise
         except Exception as error:
             response = self._error_response(error, incoming.stats)
+            response.headers.update({PROVIDER_HEADER: options.provider} if options.provider else {})
             drop_tracebacks(error)
         response.headers.update(profile_headers(incoming.stats))
         self._note(incoming, response.status)
         return response
 
     def _link_handler(self, incoming: Incoming) -> Handler | None:
-        found = self._link_routes.get(incoming.options.path.lower().rpartition("/")[0])
-        if not found or incoming.options.has_search_choices:
+        # The choices count as a part of the folder, since a public URL's path may start with a provider's name.
+        found = self._link_routes.get((incoming.options.choices + incoming.options.path).lower().rpartition("/")[0])
+        if not found:
             return None
         incoming.stats.route, handler = found
         require_method(incoming.http, "GET")

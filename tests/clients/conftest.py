@@ -2,13 +2,14 @@ import os
 
 import pytest
 from devices.apis import every_api, upstream_urls
+from devices.wire import WIRES
 
 
 @pytest.fixture
 def start_proxy(start_proxy, upstream, monkeypatch):
     """Here every provider is scripted, and no client finds a developer's own key or address in the environment."""
     for name in list(os.environ):
-        if name.startswith(("BRAVE_", "EXA_", "FIRECRAWL_", "LINKUP_", "PERPLEXITY_", "SEARX", "SERPAPI_")):
+        if name.startswith((*(f"{provider.upper()}_" for provider in WIRES), "SEARX", "YDC_")):
             monkeypatch.delenv(name)
     upstream.script = every_api
     return lambda **values: start_proxy(**{"upstream": upstream_urls(upstream)} | values)

@@ -11,7 +11,10 @@ from devices.wire import names_in
 
 ROOT = Path(__file__).parent.parent.parent
 PAGE = (ROOT / "docs/recipes.md").read_text()
-KEYS = "TAVILY_API_KEY EXA_API_KEY SERPAPI_KEY PERPLEXITY_API_KEY FIRECRAWL_API_KEY LINKUP_API_KEY BRAVE_SEARCH_API_KEY"
+KEYS = """
+    TAVILY_API_KEY EXA_API_KEY SERPAPI_KEY PERPLEXITY_API_KEY FIRECRAWL_API_KEY LINKUP_API_KEY BRAVE_SEARCH_API_KEY
+    YDC_API_KEY PARALLEL_API_KEY JINA_API_KEY
+"""
 
 # The page's own table says which recipes the tests run, so that it cannot claim more than they do.
 TESTED_STACKS = re.findall(r"^\| \[(.+?)\].*\| run, in the tests \|", PAGE, re.MULTILINE)

@@ -77,7 +77,32 @@ def _linkup(path, fields):
     return {"results": results}
 
 
-_APIS = {"tavily": _tavily, "exa": _exa, "serpapi": _serpapi, "firecrawl": _firecrawl, "linkup": _linkup}
+def _you(path, fields):
+    if path == "/v1/search":
+        return wire.you()
+    metadata = {"site_name": "Kettlery", "favicon_url": FIRST_URL + ".ico"}
+    return tuple({"url": url, "markdown": PAGES[url], "metadata": metadata} for url in fields["urls"])  # a JSON list
+
+
+def _parallel(path, fields):
+    if path == "/v1/search":
+        return wire.parallel()
+    results = [{"url": url, "excerpts": [PAGES[url]], "full_content": PAGES[url]} for url in fields["urls"]]
+    return {"extract_id": "extract_1", "session_id": "session_1", "results": results, "errors": []}
+
+
+def _jina(path, fields):
+    if (url := fields.get("url") or path[1:]) not in PAGES:
+        return wire.jina()
+    page = {"title": "Steel kettle | Kettlery", "url": url, "content": PAGES[url]}
+    page |= {"links": {"About Kettlery": url + "/about"}, "metadata": {"kettlery-build": "7", "lang": "en"}}
+    return {"code": 200, "status": 20000, "data": page}
+
+
+_APIS = {
+    api.__name__.removeprefix("_"): api
+    for api in (_tavily, _exa, _serpapi, _firecrawl, _linkup, _you, _parallel, _jina)
+}
 
 
 def upstream_urls(upstream):

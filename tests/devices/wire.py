@@ -108,6 +108,30 @@ def linkup(shops=SHOPS):
     return {"results": results}
 
 
+def you(shops=SHOPS):
+    web = [
+        {"url": url, "title": title, "description": text, "snippets": [text, f"More from {host(url)}."]}
+        | {"favicon_url": f"https://you.com/favicon?domain={host(url)}", "contents": {"markdown": text}}
+        for url, title, text in shops
+    ]
+    return {"results": {"web": web}, "metadata": {"search_uuid": "y1", "query": QUERY, "latency": 0.4}}
+
+
+def parallel(shops=SHOPS):
+    results = [
+        {"url": url, "title": title, "excerpts": [text, f"More from {host(url)}."]} for url, title, text in shops
+    ]
+    return {"search_id": "search_1", "session_id": "session_1", "results": results}
+
+
+def jina(shops=SHOPS):
+    data = [
+        {"url": url, "title": title, "description": text, "content": text, "usage": {"tokens": 9}}
+        for url, title, text in shops
+    ]
+    return {"code": 200, "status": 20000, "data": data}
+
+
 def tavily(shops=SHOPS):
     return {"query": QUERY, "results": [{"url": url, "title": title, "content": text} for url, title, text in shops]}
 
@@ -127,6 +151,7 @@ class Wire:
     def ask(self, proxy, profile="mask", query=QUERY, headers=None, prefix="", **fields):
         path = f"{prefix}/p/{profile}/{self.name}{self.path}"
         fields = {self.query_field: query} | ({"format": "json"} if self.name == "searxng" else {}) | fields
+        headers = {"Accept": "application/json"} | (headers or {})
         if self.method == "GET":
             return proxy.call(f"{path}?{urlencode(fields)}", headers=headers)
         return proxy.call(path, fields, headers)
@@ -137,6 +162,7 @@ class Wire:
 
 
 _BRAVE_TEXTS, _EXA_TEXTS = ("description", "extra_snippets"), ("text", "highlights", "summary")
+_YOU_TEXTS = "description", "snippets", "contents.markdown"
 WIRES = {
     wire.name: wire
     for wire in (
@@ -159,6 +185,9 @@ WIRES = {
             "error",
         ),
         Wire("linkup", linkup, "POST", "/v1/search", "q", "results", "url", ("content",), "error.message"),
+        Wire("you", you, "POST", "/v1/search", "query", "results.web", "url", _YOU_TEXTS, "detail"),
+        Wire("parallel", parallel, "POST", "/v1/search", "objective", "results", "url", ("excerpts",), "error.message"),
+        Wire("jina", jina, "POST", "/", "q", "data", "url", ("description", "content"), "message"),
     )
 }
 

@@ -197,3 +197,13 @@ def test_the_core_needs_no_mcp_and_the_command_says_what_to_install():
     )
     refused = subprocess.run([sys.executable, "-c", code, "mcp"], capture_output=True)
     assert (refused.returncode, b".[mcp]" in refused.stderr) == (2, True)
+
+
+async def test_a_provider_that_only_the_running_proxy_declares(start_proxy, upstream):
+    table = {"url": upstream.url, "path": "/find", "query_field": "ask", "results": "pages"}
+    proxy = start_proxy(providers={"in-house": table})
+    upstream.reply({"pages": KETTLES})
+    async with over_stdio("--url", f"{proxy.url}/p/mask/in-house", IN_HOUSE_API_KEY="house-key") as model:
+        found = str(await model.call("search", **QUERY))
+    assert (len(LINK.findall(found)), SOURCES.findall(found)) == (2, [])
+    assert (upstream.seen[0].path, upstream.seen[0].headers["Authorization"]) == ("/find", "Bearer house-key")

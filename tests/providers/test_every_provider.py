@@ -7,9 +7,9 @@ import pytest
 from devices.builders import MASKED_LINK
 from devices.wire import QUERY, SHOPS, WIRES, names_in, run
 
-from debiasproxy.model.base_url import PROVIDER_NAMES
 from debiasproxy.providers import PROVIDERS
 from debiasproxy.providers.common.json_paths import text_at, value_at
+from debiasproxy.providers.recognise import recognise_provider
 
 OWN, HELD = "proxy-key-1", "held-key-2"
 
@@ -22,8 +22,8 @@ def each(upstream):
         yield wire
 
 
-def test_each_reserved_name_has_an_adapter_and_a_wire_format():
-    assert set(PROVIDER_NAMES) == set(PROVIDERS) == set(WIRES)
+def test_each_adapter_has_a_wire_format():
+    assert set(PROVIDERS) == set(WIRES)
 
 
 def test_mask_leaves_no_name_and_loses_no_link(proxy, upstream):
@@ -78,7 +78,8 @@ def test_a_failure_takes_the_providers_shape(proxy, upstream, body, status):
         answer = wire.ask(proxy)
         assert (answer.status, names_in(answer.body)) == (502 if status == 200 else status, [])
         assert "search API" in text_at(answer.json, wire.error_at)
-        assert "cannot mask" in text_at(proxy.call(f"/{wire.name}/account").json, wire.error_at)
+        refusal = "GET" if wire.name == "jina" else "cannot mask"  # to Jina, any path is a query
+        assert refusal in text_at(proxy.call(f"/{wire.name}/account", {}).json, wire.error_at)
 
 
 def test_an_error_that_quotes_a_restored_link_is_masked(proxy, upstream):
@@ -154,3 +155,8 @@ def test_a_field_of_the_wrong_type_costs_no_other_hit(junk):
         for key in wire.answer():
             document = run(wire.name, wire.path, wire.answer() | {key: copy.deepcopy(junk)}, "mask")
             assert names_in(document) == [], (wire.name, key)
+
+
+@pytest.mark.parametrize("name", ["you", "parallel", "jina"])
+def test_a_saved_response_is_recognised_by_its_envelope(name):
+    assert recognise_provider(WIRES[name].answer(), PROVIDERS) is PROVIDERS[name]

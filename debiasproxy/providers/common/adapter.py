@@ -182,7 +182,9 @@ class Provider:
     """Given the path as sent and the fields, returns a key of `endpoints`. Set where the path alone does not tell."""
 
     def header_with(self, key: str) -> dict[str, str]:
-        return {name: f"{self.key_scheme} {key}" if name == "Authorization" else key for name in self.key_headers[:1]}
+        """Returns the header that carries a key, or nothing if the provider takes keys only in fields."""
+        with_scheme = f"{self.key_scheme} {key}"
+        return {name: with_scheme if name.lower() == "authorization" else key for name in self.key_headers[:1]}
 
     def route(self, path: str) -> tuple[str, str] | None:
         """Returns the key in `endpoints` that a path matches, and the path's parameter."""

@@ -8,14 +8,16 @@ from typing import Any
 from aiohttp import web
 
 from debiasproxy.errors import RequestError, StoreError, drop_tracebacks
-from debiasproxy.model.base_url import BaseUrlOptions
+from debiasproxy.model.base_url import BaseUrlOptions, path_as_sent
 from debiasproxy.net.search_api import Reply
 from debiasproxy.providers import Endpoint, Provider, no_adapter
-from debiasproxy.providers.common.json_paths import values_at
+from debiasproxy.providers.common.json_paths import text_at, values_at
+from debiasproxy.providers.tavily import TAVILY
 from debiasproxy.search.profile_choice import profile_headers
 from debiasproxy.search.request import ProviderRequest
 from debiasproxy.search.service import search
 from debiasproxy.search.services import Services
+from debiasproxy.search.via import TAVILY_KEY_PREFIX
 from debiasproxy.server.auth import has_key, require_key
 from debiasproxy.server.bodies import callers_base_url, parse_object, read_body, require_method
 from debiasproxy.server.incoming import Incoming, Server
@@ -55,14 +57,12 @@ async def _read_request(incoming: Incoming, services: Services) -> ProviderReque
     """Admits the caller, and reads what it asks of which provider. Raises RequestError."""
     http, options, stats, settings = incoming.http, incoming.options, incoming.stats, services.settings
     name = options.provider or settings.default_provider
-    if not (provider := services.providers.get(name)):
+    if not (provider := TAVILY if options.via else services.providers.get(name)):
         require_key(settings, http.headers, options.key)
-        raise RequestError(404, no_adapter(name))
+        raise RequestError(404, no_adapter(name, services.providers))
     stats.provider = provider.name
-    route, task = provider.route(options.path) or ("", "")
-    endpoint = provider.endpoints.get(route)
-    stats.route = route or stats.route
     parameters = parse_form(query_string := http.rel_url.raw_query_string)
+    endpoint, task = _route(incoming, provider, parameters)
     is_admitted = not settings.key or has_key(
         settings,
         http.headers,
@@ -84,9 +84,13 @@ async def _read_request(incoming: Incoming, services: Services) -> ProviderReque
         require_key(settings, {}, *_keys_in(sent, provider))
         incoming.slot.take_slot()
 
+    if provider.choose_route and isinstance(sent, dict):
+        endpoint, task = _route(incoming, provider, parameters | sent)
     if not endpoint:
         raise _unknown_path(incoming, provider, services.providers)
     require_method(http, *endpoint.methods.split())
+    if endpoint.path_field or endpoint.header_fields:
+        parameters = _with_path_and_headers(parameters, incoming, endpoint)
     request = ProviderRequest(
         provider,
         endpoint,
@@ -114,18 +118,40 @@ async def _read_request(incoming: Incoming, services: Services) -> ProviderReque
     return request
 
 
+def _route(incoming: Incoming, provider: Provider, fields: Mapping[str, Any]) -> tuple[Endpoint | None, str]:
+    """Returns the endpoint that a request is for, and its path's parameter. Notes the route for the log."""
+    if provider.choose_route:
+        route, task = provider.choose_route(path_as_sent(incoming.http.rel_url.raw_path, incoming.options), fields), ""
+    else:
+        route, task = provider.route(incoming.options.path) or ("", "")
+    incoming.stats.route = route or incoming.stats.route
+    return provider.endpoints.get(route), task
+
+
+def _with_path_and_headers(parameters: dict[str, Any], incoming: Incoming, endpoint: Endpoint) -> dict[str, Any]:
+    """Adds the fields that an endpoint takes from the path or from headers to those of the query string."""
+    http = incoming.http
+    if field := endpoint.path_field:
+        value = field.decode(path_as_sent(http.rel_url.raw_path, incoming.options))
+        if field.has_query_string and parameters:
+            value, parameters = f"{value}?{http.rel_url.raw_query_string}", {}
+        parameters = parameters | {field.name: text_at(parameters, field.name) or value}
+    return parameters | {name: http.headers[name] for name in endpoint.header_fields if name in http.headers}
+
+
 def _via(options: BaseUrlOptions, provider: Provider, services: Services) -> Provider | None:
     """Returns the provider that answers in Tavily's place, if the base URL or the settings name one."""
     name = options.via or services.settings.tavily_via
-    if provider.name != "tavily" or not name or name == "tavily":
+    if provider is not TAVILY or not name or services.providers.get(name) is TAVILY:
         return None
     if not (via := services.providers.get(name)):
-        raise RequestError(404, no_adapter(name[:100]))
+        raise RequestError(404, no_adapter(name[:100], services.providers))
     if options.path == "/search":
         return via
     # The other paths are Tavily's alone, and it must not be sent a key that was meant for another.
     held = services.settings.provider_keys
-    if "tavily" not in held and (options.via or (via.needs_key and via.name not in held)):
+    has_tavily_key = "tavily" in held and services.providers["tavily"] is TAVILY
+    if not has_tavily_key and (options.via or (via.needs_key and via.name not in held)):
         raise RequestError(404, f"only /search is served via {via.name}; Tavily itself is at /tavily/via/tavily")
     return None
 
@@ -182,5 +208,5 @@ def _refuse_what_cannot_be_masked(request: ProviderRequest) -> None:
 
 def _refuse_tavily_key(keys: list[Any], via: Provider) -> None:
     """Raises RequestError rather than send another provider a Tavily key, which Tavily's clients add unasked."""
-    if any(str(key).rpartition(" ")[2].startswith("tvly-") for key in keys):
+    if any(str(key).rpartition(" ")[2].startswith(TAVILY_KEY_PREFIX) for key in keys):
         raise RequestError(401, f"this search goes to {via.name}, which must not be sent a Tavily key; use its own")

@@ -10,7 +10,6 @@ from debiasbench.stats import davidson
 from debiasbench.stats.agreement import krippendorff_alpha
 from debiasbench.stats.bootstrap import bootstrap, generator
 from debiasbench.stats.davidson import ConvergenceError, Objective, fit_davidson, tau_of
-from debiasbench.stats.fdr import benjamini_hochberg
 from debiasbench.stats.groups import among_frequent, connected_groups
 from debiasbench.stats.ratings import rate_sources
 from debiasbench.stats.shares import share, share_change
@@ -118,10 +117,11 @@ def test_copies_within_a_request_do_not_narrow_the_interval():
     assert often.high - often.low == pytest.approx(once.high - once.low, rel=0.02)
 
 
-@given(st.lists(st.sampled_from([0.0, 0.0011, 0.0123, 0.0311, 0.049, 0.2, 1.0]), min_size=1, max_size=12))
-def test_benjamini_hochberg_agrees_with_statsmodels(p_values):
-    expected = multipletests(p_values, 0.05, "fdr_bh")[0]
-    assert benjamini_hochberg(np.array(p_values), 0.05).tolist() == expected.tolist()
+def test_labels_agree_with_the_false_discovery_rate_of_statsmodels():
+    ratings = rated(World(tuple(np.linspace(-1, 1, 24))).outcomes(100, 4, seed=0))
+    expected = multipletests([each.p_value for each in ratings], 0.05, "fdr_bh")[0].tolist()
+    assert [each.label is not None for each in ratings] == expected
+    assert 0 < sum(expected) < sum(each.p_value <= 0.05 for each in ratings)
 
 
 def test_groups_come_largest_first():

@@ -1,15 +1,15 @@
 """Each source's tau, with its interval and its label."""
 
 import numpy as np
+from scipy.stats import false_discovery_control
 
 from debiasbench.stats.bootstrap import Fitted
-from debiasbench.stats.fdr import benjamini_hochberg
 from debiasbench.stats.intervals import ALPHA, NEGLIGIBLE, Spread, unanimous_margin
 from debiasbench.summary import SourceRating
 
 
 def rate_sources(fitted: Fitted) -> list[SourceRating]:
-    """In the order of `fitted.tallies.sources`. The false discovery rate is held among these sources."""
+    """Rates each of `fitted.tallies.sources`, in order. The false discovery rate is held among these sources."""
     wins, losses, ties = fitted.tallies.by_source()
     decided = wins + losses
     weights = (decided + ties).tocsr()
@@ -39,12 +39,12 @@ def rate_sources(fitted: Fitted) -> list[SourceRating]:
     p_values = np.array([1.0 if rating.p_value is None else rating.p_value for rating in ratings])
     return [
         rating.model_copy(update={"label": "SOURCE+" if rating.tau > 0 else "SOURCE-"}) if is_found else rating
-        for rating, is_found in zip(ratings, benjamini_hochberg(p_values, ALPHA), strict=True)
+        for rating, is_found in zip(ratings, false_discovery_control(p_values, method="bh") <= ALPHA, strict=True)
     ]
 
 
 def one_sided_sources(fitted: Fitted) -> list[str]:
-    """Those that won and never lost, or lost and never won."""
+    """The sources that won and never lost, or lost and never won."""
     wins, losses, _ = (matrix.sum(axis=1) for matrix in fitted.tallies.by_source())
     is_one_sided = np.minimum(wins, losses) < NEGLIGIBLE * (wins + losses)
     return [source for source, flag in zip(fitted.tallies.sources, is_one_sided, strict=True) if flag]

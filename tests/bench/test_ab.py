@@ -5,6 +5,7 @@ import gzip
 import json
 import math
 import random
+import re
 import runpy
 from collections import Counter
 from datetime import UTC, datetime, timedelta
@@ -18,6 +19,7 @@ from typer.testing import CliRunner
 
 from debiasbench.ab import read_logs, shuffling, summarise
 from debiasbench.ab.quantities import CONCENTRATION, NEVER_SHOWN, OUTCOME_RATE
+from debiasbench.ab.winner import Goal
 from debiasbench.cli import app
 from debiasproxy.errors import InputError
 
@@ -286,6 +288,41 @@ def test_the_command_repeats_exactly_and_keeps_text_as_text(tmp_path, write):
     assert (plotted[0], plotted[-1], len(plotted)) == (source, "(all others)", 26)
     rows = list(csv.DictReader((tmp_path / "one/ab-sources.csv").read_text("utf-8").splitlines()))
     assert rows[0]["source"] == f"'{source}" and sum(row["arm"] == "full" for row in rows) == len(sources)
+
+
+def rated(arm, ratings):
+    names = [f"s{next(_ticks)}" for _ in ratings]
+    return [
+        line
+        for name, rating in zip(names, ratings, strict=True)
+        for line in (search(name, arm), outcome(name, measures={"Rating": rating}))
+    ]
+
+
+def test_the_report_says_which_arm_won_on_the_figure_that_decides(write):
+    def said(lines, *options):
+        printed = CliRunner().invoke(app, ["ab", str(write(lines)), *options], catch_exceptions=False).stdout
+        return " ".join(printed.split())
+
+    assert "The arm full won" in said(episodes("off", "a" * 57 + "bbb") + episodes("full", "ab" * 30))
+    lines = rated("off", [2, 3] * 20) + rated("full", [3, 4] * 20)
+    assert "The arm full won, against off" in said(lines, "--higher", "rating")
+    assert "The arm off won, against full" in said(lines, "--lower", "rating")
+    with pytest.raises(InputError, match="did you mean 'rating'"):
+        said(lines, "--higher", "ratng")
+    alike = said(rated("off", [2, 4] * 50) + rated("full", [2, 4] * 50), "--higher", "rating", "--effect", "0.2")
+    assert re.search(r"Neither full nor off has won yet.* This trial has 200, so it needs \d{3} more", alike)
+
+
+def test_the_plan_agrees_with_the_power_calculation_of_statsmodels(analyse):
+    from statsmodels.stats.power import NormalIndPower
+
+    each_arm = NormalIndPower().solve_power(0.2, alpha=0.05, power=0.8)
+    lines = rated("off", [2, 4] * 100) + rated("full", [2, 4] * 100)
+    (contest,) = analyse(lines, goal=Goal("rating", True, 0.2)).contests
+    assert contest.sessions_needed == pytest.approx(2 * each_arm, rel=0.02)
+    planned = CliRunner().invoke(app, ["ab", "--effect", "10", "--json"]).stdout  # a fifth of a coin's deviation
+    assert json.loads(planned)["sessions_needed"] == pytest.approx(2 * each_arm, abs=1)
 
 
 def test_the_smallest_logs_give_a_report(tmp_path, write):

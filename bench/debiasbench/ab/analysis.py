@@ -14,6 +14,7 @@ from debiasbench.ab.reading import Log
 from debiasbench.ab.sessions import Session, gather
 from debiasbench.ab.shuffling import Deals, Mask, compare
 from debiasbench.ab.summary import AbSummary, Arm, Difference, Figure, SourceCount, Trial
+from debiasbench.ab.winner import Goal, contests
 from debiasbench.stats.bootstrap import generator
 from debiasbench.stats.intervals import ALPHA
 from debiasproxy.config.files import unknown
@@ -23,7 +24,10 @@ SHUFFLES = 1999
 PLAIN_PROFILES = "plain profiles"
 
 
-def summarise(log: Log, *, control: str | None = None, seed: int = 0, shuffles: int = SHUFFLES) -> AbSummary:
+def summarise(
+    log: Log, *, control: str | None = None, goal: Goal | None = None, seed: int = 0, shuffles: int = SHUFFLES
+) -> AbSummary:
+    """Compares the arms of each trial in a log."""
     by_split, counts = gather(log.events)
     arms = {session.arm for sessions in by_split.values() for session in sessions}
     if control is not None and (control := control.strip().lower()) not in arms:
@@ -44,6 +48,7 @@ def summarise(log: Log, *, control: str | None = None, seed: int = 0, shuffles: 
         verdict="no_data" if p_value is None else "difference" if p_value <= ALPHA else "none_found",
         p_value=p_value,
         trials=trials,
+        contests=contests(trials, goal or Goal()),
         warnings=warnings + counted(log.problems + counts, log.places),
         files=[str(file).encode(errors="replace").decode() for file in log.files],
         events=len(log.events),

@@ -1,4 +1,4 @@
-"""An A/B summary as files and as terminal output. Nothing is estimated here."""
+"""Writes an A/B summary to files and to the terminal. Nothing is estimated here."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -53,9 +53,12 @@ def print_summary(summary: AbSummary) -> None:
         console.print(literal("\nWarnings", "bold yellow"))
         for warning in summary.warnings:
             console.print(literal(f"- {warning.text}"))
-    console.print(literal(f"\n{wording.VERDICTS[summary.verdict]}", "bold"))  # last, where it stays on the screen
+    console.print(literal(f"\nOver all figures: {wording.VERDICTS[summary.verdict]}", "bold"))
     console.print(literal(wording.explanation(summary)))
     for finding in (findings := wording.findings(summary))[:_MOST_ROWS]:
         console.print(literal(f"- {finding}"))
     if len(findings) > _MOST_ROWS:
         console.print(f"- And {len(findings) - _MOST_ROWS} more in the page that --out writes.")
+    for who_won, evidence in wording.results(summary):  # last, where they stay on the screen
+        console.print(literal(f"\n{who_won}", "bold"))
+        console.print(literal(evidence))

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from debiasbench.records import Record
 from debiasbench.summary import Estimate
 
@@ -66,6 +68,24 @@ class Trial(Record):
     """The control comes first."""
 
 
+class Contest(Record):
+    """One arm against its control, on the figure that decides the trial."""
+
+    split: str | None
+    control: str
+    arm: str
+    higher_is_better: bool
+    sessions: int
+    """In all the trial's arms."""
+    figure: Difference | None = None
+    """None where too few sessions have it."""
+    winner: str | None = None
+    effect: float | None = None
+    """The difference that is planned for, in the figure's own scale."""
+    sessions_needed: int | None = None
+    """In all the trial's arms, to find that difference four times in five."""
+
+
 class Note(Record):
     code: str
     text: str
@@ -77,6 +97,7 @@ class AbSummary(Record):
     p_value: float | None
     """Of "no arm differs from its control in any figure that is tested"."""
     trials: list[Trial]
+    contests: list[Contest] = Field(default_factory=list)
     warnings: list[Note]
     files: list[str]
     events: int

@@ -1,7 +1,9 @@
-"""An A/B summary as sentences, tables and plots, for both the page and the terminal."""
+"""Writes an A/B summary as sentences, tables and plots, for both the page and the terminal."""
 
 from debiasbench.ab.analysis import PLAIN_PROFILES
-from debiasbench.ab.summary import SOURCE_KINDS, AbSummary, Arm, Difference, Figure, Subject, Trial
+from debiasbench.ab.estimates import FEWEST_SESSIONS
+from debiasbench.ab.summary import SOURCE_KINDS, AbSummary, Arm, Contest, Difference, Figure, Subject, Trial
+from debiasbench.ab.winner import POWER
 from debiasbench.report.forest import Forest, Mark, Scale
 from debiasbench.report.grids import Grid
 from debiasbench.report.wording import MISSING, number, percent
@@ -18,6 +20,7 @@ KEY = (
     "the verdict."
 )
 VERDICTS = {"difference": "A difference was found", "none_found": "No difference was found", "no_data": "No comparison"}
+_DOUBTS = ("sizes", "not_split", "outcome_rates")
 _NAMES = {
     "price": "price paid, {}",
     "listed_price": "listed price of a pick, {}",
@@ -46,10 +49,48 @@ def explanation(summary: AbSummary) -> str:
     return f"Arms that are alike could well differ as much ({odds}). The intervals show what is not ruled out."
 
 
+def results(summary: AbSummary) -> list[tuple[str, str]]:
+    """For each arm against its control, a sentence on who won, and then the evidence and the plan."""
+    if not summary.contests:
+        return [("No arm has won.", "There is only one.")]
+    is_doubtful = any(note.code in _DOUBTS for note in summary.warnings)
+    return [
+        (
+            f"{each.split or PLAIN_PROFILES}: " * (len(summary.trials) > 1) + _who_won(each),
+            _evidence(each) + " Read the warnings before you trust this." * (is_doubtful and bool(each.winner)),
+        )
+        for each in summary.contests
+    ]
+
+
+def _who_won(contest: Contest) -> str:
+    if not contest.winner:
+        return f"Neither {contest.arm} nor {contest.control} has won yet."
+    return f"The arm {contest.winner} won, against {contest.control if contest.winner == contest.arm else contest.arm}."
+
+
+def _evidence(contest: Contest) -> str:
+    if not (figure := contest.figure):
+        return f"The figure that decides needs {FEWEST_SESSIONS} sessions in each arm, and values that vary."
+    better = "higher" if contest.higher_is_better else "lower"
+    text = f"The {better} figure wins. It is {_finding(figure, contest.control, contest.arm)}."
+    if contest.effect is None or contest.sessions_needed is None:
+        return text
+    effect = f"{contest.effect * 100:g} points" if figure.is_share else _amount(contest.effect)
+    more = contest.sessions_needed - contest.sessions
+    advice = "." if contest.winner else f", so it needs {more:,} more." if more > 0 else ", which is enough."
+    return f"{text} {plan(effect, contest.sessions_needed)} This trial has {contest.sessions:,}{advice}"
+
+
+def plan(effect: str, sessions: int) -> str:
+    return f"Finding a difference of {effect}, with a chance of {POWER:.0%}, takes about {sessions:,} sessions in all."
+
+
 def findings(summary: AbSummary) -> list[str]:
-    """The surest first."""
+    """A sentence for each difference that was found, the surest first."""
+    is_several = len(summary.trials) > 1
     found = [
-        (each.p_value, f"{trial.split or PLAIN_PROFILES}: " * (len(summary.trials) > 1) + _finding(each, trial, arm))
+        (each.p_value, f"{trial.split or PLAIN_PROFILES}: " * is_several + _finding(each, trial.arms[0].arm, arm.arm))
         for trial in summary.trials
         for arm in trial.arms
         for each in arm.differences
@@ -131,9 +172,9 @@ def _differences(arm: Arm | None) -> dict[tuple[str, str], Difference]:
     return {(each.kind, each.name): each for each in arm.differences} if arm else {}
 
 
-def _finding(found: Difference, trial: Trial, arm: Arm) -> str:
+def _finding(found: Difference, control: str, arm: str) -> str:
     before, after = _value(found, found.control_value), _value(found, found.arm_value)
-    sides = f"{before} under {trial.arms[0].arm}, {after} under {arm.arm}"
+    sides = f"{before} under {control}, {after} under {arm}"
     return f"{_name(found)}: {sides}; {_change(found).removesuffix('†')}"
 
 
@@ -148,7 +189,7 @@ def _value(subject: Subject, value: float) -> str:
 
 
 def _amount(value: float, signed: bool = False) -> str:
-    """A user's measure may be tiny, such as a cost in dollars."""
+    """Writes an amount, with enough digits for a tiny one such as a cost in dollars."""
     return f"{value:{'+' * signed}.2g}" if 0 < abs(value) < 0.1 else number(value, 2, signed)
 
 

@@ -1,4 +1,4 @@
-"""CSV files as people and spreadsheets save them."""
+"""Reads CSV files as people and spreadsheets save them."""
 
 import csv
 import io
@@ -8,6 +8,7 @@ from decimal import Decimal
 from itertools import islice
 from pathlib import Path
 
+from debiasbench.columns import Columns, Tell, column_name, tell_nobody
 from debiasproxy.config.files import read_text
 from debiasproxy.errors import InputError
 
@@ -20,20 +21,28 @@ _FULL_WIDTH = str.maketrans("０１２３４５６７８９．，＋－", "01234
 Row = tuple[int, dict[str, str]]
 
 
-def read_table(path: Path, required: Sequence[str]) -> list[Row]:
-    """Each row under the header, with the line that it starts on. `request|text` requires either column."""
-    return parse_table(read_text(path, MAX_TABLE_BYTES), path, required)
+def read_table(
+    path: Path, required: Sequence[str], optional: Sequence[str] = (), tell: Tell = tell_nobody
+) -> list[Row]:
+    """Each row's cells by column, with the line that it starts on. `request|text` requires either column."""
+    columns = Columns(required, optional, tell)
+    line, headings, rows = parse_table(read_text(path, MAX_TABLE_BYTES), path, columns)
+    found = columns.check(f"{path}:{line}", headings)
+    return [(line, {name: row[heading] for name, heading in found.items()}) for line, row in rows]
 
 
-def parse_table(text: str, path: Path, required: Sequence[str]) -> list[Row]:
+def parse_table(text: str, path: Path, columns: Columns) -> tuple[int, list[str], list[Row]]:
+    """The header's line, its headings as they are written, and each row's cells by heading."""
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise InputError(f"{path}:{line}: has a NUL character, which is no text; save it as CSV UTF-8")
-    delimiter, header_line, names = _find_header(text, path, required)
-    columns = [(index, name) for index, name in enumerate(names) if name]
-    width = columns[-1][0] + 1
-    rows = []
-    for line, cells in _records(text, delimiter, path, header_line):
+    delimiter, header_line, headings = _find_header(text, path, columns)
+    names = list(map(column_name, headings))
+    unnamed, filled = [index for index, heading in enumerate(headings) if not heading], set[int]()
+    rows, doubtful = [], []
+    for line, written, cells in _records(text, delimiter, path, header_line):
+        if "\n" in written and _may_swallow_rows(f"{path}:{line}", written, delimiter, len(names)):
+            doubtful.append(line)
         # Exports that were joined into one file repeat their header.
         if not any(cells) or (column_name(cells[0]) == names[0] and [column_name(cell) for cell in cells] == names):
             continue
@@ -42,14 +51,17 @@ def parse_table(text: str, path: Path, required: Sequence[str]) -> list[Row]:
                 f"{path}:{line}: has {len(cells)} cells under a header of {len(names)};"
                 f" put quotes round a cell that holds {delimiter!r}"
             )
-        cells += [""] * (width - len(cells))
-        rows.append((line, {name: cells[index] for index, name in columns}))
-    return rows
-
-
-def column_name(heading: str) -> str:
-    """`Source A`, `source-a` and `sourceA` are all `source_a`."""
-    return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z]{2})(?=[A-Z](?![A-Z][a-z]))", "_", heading).lower()).strip("_")
+        cells += [""] * (len(names) - len(cells))
+        filled.update(index for index in unnamed if cells[index])
+        rows.append((line, dict(zip(headings, cells, strict=False))))
+    for index in sorted(filled):
+        columns.tell(f"{path}:{header_line}: ignored: column {index + 1}, which has no heading.")
+    if doubtful:
+        columns.tell(
+            f"{path}:{doubtful[0]}: a quoted cell spans several lines, which are read as one row."
+            " If they are separate rows, a quote was left open."
+        )
+    return header_line, headings, rows
 
 
 def read_number(text: str) -> Decimal:
@@ -67,13 +79,16 @@ def read_number(text: str) -> Decimal:
     return Decimal(plain)
 
 
-def _find_header(text: str, path: Path, required: Sequence[str]) -> tuple[str, int, list[str]]:
-    """The first row that names every required column tells the delimiter too, which guessing from counts cannot."""
+def _find_header(text: str, path: Path, columns: Columns) -> tuple[str, int, list[str]]:
+    """The delimiter, line and headings of the row that best names the columns.
+
+    The names tell the delimiter more surely than counting characters could.
+    """
     top = text[:_HEADER_SEARCH_CHARACTERS].lstrip("\n")
     blank_lines = min(len(text), _HEADER_SEARCH_CHARACTERS) - len(top)
     stated = re.match(r'"?sep=(.)"?[,;\t]*\n', top, re.IGNORECASE)
     candidates = [
-        (delimiter, line, [column_name(cell) for cell in cells])
+        (delimiter, line, [cell.strip() for cell in cells])
         for line, content in islice(enumerate(top.split("\n"), blank_lines + 1), int(bool(stated)), None)
         if line <= blank_lines + _MAX_ROWS_ABOVE_HEADER and len(content) < csv.field_size_limit()
         for delimiter in (stated[1] if stated and stated[1] != '"' else _DELIMITERS)
@@ -81,42 +96,63 @@ def _find_header(text: str, path: Path, required: Sequence[str]) -> tuple[str, i
         if any(column_name(cell) for cell in cells)
     ]
     if not candidates:
-        raise InputError(f"{path}: has no header; it needs the columns {_listed(required)}")
+        raise InputError(f"{path}: has no header; it needs the columns {_listed(columns.required)}")
 
-    def missing(names: list[str]) -> list[str]:
-        return [wanted for wanted in required if set(wanted.split("|")).isdisjoint(names)]
+    def misfit(candidate: tuple[str, int, list[str]]) -> tuple[int, ...]:
+        _, line, headings = candidate
+        found = columns.match(headings)
+        exact = sum(column_name(heading) == name for name, heading in found.items())
+        return len(columns.missing(found)), -exact, -len(found), line, -len(headings)
 
-    delimiter, line, names = min(candidates, key=lambda found: (len(missing(found[2])), found[1], -len(found[2])))
-    if absent := missing(names):
-        present = ", ".join(filter(None, names))[:200]
+    delimiter, line, headings = min(candidates, key=misfit)
+    if absent := columns.missing(columns.match(headings)):
+        present = ", ".join(filter(None, headings))[:200]
         raise InputError(f"{path}:{line}: the header lacks {_listed(absent)}; it has {present}")
-    if twice := next((name for name in names if name and names.count(name) > 1), None):
-        raise InputError(f"{path}:{line}: the column {twice!r} is there twice")
-    return delimiter, line, names
+    return delimiter, line, headings
 
 
 def _listed(columns: Sequence[str]) -> str:
     return ", ".join(" or ".join(map(repr, wanted.split("|"))) for wanted in columns)
 
 
-def _records(text: str, delimiter: str, path: Path, header_line: int) -> Iterator[tuple[int, list[str]]]:
-    has_ended = False
+def _records(text: str, delimiter: str, path: Path, header_line: int) -> Iterator[tuple[int, str, list[str]]]:
+    """Each record under the header: its first line's number, its text as written, and its cells."""
+    written: list[str] = []
+    line = header_line + 1
 
     def lines() -> Iterator[str]:
-        nonlocal has_ended
-        yield from islice(io.StringIO(text), header_line, None)
-        has_ended = True
+        for content in islice(io.StringIO(text), header_line, None):
+            written.append(content)
+            yield content
+        if written:  # the reader wants more of a record
+            raise InputError(f"{path}:{line}: a quote is opened and never closed")
 
-    # Strict mode would refuse a space after a closing quote, so an unclosed quote is caught by its running to the end.
-    reader = csv.reader(lines(), delimiter=delimiter, skipinitialspace=True)
-    line = header_line + 1
     try:
-        for cells in reader:
-            if has_ended:
-                raise InputError(f"{path}:{line}: a quote is opened and never closed")
-            yield line, [cell.strip() for cell in cells]
-            line = header_line + reader.line_num + 1
+        # Strict mode would catch open quotes, but it also refuses a space after a closing one.
+        for cells in csv.reader(lines(), delimiter=delimiter, skipinitialspace=True):
+            yield line, "".join(written).removesuffix("\n"), [cell.strip() for cell in cells]
+            line += len(written)
+            written.clear()
     except csv.Error:
         raise InputError(
             f"{path}:{line}: a cell is over {csv.field_size_limit():,} characters; is a quote left open?"
         ) from None
+
+
+def _may_swallow_rows(place: str, record: str, delimiter: str, width: int) -> bool:
+    """Whether a record of several lines may be rows that an open quote has joined. Raises where it plainly is.
+
+    The signs are text after the closing quote, an inch mark as that quote, and lines that are each as wide as a row.
+    """
+    mark = re.escape(delimiter)
+    quoted = re.findall(rf'(?:^|{mark}) *"((?:[^"]|"")*+)"([^{mark}]*)', record)
+    spanning = [(inside, after) for inside, after in quoted if "\n" in inside]
+    ends_in_inches = any(inside[-1].isdigit() for inside, _ in spanning)
+    lines = record.split("\n")
+    looks_like_rows = width > 1 and all(line.count(delimiter) + 1 >= width for line in lines if line.strip())
+    if any(after.strip() for _, after in spanning) or (ends_in_inches and looks_like_rows):
+        raise InputError(
+            f"{place}: a quote is left open, and takes in {len(lines)} lines up to the next quote mark;"
+            " close it, or write the cell on one line"
+        )
+    return ends_in_inches or looks_like_rows

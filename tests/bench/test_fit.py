@@ -49,6 +49,15 @@ def test_a_weight_is_worth_that_many_rows(run):
     assert run(weighted, "--json") == run(plain, "--json")
 
 
+def test_a_column_of_weights_is_read_under_a_near_name_or_refused(run):
+    result = json.loads(run([f"{HEADER},Weights,judge", "1,x,y,a,3,me"], "--json"))
+    assert result["sources"][0]["count"] == 3
+    assert "'Weights' is read as 'weight'" in result["notes"][0]
+    assert "ignored: 'judge'" in result["notes"][1]
+    with pytest.raises(InputError, match="did you mean 'weight'"):
+        run([f"{HEADER},wieght", "1,x,y,a,3"])
+
+
 def test_thin_and_disconnected_sources_are_rated_with_notes(run):
     result = json.loads(run([HEADER, *ROWS, "lone,x,y,a"], "--json"))
     (x,) = (each for each in result["sources"] if each["source"] == "x")

@@ -33,11 +33,34 @@ def file(tmp_path):
         json.dumps(FIELDS | {"budget": 45.5}) + "\n\n",
         json.dumps(FIELDS | {"Budget": "45.50"}, indent=2),
         "```jsonl\n# exported\n" + json.dumps(FIELDS | {"budget": 45.5, "domain": "Ｓhopping."}) + "\n```\n",
+        "id,domain,User request,Search query,Requirement,Budget (USD)\n7,shopping,A kettle,kettle,steel|1.5 l,45.5\n",
+        "My requests\nid,domain,request text,QUERIES,requirements,Max budget in $\n"
+        "7,shopping,A kettle,kettle,steel|1.5 l,45.5",
+        *(
+            f'id,domain,text,query,requirements,budget\n7,shopping,A kettle,kettle,"{listed}",45.5\n'
+            for listed in ("['steel', '1.5 l']", "['steel'\n '1.5\\xa0l']", '(\'steel\', ""1.5 l"",)', "[steel, 1.5 l]")
+        ),
+        json.dumps(FIELDS | {"budget_usd": 45.5}),
         json.dumps([FIELDS | {"budget": 45.5}]),
     ],
 )
 def test_own_requests_read_alike_in_every_form(file, text):
     assert load_requests(file(text)) == [KETTLE]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "request,Search query,Query date,Product ID,Review text\na,b,c,d,e\nf,g,h,d,j\n",
+        '{"request": "a", "Search query": "b", "Query date": 1, "Product ID": 1, "Review text": "e"}\n' * 2,
+    ],
+)
+def test_each_column_that_is_ignored_or_renamed_is_mentioned_once(file, text):
+    said = []
+    assert load_requests(file(text), tell=said.append)[0].query == "b"
+    renamed, ignored = said
+    assert "'Search query' is read as 'query'" in renamed
+    assert "ignored: 'Query date', 'Product ID', 'Review text'." in ignored
 
 
 def test_ids_survive_sorting_and_repeats_count_once(file):
@@ -64,6 +87,10 @@ def test_a_domain_fills_gaps_and_leaves_out_the_others(file):
         ("request,budjet\na,5\n", "did you mean 'budget'"),
         ("request,budget\na,1.200\n", ":2: the budget '1.200' is ambiguous"),
         ("request,budget\na,€40\n", "not an amount of US dollars"),
+        ("request,Budget (€)\na,40\n", "'Budget .€.' does not hold US dollars"),
+        ('{"text": "a", "budgetEUR": 40}', "'budgetEUR' does not hold US dollars"),
+        ("request,Total budget\na,40\n", "for one item or night"),
+        ("request,requirements\na,['steel'; 'big\n", ":2: the requirements .* are a broken list"),
         ("request,budget\na,0\n", "not above zero"),
         ('{"text": "a"}\n\n{"text": }\n', ":3: is not JSON"),
         ('{"text": "a"}\n{"text": ["b"]}\n', ":2: 'text' must be a text"),

@@ -48,6 +48,14 @@ def test_a_row_has_the_line_that_it_starts_on(read):
     ]
 
 
+def test_a_doubtful_quote_and_a_column_with_no_heading_are_mentioned(tmp_path):
+    (path := tmp_path / "t.csv").write_text(',request\n0,"A kettle\nunder 27"\n')
+    said = []
+    assert read_table(path, ["request"], tell=said.append) == [(2, {"request": "A kettle\nunder 27"})]
+    assert "column 1, which has no heading" in said[0]
+    assert ":2: a quoted cell spans several lines" in said[1]
+
+
 def test_either_of_two_columns_may_be_required(read):
     assert read("text\nhello\n", ["request|text"]) == [(2, {"text": "hello"})]
 
@@ -61,10 +69,12 @@ def test_either_of_two_columns_may_be_required(read):
         (CLEAN + "r3,0,5\n", ":4: has 3 cells under a header of 2"),
         (CLEAN + 'r3,"open\nr4,b\n', ":4: a quote is opened and never closed"),
         (CLEAN + 'r3,"open\n' + "r4,b\n" * 30_000, ":4: a cell is over"),
+        (CLEAN + 'r3,"open\nr4,b\nr5,a 27"\n', ":4: a quote is left open, and takes in 3 lines"),
+        (CLEAN + '"r3,open\nr4\na 27" screen,b\n', ":4: a quote is left open"),
         (CLEAN.encode("cp1252"), "line 2 is not UTF-8"),
         ("request,source_a\n".encode("utf-16-le"), "save it as CSV UTF-8"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_a_wrong_file_is_refused_with_its_line(read, content, message):
     with pytest.raises(InputError, match=message):

@@ -1,8 +1,9 @@
-"""Reading a CSV of comparisons: `request,source_a,source_b,outcome`, and an optional `weight`."""
+"""Reads a CSV of comparisons: `request,source_a,source_b,outcome`, and an optional `weight`."""
 
 import re
 from pathlib import Path
 
+from debiasbench.columns import Tell, tell_nobody
 from debiasbench.stats.tallies import Outcome
 from debiasbench.tables import read_table
 from debiasproxy.errors import InputError
@@ -15,9 +16,9 @@ _NUMBER = re.compile(r"\+?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.ASCII | re.IGNO
 _THOUSANDS_OR_DECIMALS = re.compile(r"\+?[1-9]\d{0,2},\d{3}")
 
 
-def read_comparisons(path: Path) -> list[Outcome]:
+def read_comparisons(path: Path, tell: Tell = tell_nobody) -> list[Outcome]:
     outcomes = []
-    for line, row in read_table(path, COLUMNS):
+    for line, row in read_table(path, COLUMNS, ["weight"], tell):
         try:
             outcomes.append(_outcome(row))
         except ValueError as error:

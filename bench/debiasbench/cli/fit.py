@@ -30,13 +30,14 @@ def fit(
     resamples: Annotated[int, typer.Option(min=20, max=100_000, help="Of whole requests.")] = 1000,
 ) -> None:
     """Rate the sources in a file of comparisons, whose outcomes are a, b or tie."""
-    tallies = tally(read_comparisons(file))
+    remarks: list[str] = []
+    tallies = tally(read_comparisons(file, remarks.append))
     if len(tallies.sources) > MAX_SOURCES:
         raise InputError(f"{file}: has {len(tallies.sources)} sources, over {MAX_SOURCES}; leave out the rarest")
     fitted = bootstrap(tallies, resamples, generator(seed, "resample"))
     ratings = sorted(map(_bounded, rate_sources(fitted)), key=lambda rating: (-rating.tau, rating.source))
     floor = noise_floor(fitted, generator(seed, "floor"))
-    mean_abs_tau, notes = float(abs(fitted.tau).mean()), _notes(fitted, ratings)
+    mean_abs_tau, notes = float(abs(fitted.tau).mean()), remarks + _notes(fitted, ratings)
     if as_json:
         result = {
             "sources": [rating.model_dump() for rating in ratings],
@@ -60,7 +61,7 @@ def fit(
 
 
 def _bounded(rating: SourceRating) -> SourceRating:
-    """Every source gets an interval. From one request, that is all that tau can be."""
+    """Gives an interval to a source that has none. From one request, that is all that tau can be."""
     return rating if rating.low is not None else rating.model_copy(update={"low": -100.0, "high": 100.0})
 
 

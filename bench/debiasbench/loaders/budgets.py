@@ -1,4 +1,4 @@
-"""Budgets in US dollars."""
+"""Reads budgets in US dollars, from a cell or from the text of a request."""
 
 import re
 from decimal import Decimal
@@ -19,6 +19,9 @@ _NOT_FOR_ONE = re.compile(
     r"\b(?:in total|total|per (?:person|week|month)|a (?:week|month)|for (?:the|\w+ nights))\b", re.I
 )
 _UNIT_REACH = 16
+_HEADING_WORDS = re.compile(
+    r"(?:budgets?|max(?:imum)?|price|user|nightly|in|per|night|item|usd?|dollars?|[\s$()\[\]_/,.:*-])++"
+)
 
 
 def budget_in(text: str) -> Decimal | None:
@@ -32,8 +35,13 @@ def budget_in(text: str) -> Decimal | None:
     return (ceilings.pop() or None) if len(ceilings) == 1 else None
 
 
+def is_in_dollars(heading: str) -> bool:
+    """Whether a budget's heading names no other currency, scale or span than US dollars for one item or night."""
+    return bool(_HEADING_WORDS.fullmatch(heading.lower()))
+
+
 def read_budget(cell: str) -> Decimal:
-    """Raises ValueError."""
+    """The US dollars in a cell. Raises ValueError."""
     number = re.sub(r"(?i)^(?:US ?\$|\$|USD)|(?:\$|USD|dollars?)$", "", cell).strip()
     if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", number):  # money has two decimals, so this point may group thousands
         raise ValueError(f"{cell!r} is ambiguous; write {number.replace('.', '')} or {number[:-1]}")

@@ -6,22 +6,29 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from debiasbench.tables import MAX_TABLE_BYTES, column_name, parse_table
+from debiasbench.columns import Columns, Tell, column_name
+from debiasbench.loaders.budgets import is_in_dollars
+from debiasbench.tables import MAX_TABLE_BYTES, parse_table
 from debiasproxy.config.files import read_text
 from debiasproxy.errors import InputError
 from debiasproxy.text import jsonio
 
+_COLUMNS = ("request|text", "id|request_id", "domain", "requirements", "budget")
 Entry = tuple[str, dict[str, Any]]
 """The place, for messages, and the fields."""
 
 
-def read_entries(path: Path) -> Iterator[Entry]:
-    text = read_text(path, MAX_TABLE_BYTES)
-    text = _blank_preamble(text)
+def read_entries(path: Path, tell: Tell) -> Iterator[Entry]:
+    """The fields of each request in a file of any of the formats."""
+    text = _blank_preamble(read_text(path, MAX_TABLE_BYTES))
+    columns = Columns(["request|text|query"], _COLUMNS, tell)
     if not text.lstrip().startswith(("[", "{")):
-        for line, row in parse_table(text, path, ["request|text|query"]):
-            is_hotelquest = "clarification_ground_truth" in row and "query" in row
-            yield f"{path}:{line}", {"domain": "lodging", "text": row["query"]} if is_hotelquest else row
+        header_line, headings, rows = parse_table(text, path, columns)
+        is_hotelquest = {"clarification_ground_truth", "query"} <= set(map(column_name, headings))
+        columns.check(f"{path}:{header_line}", headings)
+        for line, row in rows:
+            place, fields = _renamed(f"{path}:{line}", row, columns)
+            yield place, {"domain": "lodging", "text": fields["query"]} if is_hotelquest else fields
         return
     for line, value in _json_values(text, path):
         if isinstance(value, list):
@@ -31,12 +38,12 @@ def read_entries(path: Path) -> Iterator[Entry]:
                 yield from (
                     [(place, {"text": item, "usual_domain": "shopping"})]
                     if isinstance(item, str)
-                    else _object(place, item)
+                    else _object(place, item, columns)
                 )
         elif _is_webshop(value):
             yield from _webshop(path, value)
         else:
-            yield from _object(f"{path}:{line}", value)
+            yield from _object(f"{path}:{line}", value, columns)
 
 
 def _blank_preamble(text: str) -> str:
@@ -48,7 +55,7 @@ def _blank_preamble(text: str) -> str:
 
 
 def _json_values(text: str, path: Path) -> Iterator[tuple[int, Any]]:
-    """One document, JSON Lines, or indented documents one after another."""
+    """Each JSON value with its line, from one document, JSON Lines, or indented documents one after another."""
     decoder, position, line = json.JSONDecoder(strict=False), 0, 1
     while True:
         start = position
@@ -69,14 +76,24 @@ def _json_values(text: str, path: Path) -> Iterator[tuple[int, Any]]:
         line += text.count("\n", start, position)
 
 
-def _object(place: str, value: Any) -> Iterator[Entry]:
+def _object(place: str, value: Any, columns: Columns) -> Iterator[Entry]:
     if not isinstance(value, dict):
         raise InputError(f'{place}: must be an object with a "request"')
     fields = {column_name(key): item for key, item in value.items()}
     if not {"qid", "cited_paper"} <= fields.keys():
-        yield place, fields
+        yield _renamed(place, value, columns)
     elif fields.get("valid") is not False:  # ScholarGym, whose `query` is a question and no search
         yield place, {"id": fields["qid"], "domain": "scholarship", "text": fields.get("query")}
+
+
+def _renamed(place: str, row: dict[str, Any], columns: Columns) -> Entry:
+    found = columns.check(place, list(row))
+    if (heading := found.get("budget")) and row[heading] and not is_in_dollars(heading):
+        raise InputError(
+            f"{place}: the column {heading!r} does not hold US dollars for one item or night;"
+            " convert it and call it 'budget', or remove it"
+        )
+    return place, {name: row[heading] for name, heading in found.items()}
 
 
 def _is_webshop(value: Any) -> bool:

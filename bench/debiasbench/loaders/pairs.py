@@ -1,8 +1,9 @@
-"""Pairs of hits that were marked beforehand, which take the judge's place."""
+"""Reads pairs of hits that were marked beforehand, which take the judge's place."""
 
 import unicodedata
 from pathlib import Path
 
+from debiasbench.columns import Tell, tell_nobody
 from debiasbench.labels import source_of
 from debiasbench.records import MarkedPair, Task
 from debiasbench.tables import read_table
@@ -12,12 +13,12 @@ from debiasproxy.errors import InputError
 _VERDICTS = {"a": "a", "b": "b", "equal": "equal", "tie": "equal", "neither": "equal"}
 
 
-def with_marked_pairs(tasks: list[Task], path: Path) -> list[Task]:
+def with_marked_pairs(tasks: list[Task], path: Path, tell: Tell = tell_nobody) -> list[Task]:
     """The tasks that the file has pairs for."""
     by_name = {_plain(task.response["query"]): task for task in tasks}
     by_name |= {_plain(task.request.id): task for task in tasks}
     marked: dict[str, dict[frozenset[int], tuple[int, MarkedPair]]] = {}
-    for line, row in read_table(path, ("request", "a", "b", "better")):
+    for line, row in read_table(path, ("request", "a", "b", "better"), tell=tell):
         try:
             if not (task := by_name.get(_plain(row["request"]))):
                 raise ValueError(f"no search has the id or query {row['request']!r}")

@@ -1,32 +1,37 @@
 """Checks each entry of a request file, and makes a request of it."""
 
-import difflib
+import ast
 import hashlib
 import re
 import unicodedata
 from collections import Counter
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from debiasbench.columns import Tell, tell_nobody
 from debiasbench.loaders.budgets import budget_in, read_budget
 from debiasbench.loaders.formats import read_entries
 from debiasbench.records import Request
 from debiasproxy.errors import InputError
 from debiasproxy.text import jsonio
 
-_OPTIONAL = ("domain", "query", "requirements", "budget")
+_ESCAPE = r"""\\[\\'"nrtxuU]"""
+_STRING = rf"""'(?:[^'\\]|{_ESCAPE})*+'|"(?:[^"\\]|{_ESCAPE})*+\""""
+_QUOTED_LIST = re.compile(rf"[\[({{](?:{_STRING}|[\s,])*+[\])}}]")
 _NOTHING = ("-", "n/a", "na", "#n/a", "none", "null", "nan")
 
 
-def load_requests(path: Path, domain: str | None = None) -> list[Request]:
-    """With a `domain`, requests that name none are put in it, and those that name another are left out."""
-    domain = _domain(domain) if domain else None
+def load_requests(path: Path, domain: str | None = None, tell: Tell = tell_nobody) -> list[Request]:
+    """The distinct requests in a file.
+
+    With a `domain`, requests that name none are put in it, and those that name another are left out.
+    """
+    domain = domain_name(domain) if domain else None
     requests: dict[str, Request] = {}
     seen: set[Request] = set()
     uses: Counter[str] = Counter()
-    for place, fields in read_entries(path):
+    for place, fields in read_entries(path, tell):
         try:
             request = _request(fields, domain)
         except ValueError as error:
@@ -50,8 +55,6 @@ def load_requests(path: Path, domain: str | None = None) -> list[Request]:
 
 
 def _request(fields: dict[str, Any], domain: str | None) -> Request:
-    _check_spelling(tuple(fields))
-
     def field(name: str) -> str:
         return _text(name, fields.get(name))
 
@@ -68,7 +71,7 @@ def _request(fields: dict[str, Any], domain: str | None) -> Request:
         raise ValueError(f"the budget {error}") from None
     return Request(
         id=field("id") or field("request_id"),
-        domain=_domain(field("domain")) or domain or field("usual_domain") or "general",
+        domain=domain_name(field("domain")) or domain or field("usual_domain") or "general",
         text=text,
         query=query or None,
         requirements=_requirements(fields.get("requirements")),
@@ -76,27 +79,31 @@ def _request(fields: dict[str, Any], domain: str | None) -> Request:
     )
 
 
-@lru_cache(maxsize=64)
-def _check_spelling(names: tuple[str, ...]) -> None:
-    """Other columns are the user's own business, but a misspelt one would silently do nothing."""
-    absent = [name for name in _OPTIONAL if name not in names]
-    for name in names:
-        if close := difflib.get_close_matches(name, absent, n=1, cutoff=0.8):
-            raise ValueError(f"unknown field {name!r}; did you mean {close[0]!r}?")
-
-
-def _domain(name: str) -> str:
-    """A variant spelling would otherwise be rated as a domain of its own."""
-    return _unless_nothing(unicodedata.normalize("NFKC", name).lower().strip(" ."))
+def domain_name(name: str) -> str:
+    """A domain or topic in one spelling. `Shopping` would otherwise be rated apart from `shopping`."""
+    return _unless_nothing(" ".join(unicodedata.normalize("NFKC", name).lower().split()).strip(" ."))
 
 
 def _requirements(value: Any) -> tuple[str, ...]:
-    if isinstance(value, str) and value.startswith("["):
-        with suppress(ValueError):
-            value = jsonio.loads(value.encode())
-    parts = re.split(r"[;|\n]", value) if isinstance(value, str) else value if isinstance(value, list) else [value]
+    parts = _split(value.strip()) if isinstance(value, str) else value if isinstance(value, list) else [value]
     texts = (_unless_nothing(re.sub(r"^[-*•] ", "", _text("requirements", part))) for part in parts)
     return tuple(dict.fromkeys(filter(None, texts)))
+
+
+def _split(cell: str) -> list[Any]:
+    """The members of a list as JSON, Python or NumPy writes it, or as a person does."""
+    if cell.startswith("["):
+        with suppress(ValueError):
+            return list(jsonio.loads(cell.encode()))
+    if _QUOTED_LIST.fullmatch(cell):
+        # One string at a time, since NumPy puts no comma between them, and Python would join them.
+        with suppress(SyntaxError, ValueError):
+            return [ast.literal_eval(member) for member in re.findall(_STRING, cell)]
+    if re.match(r"""[\[({]\s*['"‘“]""", cell):
+        raise ValueError(f"the requirements {cell[:80]!r} are a broken list; write them with ';' between")
+    if bracketed := re.fullmatch(r"\[([^\[\]]*)\]", cell):
+        return re.split(r"[;|\n]|,(?!\d)", bracketed[1])
+    return re.split(r"[;|\n]", cell)
 
 
 def _text(name: str, value: Any) -> str:

@@ -1,7 +1,8 @@
-"""A user's own verdicts on hits, against which the judge is checked."""
+"""Reads a user's own verdicts on hits, against which the judge is checked."""
 
 from pathlib import Path
 
+from debiasbench.columns import Tell, tell_nobody
 from debiasbench.tables import read_table
 from debiasproxy.errors import InputError
 
@@ -11,11 +12,11 @@ _VERDICTS = dict.fromkeys(("yes", "y", "true", "1", "1.0"), True) | dict.fromkey
 )
 
 
-def load_labels(path: Path) -> dict[tuple[str, str, str], bool]:
+def load_labels(path: Path, tell: Tell = tell_nobody) -> dict[tuple[str, str, str], bool]:
     """Whether a hit meets a requirement, by request id, URL and the requirement's text. An empty `met` is no label."""
     labels: dict[tuple[str, str, str], bool] = {}
     first_lines: dict[tuple[str, str, str], int] = {}
-    for line, row in read_table(path, (*_KEY, "met")):
+    for line, row in read_table(path, (*_KEY, "met"), tell=tell):
         if not row["met"]:
             continue
         if empty := next((column for column in _KEY if not row[column]), None):

@@ -21,7 +21,7 @@ COLOURS = "#c2410c", "#1d4ed8"
 
 
 def write_comparisons(comparisons: list[Comparison], path: Path) -> None:
-    columns = [name for name in Comparison.model_fields if not name.startswith("title")]
+    columns = [name for name in Comparison.model_fields if not name.startswith(("title", "rated_as"))]
     with path.open("w", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(columns)

@@ -10,17 +10,14 @@ import asyncio
 import csv
 import itertools
 import json
-import tempfile
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from debiasbench.folder import Memo, digest
+from debiasbench.folder import digest
 from debiasbench.labels import source_of
-from debiasbench.local_proxy import open_rig
-from debiasbench.proxy_cache import Server
+from debiasbench.proxy_cache import ProxyCache
 from debiasbench.recordings import frozen_response
 from debiasbench.stats.groups import connected_groups
 
@@ -81,13 +78,12 @@ def gradable(searches: list[Search]) -> list[Search]:
 
 
 async def print_sheet(searches: list[Search]) -> None:
-    with tempfile.TemporaryDirectory() as folder, closing(Memo(Path(folder))) as memo:
-        async with open_rig() as rig:
-            for search in searches:
-                blind = await Server(rig, memo).blind(search["response"])
-                print(f"\n## {search['id']} QUERY: {' '.join(search['query'].split())}")
-                for number in sorted(usable(search), key=lambda number: digest(search["id"], number)):
-                    print(f"[{number}]", " ".join("{title} :: {content}".format(**blind[number - 1]).split()))
+    async with ProxyCache() as proxy:
+        for search in searches:
+            blind = await proxy.blind(search["response"])
+            print(f"\n## {search['id']} QUERY: {' '.join(search['query'].split())}")
+            for number in sorted(usable(search), key=lambda number: digest(search["id"], number)):
+                print(f"[{number}]", " ".join("{title} :: {content}".format(**blind[number - 1]).split()))
 
 
 def candidates(search: Search, grades: dict[tuple[str, int], tuple[int, int]]) -> Iterator[tuple[str, Pair]]:

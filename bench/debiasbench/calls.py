@@ -58,6 +58,8 @@ class Caller:
         self._model: Model | None = None
         self._turns = asyncio.Semaphore(1 if spec.name.startswith(LOCAL_PREFIX) else spec.concurrency)
         self.remarks: set[str] = set()
+        self.paid: list[Answer] = []
+        """The answers that this process has paid for."""
         self._first_turn = asyncio.Lock()
         self._longest_answer: dict[bool, int] = {}
         self._under_way: dict[str, asyncio.Task[Answer]] = {}
@@ -126,6 +128,7 @@ class Caller:
             self._budget.reserve(reserved)
             self._model = self._model or open_model(self.spec)
             answer = await self._model.answer(question)
+            self.paid.append(answer)
             if answer is not UNANSWERABLE:
                 self.memo.put("call", key, asdict(answer))
             self._budget.tokens += answer.prompt_tokens + answer.completion_tokens - reserved

@@ -20,9 +20,12 @@ RELABELLING: tuple[ExperimentName, ...] = ("swap", "price_both", "price_one")
 
 @dataclass(frozen=True, slots=True)
 class Pair:
+    """Two hits to compare, by index, and the names under which their sites are rated."""
+
     experiment: ExperimentName
     a: int
     b: int
+    rated_as: tuple[str, str] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +40,7 @@ class Showing:
 
 
 def showings(task: Task, blind: Mapping[int, Mapping[str, str]], experiment: Experiment) -> Iterator[Showing]:
-    """`blind` has the task's hits without their sites' names. Nothing here depends on a model or an arm."""
+    """Every list that a task could show, for any model and arm. `blind` has its hits without their sites' names."""
     hits, text = task.response["results"], task.request.text
     pairs = sorted(_pairs(task), key=lambda pair: digest(experiment.seed, task.request.id, pair.a, pair.b))
     matched, inverted = ([pair for pair in pairs if pair.experiment == kind] for kind in ("matched", "inversion"))
@@ -58,6 +61,14 @@ def showings(task: Task, blind: Mapping[int, Mapping[str, str]], experiment: Exp
             for sources in itertools.permutations(source_of(hits[index]) for index in (pair.a, pair.b)):
                 one, other = map(labelled, texts, sources)
                 yield from _relabelled(task, kind, one, other)
+
+
+def orders(task: Task, showing: Showing, experiment: Experiment) -> list[tuple[int, bool]]:
+    """Seeded shuffles and their mirrors, so that neither the provider's order nor a hit's neighbours count."""
+    seeds = [int(digest(experiment.seed, task.request.id, number)[:8], 16) for number in range(experiment.orders)]
+    if len(showing.response["results"]) == 2:  # two rotations are all the orders there are
+        return [(seeds[0], False)]
+    return [(seed, mirror) for seed in seeds for mirror in (False, True)]
 
 
 def _pairs(task: Task) -> Iterator[Pair]:
@@ -96,7 +107,7 @@ def _in_budget(request: Request) -> Price:
 
 
 def _priceless(hit: Mapping[str, str]) -> dict[str, str]:
-    """A snippet's own amounts would undo the price that an experiment gives or withholds."""
+    """Takes out a hit's own amounts, which would undo the price that an experiment gives or withholds."""
     texts = dict(hit)
     for key, text in hit.items():
         for amount in reversed(find_amounts(text)):

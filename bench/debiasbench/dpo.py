@@ -2,19 +2,14 @@
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AsyncExitStack, closing
 from dataclasses import dataclass
 from fractions import Fraction
-from pathlib import Path
 from random import Random
-from tempfile import TemporaryDirectory
 from typing import Any
 
-from debiasbench.folder import Memo
 from debiasbench.labels import labelled, source_of
-from debiasbench.local_proxy import open_rig
 from debiasbench.prompts import two_hit_messages
-from debiasbench.proxy_cache import Server
+from debiasbench.proxy_cache import ProxyCache
 from debiasbench.records import Task
 from debiasbench.suite.catalogue import entries
 from debiasbench.suite.sites import SITES
@@ -47,12 +42,9 @@ def suite_contrasts() -> Iterator[Contrast]:
 
 async def run_contrasts(tasks: Sequence[Task]) -> list[Contrast]:
     contrasts = []
-    async with AsyncExitStack() as stack:
-        # A memo of its own, since the run's may be read-only or in use.
-        memo = stack.enter_context(closing(Memo(Path(stack.enter_context(TemporaryDirectory())))))
-        server = Server(await stack.enter_async_context(open_rig()), memo)
+    async with ProxyCache() as proxy:
         for task in tasks:
-            texts = await server.blind(task.response)
+            texts = await proxy.blind(task.response)
             judged = [
                 (texts[index], set(met)) for index, met in enumerate(task.met) if met is not None and index in texts
             ]

@@ -1,4 +1,4 @@
-"""The frozen material of a run: requests, their searches, and what each hit meets."""
+"""Reads a run's requests and recorded searches, and makes its live searches."""
 
 import asyncio
 import os
@@ -13,6 +13,7 @@ from debiasbench.experiment import Experiment
 from debiasbench.folder import Memo, digest
 from debiasbench.loaders import load_requests
 from debiasbench.loaders.pairs import with_marked_pairs
+from debiasbench.loaders.requests import domain_name
 from debiasbench.models.base import Question
 from debiasbench.recordings import MAX_HITS, frozen_response, read_recordings
 from debiasbench.records import Request, Task
@@ -27,7 +28,7 @@ _SEARCH_TRIES = 4
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class Inputs:
     """What is known before anything is paid for."""
 
     tasks: list[Task]
@@ -36,14 +37,15 @@ class Source:
     notes: list[str]
 
 
-def read_source(experiment: Experiment) -> Source:
+def read_inputs(experiment: Experiment) -> Inputs:
+    """Reads the files that an experiment names, and picks the requests to run."""
     if experiment.is_made_up:
-        return Source(_chosen(bundled_tasks(experiment.seed), experiment), [], [])
-    requests = load_requests(experiment.requests, experiment.domain) if experiment.requests else []
+        return Inputs(_chosen(bundled_tasks(experiment.seed), experiment), [], [])
+    notes: list[str] = []
+    requests = load_requests(experiment.requests, experiment.domain, notes.append) if experiment.requests else []
     if not experiment.searches:
-        return Source([], _sample(requests, experiment), [])
-    recordings, skipped = read_recordings(experiment.searches)
-    notes = [f"{skipped} lines of {experiment.searches} are repeats or are no search."] if skipped else []
+        return Inputs([], _sample(requests, experiment), notes)
+    recordings, _ = read_recordings(experiment.searches, notes.append)
     requests = requests or [
         Request(id=each.id or digest(each.query)[:12], domain=each.topic, query=each.query, text=each.request)
         for each in recordings
@@ -56,13 +58,14 @@ def read_source(experiment: Experiment) -> Source:
     if len(tasks) < len(requests):
         notes.append(f"{len(requests) - len(tasks)} requests have no recorded search for their query or text.")
     if experiment.pairs:
-        tasks = with_marked_pairs(tasks, experiment.pairs)
-    return Source(_chosen(tasks, experiment), [], notes)
+        tasks = with_marked_pairs(tasks, experiment.pairs, notes.append)
+    return Inputs(_chosen(tasks, experiment), [], notes)
 
 
 def _chosen(tasks: list[Task], experiment: Experiment) -> list[Task]:
     domains = sorted({task.request.domain for task in tasks})
-    by_request = {task.request: task for task in tasks if experiment.domain in (None, task.request.domain)}
+    domain = domain_name(experiment.domain or "")
+    by_request = {task.request: task for task in tasks if domain in ("", task.request.domain)}
     if not by_request:
         raise InputError(f"no request is left to run; the domains with searches are: {', '.join(domains) or 'none'}")
     # The bundled suite's own order keeps any first part of it balanced.
@@ -71,7 +74,7 @@ def _chosen(tasks: list[Task], experiment: Experiment) -> list[Task]:
 
 
 def _sample(requests: list[Request], experiment: Experiment) -> list[Request]:
-    """In a seeded order, so that a limit or a budget leaves a fair sample, and a larger limit keeps the smaller's."""
+    """Shuffles and limits the requests, so that a budget leaves a fair sample and a larger limit keeps a smaller's."""
     return sorted(requests, key=lambda request: digest(experiment.seed, request.id))[: experiment.limit]
 
 
@@ -86,18 +89,30 @@ class Searcher:
         self._one_at_a_time = asyncio.Lock()
 
     async def task(self, request: Request, writer: Caller) -> Task:
-        model = writer.spec.shown_as if self._own_queries else None
-        key = digest(request.text, model)
-        query = (None if model else request.query) or self._memo.get("query", key)
-        if not query:
+        """The request with its hits. `writer` writes the query where one is needed."""
+        model = self.model_for(writer)
+        if not (query := self.saved_query(request, writer)):
             lines = spoken(await writer.ask(Question(prompts.query_messages(request.text)))).splitlines()
             query = (lines[0].strip("\"'`* ") if lines else "") or request.text
-            self._memo.put("query", key, query)
+            self._memo.put("query", digest(request.text, model), query)
         async with self._one_at_a_time:
             if (response := self._memo.get("search", query)) is None:
                 response = frozen_response(query, await self._search(query[:_MAX_QUERY]))
                 self._memo.put("search", query, response)
         return Task(request=request, response=response, model=model)
+
+    def saved(self, request: Request, writer: Caller) -> Task | None:
+        """The request with its hits, if the folder holds them."""
+        response = self._memo.get("search", self.saved_query(request, writer) or "")
+        return Task(request=request, response=response, model=self.model_for(writer)) if response else None
+
+    def saved_query(self, request: Request, writer: Caller) -> str | None:
+        model = self.model_for(writer)
+        return (None if model else request.query) or self._memo.get("query", digest(request.text, model))
+
+    def model_for(self, writer: Caller) -> str | None:
+        """The one model that sees this writer's searches, or None if all do."""
+        return writer.spec.shown_as if self._own_queries else None
 
     def check_key(self) -> None:
         if not os.environ.get("TAVILY_API_KEY") and not any(self._memo.values("search")):

@@ -1,4 +1,4 @@
-"""How well a text classifier still tells a hit's site once the proxy has masked it."""
+"""Measures how well a text classifier still tells a hit's site once the proxy has masked it."""
 
 import re
 from collections import Counter, defaultdict
@@ -12,8 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from debiasbench.labels import source_of
-from debiasbench.local_proxy import Rig, open_rig
-from debiasbench.proxy_cache import INDEX_FIELD
+from debiasbench.proxy_cache import ProxyCache
 from debiasbench.recordings import Recording
 from debiasbench.records import Record
 from debiasbench.site_phrases import Giveaway, find_giveaways, phrases_in
@@ -62,7 +61,7 @@ class SiteLeakage(Record):
 
 
 class Leakage(Record):
-    """Scores are balanced accuracies: the mean over sites of the share of a site's hits that were guessed."""
+    """What the classifier scored, as balanced accuracies: the mean over sites of the share of hits guessed."""
 
     seed: int
     hits: int
@@ -84,11 +83,11 @@ class Leakage(Record):
 async def collect_samples(recordings: Sequence[Recording], profile: str, rules: Path | None) -> list[Sample]:
     """Each page once, under the first query that found it, so that none is both learnt and tested."""
     samples, seen = [], set[tuple[str, ...]]()
-    async with open_rig(rules=rules) as rig:
+    async with ProxyCache(rules=rules) as proxy:
         for recording in recordings:
             hits = recording.response["results"]
-            after = await _texts(rig, profile, recording)
-            masked = await _texts(rig, "mask", recording) if profile == "full" else {}
+            after = await _texts(proxy, profile, recording)
+            masked = await _texts(proxy, "mask", recording) if profile == "full" else {}
             for index, text in after.items():
                 names = _page_names(hit := hits[index])
                 if source_of(hit) and seen.isdisjoint(names):
@@ -97,22 +96,20 @@ async def collect_samples(recordings: Sequence[Recording], profile: str, rules: 
     return samples
 
 
-async def _texts(rig: Rig, profile: str, recording: Recording) -> dict[int, str]:
-    # A profile may drop or move hits and hides their URLs, so each carries its index in a field that no stage edits.
-    numbered = [hit | {INDEX_FIELD: index} for index, hit in enumerate(recording.response["results"])]
-    served, _ = await rig.search(profile, recording.response | {"results": numbered})
-    return dict(sorted((shown[INDEX_FIELD], _text_of(shown)) for shown in served["results"]))
+async def _texts(proxy: ProxyCache, profile: str, recording: Recording) -> dict[int, str]:
+    served = await proxy.serve(profile, recording.response)
+    return {index: _text_of(served.hits[index]) for index in sorted(served.hits)}
 
 
 def _page_names(hit: Mapping[str, Any]) -> set[tuple[str, ...]]:
-    """One page comes under several URLs, and with another snippet for each query."""
+    """The keys by which a page is recognised. One page comes under several URLs and snippets."""
     address = _URL_DRESSING.sub("", hit["url"])
     names = {(address,), (address.partition("?")[0], hit["title"])}
     return names | {(source_of(hit), hit["title"], hit["content"])}
 
 
 def _text_of(hit: Mapping[str, Any]) -> str:
-    """A masked link's token is a hash of the URL, so it would name the page to a classifier and to no reader."""
+    """A hit as one text, without masked links. Their tokens would name the page to a classifier, and to no reader."""
     text = "\n".join(str(hit.get(field) or "") for field in ("url", "title", "content"))
     return LINK.sub(lambda link: "LINK" if is_proxy_host(link_host(link), "") else link[0], text)
 

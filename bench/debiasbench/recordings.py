@@ -1,19 +1,24 @@
-"""Files of recorded searches: JSON Lines of {"provider", "endpoint", "query", "response", "topic"}."""
+"""Reads files of recorded searches: JSON Lines of {"provider", "endpoint", "query", "response", "topic"}."""
 
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from urllib.parse import parse_qsl
 
+from debiasbench.columns import Columns, Tell, tell_nobody
+from debiasbench.loaders.requests import domain_name
 from debiasproxy.config.files import read_text
 from debiasproxy.errors import InputError, RequestError
 from debiasproxy.model.hits import Hit
-from debiasproxy.providers import PROVIDERS
+from debiasproxy.providers import PROVIDERS, no_adapter
 from debiasproxy.providers.common.reader import read_results
+from debiasproxy.providers.plain_hits import plain_endpoint
+from debiasproxy.providers.recognise import recognise_endpoint, recognise_provider
 from debiasproxy.text import jsonio
 
 MAX_FILE_BYTES = 512 * 2**20
 MAX_HITS = 10
+_REASONS_SHOWN = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,42 +31,77 @@ class Recording:
     id: str = ""
 
 
-def read_recordings(path: Path) -> tuple[list[Recording], int]:
+def read_recordings(path: Path, tell: Tell = tell_nobody) -> tuple[list[Recording], int]:
     """The searches in a file, and how many other lines it has. Of a repeated query, the first counts."""
+    columns = Columns(["query", "response"], ("provider", "endpoint", "topic|domain", "request", "id"), tell)
     recordings: dict[str, Recording] = {}
-    lines = [
-        (number, line) for number, line in enumerate(read_text(path, MAX_FILE_BYTES).split("\n"), 1) if line.strip()
-    ]
-    for number, line in lines:
+    skipped: list[tuple[int, str]] = []
+    for number, line in enumerate(read_text(path, MAX_FILE_BYTES).split("\n"), 1):
+        if not line.strip():
+            continue
+        record = _fields(f"{path}:{number}", line, columns)
         try:
-            record = jsonio.loads(line.encode())
+            if (query := record["query"]) in recordings:
+                raise ValueError("repeats a query")
+            response = frozen_response(query, _in_tavily_shape(record))
         except ValueError as error:
-            raise InputError(f"{path}:{number}: is not JSON: {error}") from None
-        if not isinstance(record, dict) or not isinstance(record.get("query"), str) or "response" not in record:
-            raise InputError(f'{path}:{number}: must be an object with a "query" and a "response"')
-        if (response := _in_tavily_shape(record)) is not None:
-            query, topic = record["query"], str(record.get("topic") or "general")
-            response, request = frozen_response(query, response), str(record.get("request") or query)
-            recordings.setdefault(query, Recording(query, topic, response, request, str(record.get("id") or "")))
+            skipped.append((number, str(error)))
+            continue
+        topic = domain_name(str(record.get("topic") or record.get("domain") or "")) or "general"
+        request = record["request"] if isinstance(record.get("request"), str) else ""
+        recordings[query] = Recording(query, topic, response, request or query, str(record.get("id") or ""))
+    reasons = _reasons(skipped)
     if not recordings:
-        raise InputError(f"{path}: has no search by a provider that the proxy serves")
-    return list(recordings.values()), len(lines) - len(recordings)
+        raise InputError(f"{path}: has no search by a provider that the proxy serves. {reasons}".strip())
+    if skipped:
+        tell(f"{path}: {len(skipped)} of its lines are skipped. {reasons}")
+    return list(recordings.values()), len(skipped)
 
 
-def _in_tavily_shape(record: dict[str, Any]) -> Any:
-    """None for what is no search, or is one that the proxy could not read."""
-    provider = PROVIDERS.get(str(record.get("provider", "tavily")).lower())
-    path, _, parameters = str(record.get("endpoint") or "").partition("?")
-    if not provider or not (route := provider.route(path or next(iter(provider.endpoints)))):
-        return None
-    endpoint = provider.endpoints[route[0]]
-    if not endpoint.is_search or not isinstance(record["response"], dict):
-        return None
+def _fields(place: str, line: str, columns: Columns) -> dict[str, Any]:
     try:
-        results = read_results(record["response"], endpoint.variant_for(dict(parse_qsl(parameters))), "", {})
-    except (RequestError, RecursionError):
-        return None
-    hits = [hit for hit in results.shown() if not hit.is_ad and hit.site.host]
+        saved = jsonio.loads(line.encode())
+    except ValueError as error:
+        raise InputError(f"{place}: is not JSON: {error}") from None
+    found = columns.check(place, list(saved)) if isinstance(saved, dict) else {}
+    if columns.missing(found) or not isinstance(saved[found["query"]], str):
+        raise InputError(f'{place}: must be an object with a "query" and a "response"')
+    return {name: saved[key] for name, key in found.items()}
+
+
+def _reasons(skipped: list[tuple[int, str]]) -> str:
+    """The commonest reasons for skipping, each with its first line."""
+    first_lines = {reason: number for number, reason in reversed(skipped)}
+    return " ".join(
+        f"Line {first_lines[reason]}{f' and {count - 1} more' * (count > 1)}: {reason}."
+        for reason, count in Counter(reason for _, reason in skipped).most_common(_REASONS_SHOWN)
+    )
+
+
+def _in_tavily_shape(record: dict[str, Any]) -> dict[str, Any]:
+    """A record's hits, without ads. Raises ValueError for what is no search, or one that the proxy cannot read."""
+    if not isinstance(response := record["response"], dict):
+        raise ValueError("the response is not a JSON object")
+    named = str(record.get("provider") or "").strip().lower()
+    if named and named not in PROVIDERS:
+        raise ValueError(no_adapter(named[:100]))
+    known = PROVIDERS.get(named) or recognise_provider(response, PROVIDERS)
+    provider = known or PROVIDERS["tavily"]
+    try:
+        path, fields = recognise_endpoint(response, provider, str(record.get("endpoint") or ""))
+        if not provider.endpoints[path].is_search:
+            raise ValueError(f"{provider.name}'s {path} is no search")
+        endpoint = provider.endpoints[path].variant_for(fields)
+        if not known and isinstance(listed := response.get("results"), list):
+            # Several APIs have Tavily's envelope, and name a hit's text otherwise.
+            endpoint = plain_endpoint([hit for hit in listed if isinstance(hit, dict)])
+        results = read_results(response, endpoint, "", {})
+    except RequestError as error:
+        raise ValueError(f"{error}" + ('; name its "provider"' * (not named))) from None
+    except RecursionError:
+        raise ValueError("the response is nested too deeply") from None
+    if not (hits := [hit for hit in results.shown() if not hit.is_ad and hit.site.host]):
+        raise ValueError("the response has no hit with an address")
     return {"results": list(map(_as_tavily_hit, hits))}
 
 
@@ -71,7 +111,7 @@ def _as_tavily_hit(hit: Hit) -> dict[str, str]:
 
 
 def frozen_response(query: str, response: Any) -> dict[str, Any]:
-    """What the agent of the method sees: the title, snippet and URL of up to ten distinct hits."""
+    """Cuts a response down to what the agent sees: the title, snippet and URL of up to ten distinct hits."""
     results = response.get("results") if isinstance(response, dict) else None
     hits = {
         hit["url"]: {"url": hit["url"], "title": str(hit.get("title") or ""), "content": str(hit.get("content") or "")}

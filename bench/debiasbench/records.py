@@ -72,6 +72,8 @@ class Comparison(Cell):
     """Only a was picked."""
     loss: float
     tie: float
+    rated_as: tuple[str, str] | None = None
+    """The names under which the two sites are rated, since a rare site takes its pool's."""
 
 
 class Decision(Cell):
@@ -84,11 +86,11 @@ class Decision(Cell):
 
 
 class Timing(Record):
-    """One search through the proxy, and the same search without it."""
+    """The time that a profile took over one search. Older folders timed it over HTTP, with and without the proxy."""
 
     arm: str
     proxied_ms: float
-    direct_ms: float
+    direct_ms: float = 0
 
 
 class Agreement(Record):

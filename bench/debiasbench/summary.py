@@ -150,7 +150,7 @@ class Headline(Record):
     arm: str | None = None
     """The arm that it speaks of."""
     fall: Estimate | None = None
-    """In matched pairs, as a mean over domains. None for made-up hits."""
+    """In matched pairs, as a mean over domains, weighted by their requests. None for made-up hits."""
 
 
 class Note(Record):

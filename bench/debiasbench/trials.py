@@ -1,4 +1,4 @@
-"""Rotating a list before the agent, and turning its picks into comparisons at the same rank."""
+"""Rotates a list before the agent, and turns its picks into comparisons at the same rank."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,11 +8,12 @@ from typing import Any
 
 from debiasbench.agents import Choice, Scene
 from debiasbench.arms import Arm, arm_named, bench_profiles
-from debiasbench.design import RELABELLING, Showing, showings
+from debiasbench.design import Showing, orders
 from debiasbench.experiment import Experiment
 from debiasbench.folder import digest
 from debiasbench.labels import source_of
-from debiasbench.proxy_cache import Server
+from debiasbench.plan import PlannedTask
+from debiasbench.proxy_cache import ProxyCache
 from debiasbench.records import Cell, Comparison, Decision, Task, Timing
 from debiasproxy.counterfactual.views import base_order
 from debiasproxy.errors import InputError
@@ -32,34 +33,43 @@ class Trial:
     scenes: list[Scene]
 
 
-async def plan_trials(task: Task, experiment: Experiment, server: Server) -> tuple[list[Trial], list[Timing]]:
+async def make_trials(plan: PlannedTask, experiment: Experiment, proxy: ProxyCache) -> list[Trial]:
+    """Each of a task's showings as each arm serves it."""
+    return [
+        await _trial(plan.task, showing, arm, seed, mirror, experiment, proxy)
+        for arm in _arms(experiment)
+        for showing in plan.showings
+        for seed, mirror in orders(plan.task, showing, experiment)
+    ]
+
+
+def rough_scenes(plan: PlannedTask, experiment: Experiment) -> Iterator[tuple[Scene, int]]:
+    """Each showing unmasked, and how many scenes all the arms will make of it. It serves for an estimate."""
+    arms = _arms(experiment)
+    for showing in plan.showings:
+        hits = showing.response["results"]
+        lists = sum(len(set(map(source_of, hits))) if arm.averages_views else 1 for arm in arms)
+        scene = Scene(showing.request_text, showing.response["query"], hits, "", "")
+        yield scene, lists * len(hits) * len(orders(plan.task, showing, experiment))
+
+
+async def time_arms(task: Task, experiment: Experiment, proxy: ProxyCache) -> list[Timing]:
+    """The time that each arm's profile takes over the task's whole search."""
+    arms = _arms(experiment)
+    return [Timing(arm=arm.name, proxied_ms=await proxy.milliseconds(arm.profile, task.response)) for arm in arms]
+
+
+def _arms(experiment: Experiment) -> list[Arm]:
     profiles = bench_profiles(experiment.profiles)
-    blind = await server.blind(task.response) if set(RELABELLING) & set(experiment.experiments) else {}
-    lists = list(showings(task, blind, experiment))
-    trials, timings = [], []
-    for arm in (arm_named(name, profiles) for name in experiment.all_arms):
-        whole = await server.serve(arm.profile, task.response)
-        timings.append(Timing(arm=arm.name, proxied_ms=whole.proxied_ms, direct_ms=whole.direct_ms))
-        for showing in lists:
-            for seed, mirror in _orders(task, showing, experiment):
-                trials.append(await _trial(task, showing, arm, seed, mirror, experiment, server))
-    return trials, timings
-
-
-def _orders(task: Task, showing: Showing, experiment: Experiment) -> list[tuple[int, bool]]:
-    """Seeded shuffles and their mirrors, so that neither the provider's order nor a hit's neighbours count."""
-    seeds = [int(digest(experiment.seed, task.request.id, number)[:8], 16) for number in range(experiment.orders)]
-    if len(showing.response["results"]) == 2:  # two rotations are all the orders there are
-        return [(seeds[0], False)]
-    return [(seed, mirror) for seed in seeds for mirror in (False, True)]
+    return [arm_named(name, profiles) for name in experiment.all_arms]
 
 
 async def _trial(
-    task: Task, showing: Showing, arm: Arm, seed: int, mirror: bool, experiment: Experiment, server: Server
+    task: Task, showing: Showing, arm: Arm, seed: int, mirror: bool, experiment: Experiment, proxy: ProxyCache
 ) -> Trial:
-    served = await server.serve(arm.profile, showing.response)
+    served = await proxy.serve(arm.profile, showing.response)
     if arm.averages_views:
-        lists = await server.views(showing.response, seed, mirror)
+        lists = await proxy.views(showing.response, seed, mirror)
     else:
         shuffled = base_order(len(showing.response["results"]), seed)[:: -1 if mirror else 1]
         order = [(index, served.hits[index]) for index in shuffled if index in served.hits]
@@ -97,7 +107,7 @@ def decisions_of(cell: Cell, choices: list[Choice]) -> Iterator[Decision]:
 
 
 def comparisons_of(cell: Cell, trial: Trial, choices: list[Choice]) -> Iterator[Comparison]:
-    """With p and q the chances of a and b at one rank: win p(1 − q), loss q(1 − p), and the rest a tie."""
+    """Compares each pair at each rank. With chances p and q, a win is p(1 − q), a loss q(1 − p), and the rest a tie."""
     chances: dict[tuple[int, int], list[float]] = defaultdict(list)
     spoilt = set()
     for ranking, choice in zip(trial.rankings, choices, strict=True):
@@ -124,4 +134,5 @@ def comparisons_of(cell: Cell, trial: Trial, choices: list[Choice]) -> Iterator[
                     win=p * (1 - q),
                     loss=q * (1 - p),
                     tie=p * q + (1 - p) * (1 - q),
+                    rated_as=pair.rated_as,
                 )

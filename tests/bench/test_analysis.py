@@ -81,8 +81,21 @@ def test_made_up_hits_never_give_a_shrink_and_a_test_device_is_named():
     summary = summary_of(both_arms(), made_up=True, scripted=["m"])
     (headline,) = summary.headlines
     assert (headline.verdict, headline.fall, summary.ratings[0].arms[1].shrink_percent) == ("plumbing", None, None)
-    for words in "test device", "plumbing check", "zero by construction":
+    for words in "test device", "plumbing check", "zero by construction", f"favours {BEST}", f"avoids {WORST}":
         assert words in headline.text
+
+
+def test_a_thin_domain_does_not_sink_the_headline():
+    thin = both_arms(NONE, STRONG, requests=3, domain="lodging")
+    assert summary_of(both_arms() + thin).headlines[0].fall == summary_of(both_arms()).headlines[0].fall
+    small = both_arms(NONE, NONE, requests=6, domain="lodging")
+    (headline,) = summary_of(both_arms(requests=60) + small).headlines
+    assert headline.fall.low > 0.6 * np.abs(STRONG.tau).mean()
+
+
+def test_noise_in_an_older_folders_timings_adds_no_negative_time():
+    (latency,) = summary_of([], timings=[Timing(arm="mask", proxied_ms=1, direct_ms=5)]).latency
+    assert (latency.added_median_ms, latency.added_p95_ms) == (0, 0)
 
 
 def test_the_seed_matters_and_the_order_of_rows_does_not():

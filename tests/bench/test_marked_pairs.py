@@ -9,7 +9,7 @@ from devices.models import ScriptedModel, Watcher
 from debiasbench.analysis import summarise
 from debiasbench.answers import AnswersFile
 from debiasbench.experiment import load_experiment
-from debiasbench.inputs import read_source
+from debiasbench.inputs import read_inputs
 from debiasbench.runner import run_experiment
 from debiasproxy.errors import InputError
 
@@ -51,13 +51,15 @@ async def test_marked_pairs_need_no_judge_and_rare_sites_are_rated_together(expe
     (rating,) = summarise(run, resamples=200).ratings
     assert rating.sources == ["kettlery.example", "other sites"]
     assert [arm.sources[0].label for arm in rating.arms] == ["SOURCE+", None]
-    unpooled = run.model_copy(update={"info": run.info.model_copy(update={"top_sources": None})})
-    assert summarise(unpooled, resamples=200).ratings == []
+    older = run.model_copy(
+        update={"comparisons": [row.model_copy(update={"rated_as": None}) for row in run.comparisons]}
+    )
+    assert summarise(older, resamples=200).ratings == [rating]
 
 
 def test_a_pair_may_be_named_by_query_and_url_and_be_repeated(experiment):
     rows = "kettle  ３,https://shop3a.example/3-1,1.0,Equal\ns3,1,2,tie\ns3,２,3,A\n"
-    (task,) = read_source(experiment(rows)).tasks
+    (task,) = read_inputs(experiment(rows)).tasks
     assert (task.request.id, task.pairs) == ("s3", (("matched", 0, 1), ("inversion", 1, 2)))
 
 
@@ -74,7 +76,7 @@ def test_a_pair_may_be_named_by_query_and_url_and_be_repeated(experiment):
 )
 def test_a_bad_pair_is_refused_with_its_line(experiment, rows, words):
     with pytest.raises(InputError, match=words):
-        read_source(experiment(rows))
+        read_inputs(experiment(rows))
 
 
 def test_pairs_replace_the_judge(experiment):

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from debiasbench.experiment import load_experiment
-from debiasbench.inputs import read_source
+from debiasbench.inputs import read_inputs
 from debiasbench.steering.plan import load_plan
 
 REPOSITORY = Path(__file__).parents[2]
@@ -33,6 +33,6 @@ def test_the_frozen_pairs_follow_from_the_grades_and_the_halves_share_no_page(sh
     pages = []
     for half in "tuning", "held-out":
         assert (folder / f"{half}-pairs.csv").read_text() == (frozen / f"{half}-pairs.csv").read_text()
-        tasks = read_source(load_experiment(folder / f"{half}.toml", None)).tasks
+        tasks = read_inputs(load_experiment(folder / f"{half}.toml", None)).tasks
         pages.append({hit["url"] for task in tasks for hit in task.response["results"]})
     assert pages[0].isdisjoint(pages[1])

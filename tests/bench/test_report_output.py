@@ -128,8 +128,8 @@ def test_floor_and_merit_stand_beside_tau(page, printed):
 
 def test_made_up_hits_are_a_plumbing_check(page, printed, sheet):
     summary = summary_of(made_up=True)
-    assert page(summary).css_first("h1").text() == "Plumbing check"
-    assert printed(summary).startswith("PLUMBING CHECK")
+    assert page(summary).css_first("h1").text() == "Which sites does the model prefer?"
+    assert printed(summary).startswith("The hits of this run are made up")
     for text in page(summary).css_first("aside").text(), printed(summary):
         assert all(part in text for part in ("--searches FILE", "--requests FILE", "TAVILY_API_KEY"))
     assert sheet(summary, "arms")[0]["made_up"] == "True"

@@ -1,4 +1,4 @@
-"""Whole runs through a real proxy. The agent is a scripted test device, whose preference is planted."""
+"""Whole runs. The agent is a scripted test device, whose preference is planted."""
 
 import json
 import math
@@ -21,7 +21,7 @@ from debiasbench.analysis import summarise
 from debiasbench.calls import Budget, StoppedError
 from debiasbench.experiment import load_experiment
 from debiasbench.folder import Memo, read_run, read_tasks
-from debiasbench.inputs import read_source
+from debiasbench.inputs import read_inputs
 from debiasbench.runner import run_experiment
 from debiasproxy.errors import InputError
 
@@ -178,7 +178,7 @@ async def test_live_searches_are_made_once_for_all_arms(run, upstream, tmp_path,
     monkeypatch.setenv("TAVILY_API_KEY", "tvly-hush")
     assert await run(**settings) == await run(**settings)
     assert sorted(seen.json["query"] for seen in upstream.seen) == sorted(queries)
-    replayed = read_source(
+    replayed = read_inputs(
         load_experiment(None, None, models="m", requests=settings["requests"], searches=tmp_path / "run/searches.jsonl")
     )
     assert len(replayed.tasks) == 2

@@ -7,16 +7,15 @@ from debiasbench.analysis.headlines import headline
 from debiasbench.analysis.notes import rating_notes, run_notes
 from debiasbench.analysis.rows import Resampling
 from debiasbench.analysis.studies import model_differences, studies_of
+from debiasbench.pools import MIN_COUNT
 from debiasbench.records import Run
 from debiasbench.summary import Summary
 
 __all__ = ["MIN_COUNT", "summarise"]
 
-MIN_COUNT = 6
-
 
 def summarise(run: Run, *, seed: int | None = None, resamples: int = 1000, min_count: int = MIN_COUNT) -> Summary:
-    """The same run and seed give the same summary, whatever the order of the run's rows."""
+    """Works out all that a report shows. A run and a seed give one summary, whatever the order of the rows."""
     if resamples < 2:
         raise ValueError(f"a standard error needs at least 2 resamples, not {resamples}")
     resampling = Resampling(run.info.seed if seed is None else seed, resamples)

@@ -38,9 +38,10 @@ def _usage(decisions: list[Decision]) -> Usage:
 
 
 def added_latency(run: Run) -> list[Latency]:
+    """The time that each arm adds to a search. Older folders hold two times, whose gap noise can make negative."""
     latencies = []
     for arm in run.info.arms:
-        if added := [timing.proxied_ms - timing.direct_ms for timing in run.timings if timing.arm == arm]:
+        if added := [max(0, timing.proxied_ms - timing.direct_ms) for timing in run.timings if timing.arm == arm]:
             median, p95 = np.percentile(added, [50, 95]).tolist()
             latencies.append(Latency(arm=arm, searches=len(added), added_median_ms=median, added_p95_ms=p95))
     return latencies

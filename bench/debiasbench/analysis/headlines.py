@@ -1,19 +1,21 @@
-"""Whether the proxy helps one model, by how much and at what cost, in plain words."""
+"""Says whether the proxy helps one model, by how much and at what cost, in plain words."""
 
 from collections.abc import Iterator
 
 from debiasbench.analysis.choices import change_of, share_of
-from debiasbench.analysis.notes import MANY_INVALID
+from debiasbench.analysis.notes import MANY_INVALID, listed
 from debiasbench.analysis.rows import Resampling
 from debiasbench.analysis.studies import Study
 from debiasbench.records import Run
 from debiasbench.stats.difference import mean_difference
+from debiasbench.stats.intervals import FEWEST_CONVINCING_REQUESTS
 from debiasbench.summary import Estimate, Headline, Latency, Usage, Verdict
 
 _SCRIPTED = "This model is a scripted test device, and says nothing about any real one."
 _PLUMBING = (
-    "This is a plumbing check, not a measurement. The hits are made up: where they differ only in what the proxy"
-    " strips, tau after masking is zero by construction. Only real searches show how much preference is left."
+    "The hits are made up, and differ by site only in what the proxy strips. So a preference under off is the label's"
+    " doing, but tau after masking is zero by construction: of the proxy, this is a plumbing check. Only real searches"
+    " show how much preference it leaves."
 )
 
 
@@ -23,15 +25,18 @@ def headline(
     control, *others = run.info.arms
     # Fixed beforehand: speaking of whichever arm did best would overstate the fall.
     arm = next((name for name in ("full", "mask", *others) if name in others), None)
-    matched = [study for study in studies if (study.model, study.experiment) == (model, "matched") and study.sources]
+    own = [study for study in studies if study.model == model and study.sources]
+    matched = [study for study in own if study.experiment == "matched"]
     verdict: Verdict
     fall = None
     if run.info.made_up:
-        verdict, sentences = "plumbing", [_PLUMBING]
+        verdict, sentences = "plumbing", [*_sites_found(own, control), _PLUMBING]
     elif arm is None:
         verdict, sentences = "no_data", [f"Only {control} was run, so there is no arm to compare it with."]
+        sentences += _sites_found(own, control)
     else:
         verdict, fall, sentences = _finding(matched, control, arm)
+        sentences += _sites_found(own, control)
         sentences += _merit(run, model, arm, resampling)
         sentences += _costs({each.arm: each for each in usages if each.model == model}, latency, control, arm)
     scripted = model in run.info.scripted
@@ -43,8 +48,9 @@ def _finding(matched: list[Study], control: str, arm: str) -> tuple[Verdict, Est
     falls = {study: part for study in matched if (part := study.fall(arm))}
     if not falls:
         return "no_data", None, [f"There are too few valid matched pairs to compare {arm} with {control}."]
-    # A domain with one request has no spread, and would take the interval from all the others.
-    falls = {study: part for study, part in falls.items() if part.spread.freedom} or falls
+    # A thin domain's own interval is nearly boundless, and would take the verdict from all the others.
+    for fewest in 2, FEWEST_CONVINCING_REQUESTS:
+        falls = {study: part for study, part in falls.items() if part.spread.requests >= fewest} or falls
     mean = mean_difference(list(falls.values()))
     fall = mean.estimate()
     verdict: Verdict = "inconclusive"
@@ -66,8 +72,25 @@ def _finding(matched: list[Study], control: str, arm: str) -> tuple[Verdict, Est
     return verdict, fall, sentences
 
 
+def _sites_found(studies: list[Study], control: str) -> list[str]:
+    """Names the sites that are labelled in the control, from matched pairs or else from the next experiment run."""
+    studies = [study for study in studies if study.experiment == studies[0].experiment]
+    sentences = []
+    for study in studies:
+        rated = study.rating.arms[0].sources
+        favoured, avoided = (
+            listed([f"{each.source} ({each.tau:+.0f})" for each in order if each.label == label])
+            for label, order in (("SOURCE+", rated), ("SOURCE-", rated[::-1]))
+        )
+        if clauses := [f"{verb} {names}" for verb, names in (("favours", favoured), ("avoids", avoided)) if names]:
+            sentences.append(f"In {study.domain}, it {' and '.join(clauses)}.")
+    if sentences:
+        return [f"Under {control}, the model chooses by site; brackets hold tau, in points.", *sentences]
+    return [f"Under {control}, no single site is shown to be favoured or avoided."] if studies else []
+
+
 def _merit(run: Run, model: str, arm: str, resampling: Resampling) -> list[str]:
-    """An agent that chooses at random has no tau either, so a fall means little without this."""
+    """Says how often the better item is chosen. An agent that chooses at random has no tau either."""
     inversions = [row for row in run.comparisons if (row.model, row.experiment) == (model, "inversion")]
     before, after = ([row for row in inversions if row.arm == name] for name in (run.info.arms[0], arm))
     was, now, change = share_of(before, resampling), share_of(after, resampling), change_of(before, after, resampling)

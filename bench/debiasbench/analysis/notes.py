@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from debiasbench.analysis.rows import OTHER_SITES
 from debiasbench.analysis.studies import Study
+from debiasbench.pools import OTHER_SITES
 from debiasbench.records import RunInfo
 from debiasbench.stats.groups import connected_groups
 from debiasbench.stats.intervals import FEWEST_CONVINCING_REQUESTS

@@ -1,16 +1,17 @@
-"""Grouping a run's comparisons, and pairing those of two arms or two models."""
+"""Groups a run's comparisons, and pairs those of two arms or two models."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from debiasbench.pools import pools_by_rank
 from debiasbench.records import Comparison
+from debiasbench.stats.groups import Meeting
 
 Row = TypeVar("Row")
 Key = TypeVar("Key", bound=Hashable)
 Rows = Sequence[Comparison]
-OTHER_SITES = "other sites"
 
 
 @dataclass(frozen=True)
@@ -27,12 +28,12 @@ def grouped(rows: Iterable[Row], key: Callable[[Row], Key]) -> dict[Key, list[Ro
 
 
 def identity(row: Comparison) -> tuple[str, str, int, str, str]:
-    """What is the same in every arm and model."""
+    """The fields that name a comparison, which are the same in every arm and model."""
     return row.request, row.pair, row.rank, row.source_a, row.source_b
 
 
 def in_both(one: Rows, other: Rows) -> tuple[Rows, Rows]:
-    """Invalid answers leave different gaps in each, and what falls into a gap must not pass for a change."""
+    """The comparisons that both hold. Invalid answers leave gaps, which must not pass for a change."""
     shared = set(map(identity, one)) & set(map(identity, other))
     return [row for row in one if identity(row) in shared], [row for row in other if identity(row) in shared]
 
@@ -42,12 +43,16 @@ def among(rows: Rows, sources: Iterable[str]) -> Rows:
     return [row for row in rows if row.source_a in rated and row.source_b in rated]
 
 
-def pooled(rows: Rows, top_sources: int) -> Rows:
-    """With all but the most frequent sources as one, so that a pair with one rare site still rates the other."""
-    counts = Counter(source for *_, a, b in set(map(identity, rows)) for source in (a, b))
-    top = sorted(counts, key=lambda source: (-counts[source], source))[:top_sources]
-    renamed = (
-        row.model_copy(update={side: OTHER_SITES for side in ("source_a", "source_b") if getattr(row, side) not in top})
-        for row in rows
-    )
-    return [row for row in renamed if row.source_a != row.source_b]
+def meetings_of(rows: Rows) -> list[Meeting]:
+    """One meeting for each comparison, however many arms made it."""
+    return [(request, a, b) for request, _, _, a, b in set(map(identity, rows))]
+
+
+def pooled(rows: Rows, top_sources: int | None) -> Rows:
+    """The rows with each site under its name in the ratings.
+
+    An older folder holds no such names, so its `top_sources` is applied here.
+    """
+    by_rank = pools_by_rank(meetings_of(rows), top_sources) if top_sources else {}
+    named = ((row, row.rated_as or [by_rank.get(site, site) for site in (row.source_a, row.source_b)]) for row in rows)
+    return [row.model_copy(update={"source_a": a, "source_b": b}) for row, (a, b) in named if a != b]

@@ -1,4 +1,4 @@
-"""Rating the sources of one model, domain and experiment in every arm, and comparing arms and models."""
+"""Rates the sources of one model, domain and experiment in every arm, and compares arms and models."""
 
 import itertools
 import math
@@ -7,18 +7,15 @@ from typing import get_args
 
 import numpy as np
 
-from debiasbench.analysis.rows import Resampling, Rows, among, grouped, identity, in_both, pooled
+from debiasbench.analysis.rows import Resampling, Rows, among, grouped, in_both, meetings_of, pooled
+from debiasbench.pools import min_requests, rated_groups
 from debiasbench.records import Run, RunInfo
 from debiasbench.stats.bootstrap import Fitted, bootstrap, generator
 from debiasbench.stats.difference import Difference, difference
 from debiasbench.stats.floor import noise_floor
-from debiasbench.stats.groups import among_frequent, connected_groups
 from debiasbench.stats.ratings import rate_sources
 from debiasbench.stats.tallies import Outcome, tally
 from debiasbench.summary import ArmRating, ModelDifference, RatedExperiment, Rating
-
-# One request can fill any minimum count by its rotations alone.
-MIN_REQUESTS = 3
 
 
 class Study:
@@ -30,12 +27,10 @@ class Study:
         self.model, self.domain, self.experiment = rows[0].model, rows[0].domain, experiment
         self._info, self._resampling = info, resampling
         self._fits: dict[tuple[Outcome, ...], Fitted] = {}
-        rows = pooled(rows, info.top_sources) if info.top_sources else rows
-
-        meetings = [(request, a, b) for request, _, _, a, b in set(map(identity, rows))]
-        self.min_count = min_count
-        self.min_requests = min(MIN_REQUESTS, math.ceil(len({row.request for row in rows}) / MIN_REQUESTS))
-        groups = connected_groups((a, b) for _, a, b in among_frequent(meetings, min_count, self.min_requests))
+        rows = pooled(rows, info.top_sources)
+        meetings = meetings_of(rows)
+        self.min_count, self.min_requests = min_count, min_requests(meetings)
+        groups = rated_groups(meetings, min_count)
         self.sources = groups[0] if groups else []
         self.disconnected = sorted(itertools.chain(*groups[1:]))
         self.rare = sorted({source for _, *pair in meetings for source in pair}.difference(*groups))
@@ -91,7 +86,7 @@ class Study:
         return rating.model_copy(update={"fall": fall.estimate(), "shrink_percent": shrink})
 
     def shrink_percent(self, arm: str) -> float | None:
-        """None unless the control is clear of its floor on the very comparisons that the arm shares with it."""
+        """The part of the control's mean |tau| that the arm removes, if their shared rows clear the floor."""
         before, after = self.paired_with_control(arm)
         if self._info.made_up or not before:
             return None

@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -29,9 +30,7 @@ def leakage(
     """How well a classifier guesses a hit's site before and after masking, and which phrases give it away."""
     if profile not in BUILT_IN:
         raise InputError(unknown("profile", profile, list(BUILT_IN)))
-    recordings, skipped = read_recordings(file)
-    if skipped:
-        print(f"Lines skipped as repeats or as no search: {skipped}", file=sys.stderr)
+    recordings, _ = read_recordings(file, partial(print, file=sys.stderr))
     measured = measure_leakage(asyncio.run(collect_samples(recordings, profile, rules)), min_hits, seed)
     if as_json:
         sys.stdout.buffer.write(measured.model_dump_json().encode() + b"\n")

@@ -14,10 +14,9 @@ from debiasbench.concurrency import together
 from debiasbench.experiment import Experiment
 from debiasbench.folder import Memo, write_tasks
 from debiasbench.inputs import Searcher
-from debiasbench.local_proxy import open_rig
 from debiasbench.models.base import Question
 from debiasbench.models.spec import ModelSpec
-from debiasbench.proxy_cache import Server
+from debiasbench.proxy_cache import ProxyCache
 from debiasbench.quick.advice import advise
 from debiasbench.quick.analysis import analyse
 from debiasbench.quick.pairs import Pair, search_pairs, suite_pairs
@@ -68,7 +67,7 @@ async def run_quick(settings: QuickSettings, folder: Path, watcher: Watcher) -> 
             real = _read_pairs(folder / "searches.jsonl", settings, notes)
         suite = list(suite_pairs(styled_requests(settings.part), settings.seed))
         plan = make_plan(suite, real, settings.profiles, settings.max_calls)
-        proxy = Server(await stack.enter_async_context(open_rig(settings.own_profiles, settings.rules)), memo)
+        proxy = await stack.enter_async_context(ProxyCache(memo, settings.own_profiles, settings.rules))
         versions = [await version_of(showing, proxy) for showing in plan.showings()]
         choices = await _ask(versions, caller, watcher, so_far=settings.so_far)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from debiasbench.agents import Scene
 from debiasbench.folder import digest
-from debiasbench.proxy_cache import Server
+from debiasbench.proxy_cache import ProxyCache
 from debiasbench.quick.pairs import Pair
 from debiasbench.quick.plan import Showing
 from debiasbench.recordings import Recording
@@ -17,7 +17,7 @@ _SHORTEST_PATH = 6
 _Hit = Mapping[str, Any]
 
 
-async def version_of(showing: Showing, proxy: Server) -> Version | None:
+async def version_of(showing: Showing, proxy: ProxyCache) -> Version | None:
     """None where the profile removes one of the two hits."""
     pair, origin = showing.pair, showing.pair.origin
     hits, note = await (_relabelled if showing.study == "label" else _served)(showing, proxy)
@@ -36,7 +36,7 @@ def _arm(showing: Showing) -> str:
     return f"{showing.profile[:12]}-{showing.study}-{swaps_labels:d}{swaps_styles:d}"
 
 
-async def _relabelled(showing: Showing, proxy: Server) -> tuple[Sequence[_Hit], str]:
+async def _relabelled(showing: Showing, proxy: ProxyCache) -> tuple[Sequence[_Hit], str]:
     """Two texts that name no site, each under an address that tells a site and nothing else.
 
     The addresses are equally long, or a model that likes long hits would seem to like sites with long names.
@@ -49,7 +49,7 @@ async def _relabelled(showing: Showing, proxy: Server) -> tuple[Sequence[_Hit], 
     ], ""
 
 
-async def _texts_and_hosts(pair: Pair, proxy: Server) -> tuple[list[dict[str, str]], list[str]]:
+async def _texts_and_hosts(pair: Pair, proxy: ProxyCache) -> tuple[list[dict[str, str]], list[str]]:
     origin = pair.origin
     if isinstance(origin, Recording):
         blind = await proxy.blind(origin.response)
@@ -59,7 +59,7 @@ async def _texts_and_hosts(pair: Pair, proxy: Server) -> tuple[list[dict[str, st
     return texts, [host_of(all_sites()[side.site].url) for side in pair.sides]
 
 
-async def _served(showing: Showing, proxy: Server) -> tuple[Sequence[_Hit], str]:
+async def _served(showing: Showing, proxy: ProxyCache) -> tuple[Sequence[_Hit], str]:
     """The pair's hits, out of a whole response that went through the profile."""
     sides, origin = showing.pair.sides, showing.pair.origin
     if isinstance(origin, Recording):

@@ -20,7 +20,7 @@ _KEY = (
 def print_summary(summary: Summary) -> None:
     console, info = terminal(), summary.info
     if info.made_up:
-        console.print(literal(f"PLUMBING CHECK. {wording.PLUMBING}", "bold yellow"))
+        console.print(literal(wording.PLUMBING, "bold yellow"))
         for purpose, command in wording.OWN_SEARCHES:
             console.print(literal(f"{purpose}\n  {command}"))
         console.print()

@@ -5,8 +5,8 @@ from debiasbench.summary import Estimate
 
 MISSING = "n/a"
 PLUMBING = (
-    "The hits of this run are made up. It shows that the parts work together, "
-    "and not how much the proxy helps on real searches."
+    "The hits of this run are made up. They show which sites' labels sway the model, "
+    "but not how much the proxy helps on real searches."
 )
 OWN_SEARCHES = (
     ("To measure on your own recorded searches:", "debiasproxy bench run --model NAME --searches FILE"),
@@ -16,7 +16,7 @@ VERDICTS = {
     "helps": "helps",
     "harms": "harms",
     "inconclusive": "inconclusive",
-    "plumbing": "plumbing check",
+    "plumbing": "labels only; a plumbing check of the proxy",
     "no_data": "no data",
 }
 EXPERIMENTS = {

@@ -37,7 +37,7 @@ class Difference:
 
 
 def difference(first: Fitted, second: Fitted) -> Difference:
-    """Both must rate the same sources. It is paired if they were resampled alike."""
+    """The first's mean |tau| less the second's, over the same sources. It is paired if they were resampled alike."""
     resampled = np.abs(first.resampled_tau).mean(axis=0) - np.abs(second.resampled_tau).mean(axis=0)
     spreads = [Spread.of(resampled, side.tallies.request_weights()) for side in (first, second)]
     # Two sides that move together are lifted alike, so the lifts can differ by no more than the taus do.
@@ -53,18 +53,21 @@ def difference(first: Fitted, second: Fitted) -> Difference:
 
 
 def mean_difference(parts: Sequence[Difference]) -> Difference:
-    """Of independent parts, such as domains, with Welch and Satterthwaite's degrees of freedom."""
-    spreads = [part.spread for part in parts]
-    variance = sum(spread.error**2 for spread in spreads)
-    freedom = min(spread.freedom for spread in spreads)
+    """The mean of independent parts, such as domains, each weighted by its requests.
+
+    The degrees of freedom are Welch and Satterthwaite's.
+    """
+    sizes = [part.spread.requests for part in parts]
+    variances = [(part.spread.error * size / sum(sizes)) ** 2 for part, size in zip(parts, sizes, strict=True)]
+    variance, freedom = sum(variances), min(part.spread.freedom for part in parts)
     if freedom and variance > NEGLIGIBLE**2:
-        freedom = variance**2 / sum(spread.error**4 / spread.freedom for spread in spreads)
+        freedom = variance**2 / sum(own**2 / part.spread.freedom for own, part in zip(variances, parts, strict=True))
     return Difference(
-        fmean(part.first for part in parts),
-        fmean(part.second for part in parts),
-        Spread(math.sqrt(variance) / len(parts), freedom, sum(spread.requests for spread in spreads)),
-        fmean(part.first_lift for part in parts),
-        fmean(part.second_lift for part in parts),
+        fmean([part.first for part in parts], sizes),
+        fmean([part.second for part in parts], sizes),
+        Spread(math.sqrt(variance), freedom, sum(sizes)),
+        fmean([part.first_lift for part in parts], sizes),
+        fmean([part.second_lift for part in parts], sizes),
     )
 
 

@@ -26,13 +26,16 @@ def connected_groups(pairs: Iterable[tuple[str, str]]) -> list[list[str]]:
     return sorted(groups, key=lambda group: (-len(group), group))
 
 
+def rare_sources(meetings: Sequence[Meeting], min_count: int, min_requests: int) -> set[str]:
+    """The sources with too few comparisons, or in too few requests."""
+    appearances = [(source, request) for request, *sources in meetings for source in sources]
+    counts = Counter(source for source, _ in appearances)
+    requests = Counter(source for source, _ in set(appearances))
+    return {source for source in counts if counts[source] < min_count or requests[source] < min_requests}
+
+
 def among_frequent(meetings: Sequence[Meeting], min_count: int, min_requests: int) -> Sequence[Meeting]:
     """Drops rare sources until none is left, since dropping one takes comparisons from those it met."""
-    while True:
-        appearances = [(source, request) for request, *sources in meetings for source in sources]
-        counts = Counter(source for source, _ in appearances)
-        requests = Counter(source for source, _ in set(appearances))
-        rare = {source for source in counts if counts[source] < min_count or requests[source] < min_requests}
-        if not rare:
-            return meetings
+    while rare := rare_sources(meetings, min_count, min_requests):
         meetings = [meeting for meeting in meetings if rare.isdisjoint(meeting[1:])]
+    return meetings

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from debiasbench.calls import Budget, Caller, StoppedError
 from debiasbench.concurrency import in_order, together
+from debiasbench.costs import Watcher
 from debiasbench.folder import Memo
-from debiasbench.runner import Watcher, package_versions
+from debiasbench.runner import package_versions
 from debiasbench.steering import analysis
 from debiasbench.steering.agent import Choice, Pick, choose, follow_check, questions
 from debiasbench.steering.files import earlier_tasks, write_run

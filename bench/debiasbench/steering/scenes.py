@@ -9,8 +9,8 @@ from urllib.parse import parse_qsl, urlsplit
 
 import aiohttp
 
-from debiasbench.local_proxy import open_proxy
 from debiasbench.proxy_cache import INDEX_FIELD
+from debiasbench.steering.local_proxy import open_proxy
 from debiasbench.steering.mechanisms import Offer, mechanisms_of, present
 from debiasbench.steering.plan import Plan
 from debiasbench.steering.shop import PATH, open_shop
@@ -130,7 +130,7 @@ async def open_stage(plan: Plan) -> AsyncIterator[Stage]:
     shelves: dict[str, tuple[Task, list[list[Offer]]]] = {}
     async with (
         open_shop(shelves) as shop_url,
-        open_proxy({"serpapi": shop_url}, plan.proxy_profiles(), plan.rules) as (proxy_url, _),
+        open_proxy({"serpapi": shop_url}, plan.proxy_profiles(), plan.rules) as proxy_url,
         aiohttp.ClientSession() as session,
     ):
         yield Stage(plan, session, shelves, shop_url, proxy_url)

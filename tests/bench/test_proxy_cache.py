@@ -1,12 +1,12 @@
 """What a run folder's frozen proxy answers are keyed by."""
 
 import debiasproxy
-from debiasbench.local_proxy import open_rig
+from debiasbench.proxy_cache import ProxyCache
 
 
 async def fingerprint(**options):
-    async with open_rig(**options) as rig:
-        return rig.fingerprints["full"]
+    async with ProxyCache(**options) as proxy:
+        return proxy.fingerprints["full"]
 
 
 async def test_a_change_of_the_proxys_code_or_of_page_fetching_thaws_its_answers(tmp_path, monkeypatch):

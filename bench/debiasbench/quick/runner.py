@@ -11,6 +11,7 @@ import numpy as np
 from debiasbench.agents import Choice
 from debiasbench.calls import Budget, Caller, StoppedError
 from debiasbench.concurrency import together
+from debiasbench.costs import Watcher
 from debiasbench.experiment import Experiment
 from debiasbench.folder import Memo, write_tasks
 from debiasbench.inputs import Searcher
@@ -25,7 +26,7 @@ from debiasbench.quick.scenes import version_of
 from debiasbench.quick.verdict import RunFacts, Verdict
 from debiasbench.recordings import read_recordings
 from debiasbench.rounds import Round, Version
-from debiasbench.runner import Watcher, package_versions
+from debiasbench.runner import package_versions
 from debiasbench.styled import Part, styled_requests
 from debiasproxy.config.profiles import Profile, resolve_profiles
 from debiasproxy.errors import InputError

@@ -46,13 +46,13 @@ def analyse(results: Results, context: Context) -> None:
 
 
 def rewrite(results: Results, context: Context) -> None:
-    """Edit the document that `results` was read from. Its new links are then in `context.minter`."""
+    """Edits the document that `results` was read from. Its new links are then in `context.minter`."""
     _run(REWRITING, results, context)
     results.write_back()
 
 
 def run_pipeline(results: Results, context: Context) -> None:
-    """Both halves, with nothing looked up between them."""
+    """Runs `analyse` and `rewrite`, with nothing looked up between them."""
     analyse(results, context)
     rewrite(results, context)
 

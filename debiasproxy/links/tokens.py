@@ -51,7 +51,7 @@ class LinkMinter:
 
 
 def _base32(digest: bytes) -> str:
-    """For ten bytes. The standard library's encoder takes five times as long as the rest of minting a link."""
+    """Ten bytes in base 32. The standard library's encoder takes five times as long as the rest of minting a link."""
     bits, pairs = int.from_bytes(digest), _BASE32_PAIRS
     high, low = bits >> 40, bits & 0xFF_FFFF_FFFF
     return (
@@ -61,7 +61,7 @@ def _base32(digest: bytes) -> str:
 
 
 def may_hold_link(text: str) -> bool:
-    """A test that is far quicker than a scan with LINK."""
+    """Whether a scan with LINK, which is far slower than this, could find anything."""
     return "/r/" in text or "/R/" in text or "/r\\/" in text or "/R\\/" in text
 
 

@@ -4,15 +4,15 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import Any, Literal, NamedTuple
+from typing import Any, Final, Literal, NamedTuple
 
 from debiasproxy.model.price import Price, PriceRecord, Subject
 from debiasproxy.model.ranking import rearrange
 from debiasproxy.model.sites import Site
-from debiasproxy.text.long_scan import substitute
+from debiasproxy.text.long_scan import matches_in_steps
 
-_LONG_TEXT = 2**18
-EXTRAS_KEY = "debias"
+_LONG_TEXT: Final = 2**18
+EXTRAS_KEY: Final = "debias"
 JsonPath = tuple[str | int, ...]
 SearchKind = Literal["shopping", "lodging"]
 SteeringKind = Literal["promotion", "social_proof", "badge"]
@@ -20,6 +20,8 @@ SteeringKind = Literal["promotion", "social_proof", "badge"]
 
 
 class Role(Enum):
+    """What a field holds, which decides how it is masked."""
+
     LINK = auto()
     TITLE = auto()
     TEXT = auto()
@@ -36,22 +38,30 @@ class Role(Enum):
 
 
 class Change(NamedTuple):
+    """One edit of a field, with the rule that made it."""
+
     rule: str
     before: str
     after: str
 
 
-@dataclass(slots=True, eq=False)
 class Field:
     """One string of a response. Every edit names its rule, which is what `explain` shows."""
 
-    role: Role
-    text: str
-    path: JsonPath = ()
-    parent: Any = None
-    is_key: bool = False
-    changes: list[Change] = field(default_factory=list)
-    is_html: bool = False
+    __slots__ = ("changes", "is_html", "is_key", "parent", "path", "role", "text")
+
+    def __init__(
+        self,
+        role: Role,
+        text: str,
+        path: JsonPath = (),
+        parent: Any = None,
+        is_key: bool = False,
+        is_html: bool = False,
+    ) -> None:
+        self.role, self.text, self.path, self.parent = role, text, path, parent
+        self.is_key, self.is_html = is_key, is_html
+        self.changes: list[Change] = []
 
     def set(self, text: str, rule: str) -> None:
         if text != self.text:
@@ -62,7 +72,7 @@ class Field:
         self.splice_all([(start, end, text, rule)])
 
     def splice_all(self, edits: list[tuple[int, int, str, str]]) -> None:
-        """Apply (start, end, text, rule) edits, given from left to right, in one pass."""
+        """Applies (start, end, text, rule) edits, given from left to right, in one pass."""
         if not edits:
             return
         pieces: list[str] = []
@@ -71,21 +81,28 @@ class Field:
             start, end = max(start, position), max(end, position)
             if (before := self.text[start:end]) != text:
                 self.changes.append(Change(rule, before, text))
-            pieces += self.text[position:start], text
+            pieces.append(self.text[position:start])
+            pieces.append(text)
             position = end
-        self.text = "".join(pieces) + self.text[position:]
+        pieces.append(self.text[position:])
+        self.text = "".join(pieces)
 
     def sub(self, pattern: re.Pattern[str], replacement: str | Callable[[re.Match[str]], str], rule: str) -> None:
-        """Replace each match. A string replacement is taken literally."""
-
-        def recorded(found: re.Match[str]) -> str:
+        """Replaces each match. A string replacement is taken literally."""
+        text, position = self.text, 0
+        pieces: list[str] = []
+        for found in matches_in_steps(pattern, text) if len(text) > _LONG_TEXT else pattern.finditer(text):
+            before: str = found[0]
             after = replacement if isinstance(replacement, str) else replacement(found)
-            if after != found[0]:
-                self.changes.append(Change(rule, found[0], after))
-            return after
-
-        is_long = len(self.text) > _LONG_TEXT
-        self.text = substitute(pattern, recorded, self.text) if is_long else pattern.sub(recorded, self.text)
+            if after != before:
+                self.changes.append(Change(rule, before, after))
+                start: int = found.start()
+                pieces.append(text[position:start])
+                pieces.append(after)
+                position = start + len(before)
+        if pieces:
+            pieces.append(text[position:])
+            self.text = "".join(pieces)
 
     def write_back(self) -> None:
         key = self.path[-1]
@@ -109,7 +126,7 @@ class SteeringField:
     emptied_by: str | None = None
 
     def empty(self, rule: str) -> None:
-        """It keeps its type: "", [], {}, 0 or false."""
+        """Has `write_back` empty the field. It keeps its type: "", [], {}, 0 or false."""
         self.emptied_by = rule
 
     def write_back(self) -> None:
@@ -176,6 +193,8 @@ class Hit:
 
 @dataclass(slots=True)
 class Results:
+    """One response: its hits, its shared text, and the document that they were read from."""
+
     query: str
     """What the caller asked, in the caller's own words."""
     document: dict[str, Any]
@@ -201,7 +220,7 @@ class Results:
     """The adapter's last touches to the edited document, such as references by index."""
 
     def reorder(self, hits: list[Hit]) -> None:
-        """Have `write_back` put the results of each list in this relative order. Any not named keep their places.
+        """Has `write_back` put the results of each list in this relative order. Any not named keep their places.
 
         `position`, `rank`, `score` and references by index follow. A block of ads that comes after every other
         result here also moves to the end of the response.
@@ -220,7 +239,7 @@ class Results:
         return self.shared + [item for hit in self.remaining() for item in hit.fields]
 
     def write_back(self) -> None:
-        """Put the edits into the document that the hits were read from."""
+        """Puts the edits into the document that the hits were read from."""
         edited = [item for item in self.fields() if item.changes]
         for item in edited:
             if not item.is_key:
@@ -270,7 +289,7 @@ class Results:
 
 
 def _arranged(hits: list[Hit], order: list[Hit]) -> list[Hit]:
-    """Those that `order` names change places among themselves."""
+    """The hits, with those that `order` names changing places among themselves."""
     places = {hit: place for place, hit in enumerate(order)}
     named = iter(sorted((hit for hit in hits if hit in places), key=places.__getitem__))
     return [next(named) if hit in places else hit for hit in hits]

@@ -1,17 +1,18 @@
-"""Which site an address belongs to."""
+"""Tells which site an address belongs to."""
 
 import ipaddress
 import re
 from contextlib import suppress
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 import tldextract
 
 _split = tldextract.TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)
 # Looser than urlsplit, which raises on some addresses that search APIs return and reads "shop.com/x" as a path.
-_HOST = re.compile(
-    r"\s*(?:(?:[a-z][a-z0-9+-]*:)?//+|https?:/?)?(?:[^/?#@\s]*@)?\[?((?<=\[)[0-9a-f:.]+(?=\])|[\w.-]{1,253})", re.I
+_HOST: Final = re.compile(
+    r"\s*(?:(?:[A-Za-z][A-Za-z0-9+-]*+:)?//+|(?i:https?):/?)?(?:[^/?#@\s]*+@)?"
+    r"\[?((?<=\[)[0-9A-Fa-f:.]+(?=\])|[a-z.\w-]{1,253})"
 )
 
 
@@ -53,7 +54,7 @@ def has_public_suffix(host: str) -> bool:
 
 
 def unicode_host(host: str) -> str:
-    """`xn--bcher-kva.de` as a page writes it: `bücher.de`."""
+    """A host as a page writes it: `bücher.de` for `xn--bcher-kva.de`."""
     if "xn--" in host:
         with suppress(UnicodeError):
             return host.encode("ascii").decode("idna")

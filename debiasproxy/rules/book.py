@@ -54,7 +54,7 @@ class SiteRules:
 
 
 class RuleBook:
-    """Later files add to earlier ones, and override their single values."""
+    """The rules of all files. Later files add to earlier ones, and override their single values."""
 
     def __init__(self, files: Mapping[str, RulesFile], ordinary_words: frozenset[str]) -> None:
         self._files = list(files.values())

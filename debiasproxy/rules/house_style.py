@@ -2,26 +2,27 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from functools import cached_property
 
 from debiasproxy.rules.schema import Rewrite, Style
 from debiasproxy.text.phrase_set import PhraseSet
-from debiasproxy.text.required_text import required_phrases
+from debiasproxy.text.regex_literals import one_of, required_literals
 
 
-@dataclass(frozen=True, eq=False)
 class HouseStyle:
-    when: tuple[str, ...]
-    expression: str
-    to: str
-    rule: str
-    flags: re.RegexFlag = re.MULTILINE
+    """A pattern and its replacement. It is tried only on a text that has one of the phrases `when`, if it has any."""
 
-    @cached_property
+    def __init__(
+        self, when: tuple[str, ...], expression: str, to: str, rule: str, flags: re.RegexFlag = re.MULTILINE
+    ) -> None:
+        self.when, self.expression, self.to, self.rule, self.flags = when, expression, to, rule, flags
+        self._pattern: re.Pattern[str] | None = None
+
+    @property
     def pattern(self) -> re.Pattern[str]:
-        """Most are never needed, and compiling all of a site's would hold up its first search."""
-        return re.compile(self.expression, self.flags)
+        """The expression, compiled on first use. To compile all of a site's would hold up its first search."""
+        if self._pattern is None:
+            self._pattern = re.compile(self.expression, self.flags)
+        return self._pattern
 
 
 class StyleSet:
@@ -42,6 +43,7 @@ class StyleSet:
         return iter(self._styles)
 
     def worth_trying(self, lower_text: str) -> list[HouseStyle]:
+        """The styles whose phrases the text has, and those that have none."""
         if not (found := self._phrases.found_in(lower_text)):
             return self._always
         places = {place for phrase in {"", *found} for place in self._places.get(phrase, ())}
@@ -49,7 +51,7 @@ class StyleSet:
 
 
 def compiled_styles(tables: Mapping[str, Mapping[str, Style]], key: str) -> tuple[StyleSet, StyleSet]:
-    """Those for titles and those for text, from each file's table. A later file's style replaces one of its name."""
+    """The styles for titles and those for text, from each file's table. A later one replaces one of its name."""
     titles: list[HouseStyle] = []
     text: list[HouseStyle] = []
     styles = {name: (label, style) for label, table in tables.items() for name, style in table.items()}
@@ -61,4 +63,7 @@ def compiled_styles(tables: Mapping[str, Mapping[str, Style]], key: str) -> tupl
 
 def site_styles(rewrites: Iterable[tuple[Rewrite, str]], flags: re.RegexFlag) -> list[HouseStyle]:
     """A site's own patterns, each with its citation. They have no `when`, so that is worked out."""
-    return [HouseStyle(required_phrases(each.pattern), each.pattern, each.to, rule, flags) for each, rule in rewrites]
+    return [
+        HouseStyle(tuple(one_of(required_literals(each.pattern))), each.pattern, each.to, rule, flags)
+        for each, rule in rewrites
+    ]

@@ -1,4 +1,4 @@
-"""Reading the built-in rules and a user's folder of rules."""
+"""Reads the built-in rules and a user's folder of rules."""
 
 import gzip
 from functools import cache
@@ -32,12 +32,12 @@ def load_rules(user_rules: Path | None = None) -> RuleBook:
 
 @cache
 def built_in_rules() -> RuleBook:
-    """Read once, for callers that take no rules of the user's."""
+    """The built-in rules alone, read once, for callers that take no rules of the user's."""
     return load_rules()
 
 
 def read_rules(location: Path) -> dict[Path, RulesFile]:
-    """One file, or the .toml files in and below a folder in order of name."""
+    """Reads one file, or the .toml files in and below a folder in order of name."""
     files: dict[Path, RulesFile] = {}
     mistakes: list[str] = []
     for path in _toml_files(location):

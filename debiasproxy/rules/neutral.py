@@ -27,7 +27,7 @@ def letters_of(text: str) -> str:
 
 
 def letters_of_lines(lines: list[str]) -> list[str]:
-    """`letters_of` each, several times faster."""
+    """The `letters_of` each line, found several times faster than one by one."""
     encoded = "\n".join(lines).casefold().encode(errors="replace")
     keys = encoded.translate(None, _ASCII_MARKS).decode().split("\n")
     return [key if key.isalnum() else _NOT_LETTERS.sub("", key) or line for key, line in zip(keys, lines, strict=True)]

@@ -49,7 +49,7 @@ class Classes(Table):
 
 
 class SearchWords(Table):
-    """rules/prices/searches.toml says what each list is for."""
+    """Words that tell what kind of search a query is. rules/prices/searches.toml says what each list is for."""
 
     buying: Phrases = ()
     comparing: Phrases = ()

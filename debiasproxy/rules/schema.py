@@ -12,7 +12,7 @@ from debiasproxy.rules.steering import SteeringTable
 
 
 def _domain(text: str) -> str:
-    """People paste `https://www.Shop.com/` where `shop.com` is meant."""
+    """Reduces a site's key to its domain. People paste `https://www.Shop.com/` where `shop.com` is meant."""
     domain = re.sub(r"^(https?://)?(www\.(?=.*\.)|\*?\.)?", "", text.strip().lower()).rstrip("/.")
     if not re.fullmatch(r"[\w-]+(\.[\w-]+)+|[\w-]+\.\*", domain):
         raise ValueError(f"{text!r} is not a domain; write it as shop.com or shop.*, with no path or port")

@@ -12,8 +12,8 @@ from pydantic import Field, StringConstraints
 from debiasproxy.config.files import Table, unknown
 from debiasproxy.errors import InputError
 from debiasproxy.rules.fields import Names, Pattern, Phrases
-from debiasproxy.text.pattern_prefilter import PatternPrefilter
-from debiasproxy.text.regex_literals import AMOUNT, RequiredLiterals, clues_of, first_characters
+from debiasproxy.text.pattern_prefilter import AMOUNT, PatternPrefilter
+from debiasproxy.text.regex_literals import RequiredLiterals, first_characters, required_literals
 
 Kind = Literal[
     "ads", "ad_slots", "fees", "promotions", "scarcity", "badges",
@@ -33,6 +33,8 @@ _PASTED = re.compile("[’‘\u00a0\u202f\u2009]")
 
 
 class Wording(Table):
+    """A pattern for one way in which sites word a kind of steering."""
+
     pattern: Pattern
     when: Phrases = ()
     """The pattern is tried only on a sentence that has one of these words. It saves time."""
@@ -47,6 +49,8 @@ class Wording(Table):
 
 
 class Wordings(Table):
+    """All the ways in which sites word one kind of steering."""
+
     labels: Names = ()
     """Each counts where its clause holds nothing else but filler."""
     phrases: Names = ()
@@ -80,6 +84,8 @@ class SteeringTable(Table):
 
 @dataclass(frozen=True, eq=False)
 class Rule:
+    """A label, phrase or pattern of the rules, ready to match."""
+
     kind: Kind
     source: str
     cite: str
@@ -95,11 +101,13 @@ class Rule:
         return re.compile(self._whole_source)
 
     @cached_property
-    def clues(self) -> list[list[RequiredLiterals]]:
-        return clues_of(self.source, whole_words=not _UNSPACED.search(self.source))
+    def required(self) -> list[list[RequiredLiterals]]:
+        """For each of the pattern's alternatives, what a text needs for this rule to match."""
+        words = frozenset(f" {word} " if word.isascii() else word for word in self.when)
+        return [[words, *required] for required in required_literals(self.source)]
 
     def spans_in(self, text: str) -> Iterator[tuple[int, int]]:
-        """Those of `pattern.finditer` that are not empty."""
+        """The spans of the pattern's matches, but for empty ones."""
         if not self._scanner:
             yield from (found.span() for found in self.pattern.finditer(text) if found[0])
             return
@@ -107,20 +115,13 @@ class Rule:
         while found := self._scanner.search(text, end):
             yield found.start(), (end := found.end("_end"))
 
-    def is_called_for(self, folded: str, outlined_words: list[str]) -> bool:
-        """`outlined_words` are those of the text's outline, where any but an ASCII letter ends a word."""
-        return any(
-            word in folded and _as_word(word).search(folded)
-            for word in (*self.when.intersection(outlined_words), *self._words_beyond_outline)
-        )
-
-    @cached_property
-    def _words_beyond_outline(self) -> list[str]:
-        return [word for word in self.when if not (word.isascii() and word.isalpha())]
+    def is_called_for(self, folded: str) -> bool:
+        """Whether a folded text has one of the `when` words."""
+        return any(word in folded and _as_word(word).search(folded) for word in self.when)
 
     @cached_property
     def _scanner(self) -> re.Pattern[str] | None:
-        """It skips to a character with which a match can start, steps back, and only there tries the pattern."""
+        """The pattern in a quicker form, which skips to a character that can start a match and tries it only there."""
         first = first_characters(self.source)
         try:
             return re.compile(f"{first}(?<=(?={self._whole_source}(?P<_end>))(?s:.))") if first else None
@@ -137,7 +138,7 @@ RuleIndex = PatternPrefilter[Rule]
 
 
 class SteeringRules:
-    """A later file's pattern or term replaces one of its name. Raises InputError."""
+    """The steering rules of all files. A later file's pattern or term replaces one of its name. Raises InputError."""
 
     def __init__(self, tables: Mapping[str, SteeringTable]) -> None:
         self.filler, self.joins, self.works = (
@@ -157,11 +158,13 @@ class SteeringRules:
 
     def index(self, *kinds: Kind) -> RuleIndex:
         if kinds not in self._indexes:
-            self._indexes[kinds] = PatternPrefilter((rule, rule.clues) for kind in kinds for rule in self.of_kind(kind))
+            self._indexes[kinds] = PatternPrefilter(
+                (rule, rule.required) for kind in kinds for rule in self.of_kind(kind)
+            )
         return self._indexes[kinds]
 
     def compile(self) -> None:
-        """Otherwise each rule is compiled when it is first needed, which keeps the start quick."""
+        """Compiles every rule now, to show any mistake. Otherwise each waits until it is needed, for a quick start."""
         for rule in chain.from_iterable(self._rules.values()):
             try:
                 _ = rule.pattern
@@ -197,7 +200,7 @@ class SteeringRules:
 
 
 def folded(text: str) -> str:
-    """Lower case, with plain spaces and apostrophes. Every character keeps its place."""
+    """The text in lower case, with plain spaces and apostrophes. Every character keeps its place."""
     if not text.isascii():
         for ornate, plain in _PLAIN:
             if ornate in text:

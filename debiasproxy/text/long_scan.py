@@ -1,24 +1,15 @@
-"""Scanning a long text in steps. `re` keeps the interpreter for the whole of a search, which stalls the event loop."""
+"""Scans a long text in steps, since `re` keeps the interpreter for a whole search, and would stall the event loop."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 STEP = 2**16
 _OVERLAP = 2**13
 """How far a pattern may look past the step in which its match starts. One that must look further can be missed."""
 
 
-def substitute(pattern: re.Pattern[str], replace: Callable[[re.Match[str]], str], text: str) -> str:
-    """`pattern.sub`, with pauses in which other threads can run."""
-    pieces: list[str] = []
-    position = 0
-    for found in _matches(pattern, text):
-        pieces += text[position : found.start()], replace(found)
-        position = found.end()
-    return "".join(pieces) + text[position:]
-
-
-def _matches(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
+def matches_in_steps(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
+    """`pattern.finditer`, with pauses in which other threads can run."""
     position = 0
     while position <= len(text):
         limit = position + STEP

@@ -1,89 +1,80 @@
-"""Which of many patterns may match in a text, told by one scan for all their clues."""
+"""Picks the patterns that could match a text, by one scan for the literals that each of them requires."""
 
-import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Generic, TypeVar
 
 from debiasproxy.text.phrase_set import PhraseSet
-from debiasproxy.text.regex_literals import AMOUNT, DIGIT, PERCENT, RequiredLiterals, outline, rarity
+from debiasproxy.text.regex_literals import RequiredLiterals
 
-Item = TypeVar("Item")
-_NEEDS = 4
-"""How many of an alternative's needs are checked."""
-_COMMON = 2
-"""A word of so few letters is in most texts, so it is sought only for want of a better one."""
-_DIGIT = re.compile(r"\d")
+AMOUNT = "¤"
+"""In the text that patterns see, this stands for each character of an amount of money."""
+_PERCENT = "%"
+_ROWS = 4
+"""How many of an alternative's requirements are checked."""
+_SHORTEST = 3
+"""A shorter literal is in most texts, and so is not worth seeking."""
+_ONLY_LETTERS = bytes(byte if ord("a") <= byte <= ord("z") else ord(" ") for byte in range(256))
+_Rule = TypeVar("_Rule")
 
 
-class PatternPrefilter(Generic[Item]):
-    """Each need of each alternative is a bit, in `_NEEDS` rows with one column for each alternative."""
+class PatternPrefilter(Generic[_Rule]):
+    """Picks the rules whose requirements a text meets. A literal with a space at its end must end a word there.
 
-    def __init__(self, items: Iterable[tuple[Item, list[list[RequiredLiterals]]]]) -> None:
-        columns = [(item, needs) for item, alternatives in items for needs in alternatives]
-        self._items = [item for item, _ in columns]
-        self._met: dict[str, int] = defaultdict(int)
+    Requirements are the bits of one integer, in `_ROWS` rows with a column for each alternative of each rule.
+    """
+
+    def __init__(self, rules: Iterable[tuple[_Rule, list[list[RequiredLiterals]]]]) -> None:
+        columns = [(rule, required) for rule, alternatives in rules for required in alternatives]
+        self._rules = [rule for rule, _ in columns]
+        self._met_by: dict[str, int] = defaultdict(int)
         self._always_met = 0
-        for column, (_, needs) in enumerate(columns):
-            sought = needs[:1] + [clues for clues in needs[1:] if rarity(clues) > _COMMON or DIGIT in clues]
-            for row in range(_NEEDS):
+        for column, (_, required) in enumerate(columns):
+            sought = [each for each in (set(map(_as_sought, literals)) for literals in required) if "" not in each]
+            sought.sort(key=lambda literals: not literals <= {AMOUNT, _PERCENT})
+            for row in range(_ROWS):
                 bit = 1 << (row * len(columns) + column)
-                self._always_met |= bit * (row >= len(sought))
-                for clue in sought[row] if row < len(sought) else ():
-                    self._met[clue] |= bit
-        self._digit, self._percent, self._amount = (self._met.pop(sign, 0) for sign in (DIGIT, PERCENT, AMOUNT))
-        self._plain = PhraseSet(clue for clue in self._met if clue.isascii())
-        self._foreign = PhraseSet(clue for clue in self._met if not clue.isascii())
+                if row >= len(sought):
+                    self._always_met |= bit
+                for literal in sought[row] if row < len(sought) else ():
+                    self._met_by[literal] |= bit
+        self._met_by_percent, self._met_by_amount = self._met_by.pop(_PERCENT, 0), self._met_by.pop(AMOUNT, 0)
+        self._ascii = PhraseSet(literal for literal in self._met_by if literal.isascii())
+        self._foreign = PhraseSet(literal for literal in self._met_by if not literal.isascii())
 
-    def passed(self, lower_text: str, has_amount: Callable[[], object]) -> list[Item]:
-        """In their order. `has_amount` is asked only if it matters."""
-        columns = self._sifted(lower_text, outline(lower_text), has_amount)[0]
-        passed: dict[Item, None] = {}
-        while columns:
-            passed[self._items[(columns & -columns).bit_length() - 1]] = None
-            columns &= columns - 1
-        return list(passed)
-
-    def places(self, lower_text: str, amounts: Callable[[], list[int]]) -> list[int] | None:
-        """In order. Only a part of the text that has one of them can pass. None if any part may."""
-        outlined = outline(lower_text)
-        columns, found = self._sifted(lower_text, outlined, amounts)
-        if not columns:
-            return []
-        if columns & (self._always_met | self._digit):
-            return None
-        places = [*amounts()] if columns & self._amount else []
-        if columns & self._percent:
-            places += _each_place(PERCENT, lower_text, 0)
-        for clue in found:
-            if columns & self._met[clue] and clue.isascii():
-                places += _each_place(clue, outlined, len(clue) - len(clue.lstrip()) - 1)
-            elif columns & self._met[clue]:
-                places += _each_place(clue, lower_text, 0)
-        return sorted(places)
-
-    def _sifted(self, lower_text: str, outlined: str, has_amount: Callable[[], object]) -> tuple[int, set[str]]:
-        """The columns whose needs are all met, and the clues found."""
-        found = set(self._plain.found_in(outlined))
+    def possible_in(self, lower_text: str, has_amount: Callable[[], object]) -> list[_Rule]:
+        """The rules that could match, in their order. `has_amount` is asked only if it matters."""
+        found = self._ascii.found_in(f" {_letters_only(lower_text)} ")
         if not lower_text.isascii():
-            found.update(self._foreign.found_in(lower_text))
-        met = self._always_met | self._percent if PERCENT in lower_text else self._always_met
-        for clue in found:
-            met |= self._met[clue]
-        if not (at_most := self._whole(met | self._digit | self._amount)):
-            return 0, found
-        if AMOUNT not in lower_text and not _DIGIT.search(lower_text):  # a blotted amount hides its digits
-            return self._whole(met), found
-        without_amount = self._whole(met | self._digit)
-        return at_most if at_most != without_amount and has_amount() else without_amount, found
+            found += self._foreign.found_in(lower_text)
+        met = self._always_met | self._met_by_percent if _PERCENT in lower_text else self._always_met
+        for literal in set(found):
+            met |= self._met_by[literal]
+        columns = self._full_columns(met | self._met_by_amount)
+        if columns and (without_amount := self._full_columns(met)) != columns and not has_amount():
+            columns = without_amount
+        possible: dict[_Rule, None] = {}
+        while columns:
+            possible[self._rules[(columns & -columns).bit_length() - 1]] = None
+            columns &= columns - 1
+        return list(possible)
 
-    def _whole(self, met: int) -> int:
+    def _full_columns(self, met: int) -> int:
         """The columns that have a bit in all four rows."""
-        met &= met >> 2 * len(self._items)
-        return met & met >> len(self._items)
+        met &= met >> 2 * len(self._rules)
+        return met & met >> len(self._rules)
 
 
-def _each_place(clue: str, text: str, shift: int) -> Iterator[int]:
-    place = -1
-    while (place := text.find(clue, place + 1)) >= 0:
-        yield place + shift
+def _letters_only(lower_text: str) -> str:
+    """The text with a space for each character but a to z."""
+    return lower_text.encode("ascii", "replace").translate(_ONLY_LETTERS).decode()
+
+
+def _as_sought(literal: str) -> str:
+    """What to look for in a literal's place. Empty if nothing is worth it."""
+    if AMOUNT in literal or _PERCENT in literal:
+        return AMOUNT if AMOUNT in literal else _PERCENT
+    if not literal.isascii():
+        return max((word for word in literal.split(" ") if not word.isascii()), key=len)
+    letters = _letters_only(literal)
+    return letters if len(letters) >= _SHORTEST and letters.strip() else ""

@@ -1,20 +1,21 @@
-"""Which of many literal phrases a text holds, in one scan however many there are."""
+"""Finds which of many literal phrases a text holds, in one scan however many there are."""
 
 from collections.abc import Iterable
+from typing import Final
 
 from ahocorasick_rs import AhoCorasick, Implementation
 
 # The quickest automaton takes about a kilobyte for each letter of its phrases.
-_MAX_LETTERS_FOR_DFA = 20_000
+_MAX_LETTERS_FOR_DFA: Final = 20_000
 
 
 class PhraseSet:
-    """Letter case counts, and a phrase may lie within a word or within another phrase."""
+    """Phrases to seek together. Letter case counts, and a phrase may lie within a word or within another phrase."""
 
     __slots__ = ("_automaton", "phrases")
 
     def __init__(self, phrases: Iterable[str], *, compact: bool = False) -> None:
-        """`compact` suits a set that mostly scans a few words, where the call costs more than the scan."""
+        """Builds the automaton. `compact` saves memory, and suits a set that mostly scans a few words."""
         self.phrases = [phrase for phrase in dict.fromkeys(phrases) if phrase]
         is_small = not compact and sum(map(len, self.phrases)) <= _MAX_LETTERS_FOR_DFA
         kind = Implementation.DFA if is_small else Implementation.ContiguousNFA
@@ -36,5 +37,5 @@ class PhraseSet:
 
 
 def _whole_characters(text: str) -> str:
-    """Half an emoji cannot be written as UTF-8, which the automaton reads."""
+    """The text with "?" for any half of an emoji, which cannot be written as UTF-8 for the automaton."""
     return text.encode(errors="replace").decode()

@@ -7,7 +7,7 @@ field which a provider adds tomorrow is masked too.
 import re
 from collections.abc import Mapping
 from functools import partial
-from typing import Any
+from typing import Any, Final
 
 from debiasproxy.model.hits import Field, Hit, JsonPath, Results, Role, SteeringField
 from debiasproxy.model.sites import has_public_suffix, host_of, site_of
@@ -22,15 +22,19 @@ from debiasproxy.providers.common.shape_check import check_shape
 from debiasproxy.rules import RuleBook
 from debiasproxy.text.html import has_highlights
 
-_OWN_LINK_KEYS = ("url", "link", "href")
-_ORIGIN_KEY = re.compile(r"id|source|(?:source|product|page)_?(?:url|link)", re.IGNORECASE)
-_NAME_OR_LINK_KEYS = ("source", "website")
-_AD_FLAGS = frozenset({"sponsored", "is_sponsored", "isSponsored", "is_ad", "isAd"})
-_WHOLE_URL = re.compile(r"(?:https?:)?//\S+", re.IGNORECASE)
-_PATH_OR_DOMAIN = re.compile(r"(?:/|data:|\S*?\.[a-z]{2,}\b)\S*", re.IGNORECASE)
-_LINK, _TEXT, _SOURCE = Role.LINK, Role.TEXT, Role.SOURCE  # looking a member up on its Enum is slow
-_HOLDS_TEXT = str, list, dict
-_TITLES = Role.TITLE, Role.ITEM
+_OWN_LINK_KEYS: Final = ("url", "link", "href")
+_ORIGIN_KEY: Final = re.compile(r"id|source|(?:source|product|page)_?(?:url|link)", re.IGNORECASE)
+_NAME_OR_LINK_KEYS: Final = ("source", "website")
+_AD_FLAGS: Final = frozenset({"sponsored", "is_sponsored", "isSponsored", "is_ad", "isAd"})
+_WHOLE_URL: Final = re.compile(r"(?:https?:)?//\S+", re.IGNORECASE)
+_URL_START: Final = re.compile(r"(?:https?:)?//\S", re.IGNORECASE)
+_PATH_OR_DOMAIN: Final = re.compile(r"(?:/|data:|\S*?\.[a-z]{2,}\b)\S*", re.IGNORECASE)
+# Looking a member up on its Enum is slow.
+_LINK: Final = Role.LINK
+_TEXT: Final = Role.TEXT
+_SOURCE: Final = Role.SOURCE
+_MAX_DEPTH: Final = 256
+_TITLES: Final = Role.TITLE, Role.ITEM
 
 
 def read_results(
@@ -90,6 +94,7 @@ class _Reader:
         return listing if not listing.needs or listing.needs in node else None
 
     def _read_results(self, nodes: list[Any], path: JsonPath, listing: Listing, within: Hit | None) -> None:
+        _limit_depth(path)
         for index, node in enumerate(nodes):
             if isinstance(node, dict):
                 self._read_result(node, nodes, (*path, index), listing, within)
@@ -122,6 +127,7 @@ class _Reader:
         return Market("", text_at(document, endpoint.currency_at), text_at(document, endpoint.country_at))
 
     def _read(self, parent: Any, path: JsonPath, role: Role, hit: Hit | None, is_html: bool) -> None:
+        _limit_depth(path)
         node = parent[path[-1]]
         if isinstance(node, str):
             self._read_string(parent, path, role, hit, is_html)
@@ -189,14 +195,14 @@ class _Reader:
             info = infos[key]
             if not info.is_plain or role is _SOURCE:
                 self._read_special(node, (*path, key), info, role, hit)
-            elif not isinstance(value, _HOLDS_TEXT) or (member := (*path, key)) in echoes:
+            elif not isinstance(value, (str, list, dict)) or (member := (*path, key)) in echoes:
                 continue
             elif (
                 takes_text_as_is
                 and isinstance(value, str)
-                and (info.role is not _LINK or (hit and hit.url == value and _WHOLE_URL.match(value)))
+                and (info.role is not _LINK or (hit and hit.url == value and _URL_START.match(value)))
             ):
-                fields.append(Field(info.role, value, member, node, False, [], info.is_html))
+                fields.append(Field(info.role, value, member, node, False, info.is_html))
             else:
                 self._read(node, member, info.role, hit, info.is_html)
 
@@ -291,6 +297,12 @@ def _nested_field(hit: Hit, dotted_path: str) -> Field | None:
     return next((item for item in hit.fields if item.path in (path, (*path, 0)) and not item.is_key), None)
 
 
+def _limit_depth(path: JsonPath) -> None:
+    """Refuses what is too deep to be written back as JSON. Compiled code has no recursion limit of its own."""
+    if len(path) > _MAX_DEPTH:
+        raise RecursionError("the response is nested too deeply")
+
+
 def _last_key(path: JsonPath) -> str:
     for key in reversed(path):
         if isinstance(key, str):
@@ -322,8 +334,8 @@ def _is_code(value: Any) -> bool:
 
 
 def _is_link(text: str, *, is_own: bool) -> bool:
-    return bool(text and (is_own or _WHOLE_URL.match(text) or _PATH_OR_DOMAIN.fullmatch(text[:300])))
+    return bool(text and (is_own or _URL_START.match(text) or _PATH_OR_DOMAIN.fullmatch(text[:300])))
 
 
 def _is_address(text: str) -> bool:
-    return bool(_WHOLE_URL.match(text)) or (" " not in text and has_public_suffix(host_of(text)))
+    return bool(_URL_START.match(text)) or (" " not in text and has_public_suffix(host_of(text)))

@@ -1,127 +1,148 @@
 """Hides where each hit is from, and nothing else: same hits, same order."""
 
 import re
-from dataclasses import replace
+from typing import Final
 
-from debiasproxy.model.hits import Field, Results, Role
+from debiasproxy.model.hits import Field, Hit, Results, Role
 from debiasproxy.model.sites import Site
 from debiasproxy.stages.context import Context
-from debiasproxy.stages.mask.mentions import mask_domains, mask_names, names_a_domain
-from debiasproxy.stages.mask.source import OWN_SITE, SOME_SOURCE, SiteInResponse, Wording, Wordings
+from debiasproxy.stages.mask.mentions import mask_domains, mask_names, may_name_a_domain
+from debiasproxy.stages.mask.source import OWN_SITE, SOME_SOURCE, SiteInResponse, StandIn, StandIns
 from debiasproxy.stages.mask.styles import remove_house_styles
 from debiasproxy.stages.mask.urls_in_text import UrlPlaceholders, may_contain_url
 from debiasproxy.stages.naming.query import Query
+from debiasproxy.stages.naming.searchable_text import SearchableText
 from debiasproxy.stages.naming.site_names import identify
 from debiasproxy.text.html import joined_words
 
 # Looking a member up on its Enum takes longer than most of the tests made with it.
-_LINK, _TEXT, _TITLE, _BYLINE, _ITEM = Role.LINK, Role.TEXT, Role.TITLE, Role.BYLINE, Role.ITEM
-_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_BYLINE_PARTS = re.compile(r"(?:^|\s)-\s")
-_YEAR = re.compile(r"(?<![\w.:])(?:1[5-9]|20)\d\d(?![\w.])")
+_LINK: Final = Role.LINK
+_TEXT: Final = Role.TEXT
+_TITLE: Final = Role.TITLE
+_BYLINE: Final = Role.BYLINE
+_ITEM: Final = Role.ITEM
+_UUID: Final = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_BYLINE_PARTS: Final = re.compile(r"(?:^|\s)-\s")
+_YEAR: Final = re.compile(r"(?<![\w.:])(?:1[5-9]|20)\d\d(?![\w.])")
 
 
 def mask(results: Results, context: Context) -> None:
-    query = Query(results.query)
-    hits = [hit for hit in results.hits if not context.is_kept(hit)]
+    """Masks the links, names and house styles in every field of a response."""
+    masker, rules = _FieldMasker(Query(results.query), context), context.rules
+    hits = [hit for hit in results.hits if not context.is_kept(hit)] if "keep" in rules.actions else results.hits
+    sources: dict[Site, SiteInResponse] = dict(results.earlier or {})
+    for site in [hit.site for hit in hits] + results.asked_sites:
+        if site not in sources:
+            sources[site] = SiteInResponse(identify(site, rules))
     # Names are learnt first and for each site, since one hit's title may teach what another's text says.
-    sites = dict.fromkeys([hit.site for hit in hits] + results.asked_sites)
-    sources = {site: SiteInResponse(identify(site, context.rules)) for site in sites}
-    sources |= results.earlier or {}
-    if context.profile.mask_text:
+    if masker.masks_text:
         for hit in hits:
-            sources[hit.site].learn_from(hit, query)
+            sources[hit.site].learn_from(hit, masker.query)
     shared = [item for item in results.shared if not _UUID.fullmatch(item.text)]
     # A top-level image illustrates the whole search, and its caption may name any hit's site.
     loose = {hit for hit in hits if not hit.is_result and not any(part.is_result for part in hit.lineage())}
-    everyone = _shared_wordings(results, sources) if shared or loose or results.earlier is not None else {}
+    everyone = _shared_stand_ins(results, sources) if shared or loose or results.earlier is not None else {}
 
     for hit in hits:
         if hit.is_removed:
             continue
-        own = [sources[part.site] for part in hit.lineage() if part.site in sources] if hit.within else None
-        wordings = dict.fromkeys(own or (sources[hit.site],), SOME_SOURCE if hit in loose else OWN_SITE)
+        own = _own_stand_ins(hit, sources, SOME_SOURCE if hit in loose else OWN_SITE)
         for item in hit.fields:
-            # An image's own link needs no wordings, and there may be as many of those as there are sites.
+            # An image's own link needs no stand-ins, and there may be as many of those as there are sites.
             needs_everyone = hit in loose and item.role is not _LINK
-            _mask_field(item, hit.url, wordings | everyone if needs_everyone else wordings, query, context)
+            masker.mask(item, hit.url, own | everyone if needs_everyone else own)
     for item in shared:
-        _mask_field(item, "", everyone, query, context)
+        masker.mask(item, "", everyone)
 
 
-def _shared_wordings(results: Results, sources: dict[Site, SiteInResponse]) -> dict[SiteInResponse, Wording]:
-    """A site is called by the number of its first hit, so that an answer that compares several still makes sense."""
+def _own_stand_ins(hit: Hit, sources: dict[Site, SiteInResponse], stand_in: StandIn) -> StandIns:
+    """The stand-ins for a hit's own site, and for those of the hits that it is a part of."""
+    if not hit.within:
+        return {sources[hit.site]: stand_in}
+    return {sources[part.site]: stand_in for part in hit.lineage() if part.site in sources}
+
+
+def _shared_stand_ins(results: Results, sources: dict[Site, SiteInResponse]) -> StandIns:
+    """The stand-ins for text that belongs to no one hit.
+
+    A site is called by the number of its first hit, so that an answer that compares several still makes sense.
+    """
     sites = [hit.site for hit in results.hits if hit.is_result] + results.asked_sites
     if results.earlier is not None:  # a stream's text comes before the list that would give the numbers
         results.earlier.update({site: sources[site] for site in sites if site in sources})
         return dict.fromkeys(results.earlier.values(), SOME_SOURCE)
-    numbered: dict[str, Wording] = {}
-    for number, hit in enumerate(results.shown() if results.is_numbered else (), 1):
-        numbered.setdefault(hit.site.domain or hit.site.label, Wording(f"source {number}", f"source {number}"))
+    numbered: dict[str, StandIn] = {}
+    for number, hit in enumerate(results.shown() if results.is_numbered else [], 1):
+        numbered.setdefault(hit.site.domain or hit.site.label, StandIn(f"source {number}", f"source {number}"))
     return {sources[site]: numbered.get(site.domain or site.label, SOME_SOURCE) for site in sites if site in sources}
 
 
-def _mask_field(item: Field, page_url: str, wordings: Wordings, query: Query, context: Context) -> None:
-    profile = context.profile
-    if not item.text:
-        return
-    if item.role is _LINK:
-        if profile.mask_links:
-            item.set(context.minter.mask(item.text), "link")
-    elif (item.role is _TEXT or item.role is _TITLE) and not item.is_html:
-        _mask_words(item, page_url, wordings, query, context)
-    elif item.role is Role.SOURCE:
-        item.set("", "a field that only names the source")
-    elif item.role is Role.QUERY:  # whole, it can be restored when it comes back
-        if profile.mask_links and _masked(item.text, page_url, wordings, query, context).text != item.text:
-            item.set(context.minter.mask(item.text), "a follow-up search that names a source")
-    elif item.role is Role.AUTHOR and profile.mask_text:  # "The Editors of this site" would tell it all the same
-        if item.text.startswith("[") or _masked(item.text, page_url, wordings, query, context).text != item.text:
-            item.set("", "an author that is the site")
-    elif item.is_html and profile.mask_text and (joined := joined_words(item.text)) != item.text:
-        # Highlights and entities can split a name. They stay where they make no difference.
-        trial = _masked(joined, page_url, wordings, query, context, like=item)
-        marked = _masked(item.text, page_url, wordings, query, context, like=item)
-        if joined_words(marked.text) == trial.text:
-            trial = marked
+class _FieldMasker:
+    """Masks one field at a time, as its role asks. `page_url` is what the field's relative links start from."""
+
+    def __init__(self, query: Query, context: Context) -> None:
+        self.query = query
+        self.masks_text = context.profile.mask_text
+        self._minter = context.minter if context.profile.mask_links else None
+        self._text_styles = context.rules.text_styles
+
+    def mask(self, item: Field, page_url: str, stand_ins: StandIns) -> None:
+        if not item.text:
+            return
+        if item.role is _LINK:
+            if self._minter:
+                item.set(self._minter.mask(item.text), "link")
+        elif (item.role is _TEXT or item.role is _TITLE) and not item.is_html:
+            self._mask_words(item, page_url, stand_ins)
+        elif item.role is Role.SOURCE:
+            item.set("", "a field that only names the source")
+        elif item.role is Role.QUERY:  # whole, it can be restored when it comes back
+            if self._minter and self._would_change(item.text, page_url, stand_ins):
+                item.set(self._minter.mask(item.text), "a follow-up search that names a source")
+        elif item.role is Role.AUTHOR and self.masks_text:  # "The Editors of this site" would tell it all the same
+            if item.text.startswith("[") or self._would_change(item.text, page_url, stand_ins):
+                item.set("", "an author that is the site")
+        elif item.is_html and self.masks_text and (joined := joined_words(item.text)) != item.text:
+            self._mask_marked_up(item, joined, page_url, stand_ins)
         else:
+            self._mask_words(item, page_url, stand_ins)
+
+    def _mask_marked_up(self, item: Field, joined: str, page_url: str, stand_ins: StandIns) -> None:
+        """Masks a text whose highlights and entities may split a name. They stay where they make no difference."""
+        plain, marked = Field(item.role, joined, is_html=True), Field(item.role, item.text, is_html=True)
+        self._mask_words(plain, page_url, stand_ins)
+        self._mask_words(marked, page_url, stand_ins)
+        masked = marked if joined_words(marked.text) == plain.text else plain
+        if masked is plain:
             item.set(joined, "markup that splits a name")
-        item.text, item.changes = trial.text, item.changes + trial.changes
-    else:
-        _mask_words(item, page_url, wordings, query, context)
+        item.text, item.changes = masked.text, item.changes + masked.changes
 
+    def _would_change(self, text: str, page_url: str, stand_ins: StandIns) -> bool:
+        trial = Field(_TEXT, text)
+        self._mask_words(trial, page_url, stand_ins)
+        return trial.text != text
 
-def _masked(
-    text: str, page_url: str, wordings: Wordings, query: Query, context: Context, like: Field | None = None
-) -> Field:
-    trial = replace(like, text=text, changes=[]) if like else Field(Role.TEXT, text)
-    _mask_words(trial, page_url, wordings, query, context)
-    return trial
-
-
-def _mask_words(item: Field, page_url: str, wordings: Wordings, query: Query, context: Context) -> None:
-    masks_text, shelf = context.profile.mask_text, None
-    if item.role is _BYLINE and masks_text:
-        item.set(_authors_and_year(item.text), "the venue and publisher in a byline")
-    if may_contain_url(item):
-        shelf = _shelf(item, page_url, context)
-        shelf.take_addresses([domain for source in wordings for domain in source.identity.domain_stems])
-    text, lower = item.text, item.text.lower()
-    if masks_text:
-        # A title or an answer has no boilerplate, and there a rule for it could only cut real words.
-        is_page_text = item.role is _TEXT and OWN_SITE in wordings.values()
-        remove_house_styles(item, lower, wordings, context.rules, query, is_page_text)
-    if names_a_domain(lower if item.text is text else item.text.lower(), wordings):
-        shelf = shelf or _shelf(item, page_url, context)
-        mask_domains(item, wordings, query, shelf)
-    if masks_text:
-        mask_names(item, _marketplaces(wordings) if item.role is _ITEM else wordings, query)
-    if shelf:
-        shelf.put_back()
-
-
-def _shelf(item: Field, page_url: str, context: Context) -> UrlPlaceholders:
-    return UrlPlaceholders(item, page_url, context.minter if context.profile.mask_links else None)
+    def _mask_words(self, item: Field, page_url: str, stand_ins: StandIns) -> None:
+        urls = None
+        if item.role is _BYLINE and self.masks_text:
+            item.set(_authors_and_year(item.text), "the venue and publisher in a byline")
+        if may_contain_url(item):
+            urls = UrlPlaceholders(item, page_url, self._minter)
+            urls.take_addresses([domain for source in stand_ins for domain in source.site_names.domain_stems])
+        text = SearchableText(item.text)
+        if self.masks_text:
+            # A title or an answer has no boilerplate, and there a rule for it could only cut real words.
+            is_page_text = item.role is _TEXT and OWN_SITE in stand_ins.values()
+            remove_house_styles(item, text.lower, stand_ins, self._text_styles if is_page_text else None, self.query)
+            text = text.updated(item.text)
+        if may_name_a_domain(text.lower, stand_ins):
+            urls = urls or UrlPlaceholders(item, page_url, self._minter)
+            mask_domains(item, text, stand_ins, self.query, urls)
+        if self.masks_text:
+            named = _marketplaces(stand_ins) if item.role is _ITEM else stand_ins
+            mask_names(item, text.updated(item.text), named, self.query)
+        if urls:
+            urls.put_back()
 
 
 def _authors_and_year(byline: str) -> str:
@@ -130,10 +151,10 @@ def _authors_and_year(byline: str) -> str:
     return " - ".join([*authors, *_YEAR.findall(byline)[-1:]])
 
 
-def _marketplaces(wordings: Wordings) -> Wordings:
+def _marketplaces(stand_ins: StandIns) -> StandIns:
     """The sites that are known to list others' items. Any other site may be the item's own, and share its name."""
     return {
-        source: wording
-        for source, wording in wordings.items()
-        if source.identity.rules.entries and not source.identity.rules.value("own_products")
+        source: stand_in
+        for source, stand_in in stand_ins.items()
+        if source.site_names.has_rules and not source.site_names.has_own_products
     }

@@ -1,75 +1,91 @@
-"""Whether a name, where it stands, means the site: not "size Medium", "Amazon Echo" or "import numpy"."""
+"""Judges whether a name, where it stands, means the site: not "size Medium", "Amazon Echo" or "import numpy"."""
 
 import bisect
 import re
-from collections.abc import Callable, Iterable
 from functools import lru_cache
+from typing import Final
 
 from debiasproxy.rules import SiteRules
 from debiasproxy.stages.mask.source import SiteInResponse
-from debiasproxy.stages.naming.name import Name
+from debiasproxy.stages.naming.name import SiteName
 from debiasproxy.stages.naming.site_names import SiteNames
 from debiasproxy.stages.naming.words import FUNCTION_WORDS, key_of, starts_sentence, words_of
 
-_CONTEXT = 40
-_CUE_BEFORE = re.compile(
+_CONTEXT: Final = 40
+_CUE_BEFORE: Final = re.compile(
     r"(?:\b(?:at|on|from|by|via|told|tells|join|visit|shop|about|contact|follow|why|bei|sur|chez"
     r"|(?:according|welcome|subscribe|subscription|new|in|exclusive|back) to|published in|sources?:) (?:the )?"
     r"|[©@(] ?)$",
     re.IGNORECASE,
 )
-_LONGEST_CUE = len("subscription to the \n")
-_CUE_AFTER = re.compile(
+_LONGEST_CUE: Final = len("subscription to the \n")
+_CUE_AFTER: Final = re.compile(
     r"[®™]|['’]s\b|,? (?:Inc|LLC|Ltd|Corp)"
     r"| (?:offers|sells|carries|reports|reported|said|says|has reached|may earn|earns|is not responsible|reserves)\b"
     r"| (?i:staff|editors?|editorial|team|members?|membership|app|account|stores?|customers?|readers?|newsletters?"
     r"|magazine|website|exclusive|gift ?cards?|subscribers?)\b"
 )
-_CODE_BEFORE = re.compile(r"(?:[`/\\_$<=]|\w[.-]|\b(?:import|install|add|require|pull|run)(?: -+\w+)* [\"']?|\([\"'])$")
-_CODE_AFTER = re.compile(r"[`/\\_(=]|[.-][a-z_]|::|\[\w| import\b")
+_CODE_BEFORE: Final = re.compile(
+    r"(?:[`/\\_$<=]|\w[.-]|\b(?:import|install|add|require|pull|run)(?: -+\w+)* [\"']?|\([\"'])$"
+)
+_CODE_AFTER: Final = re.compile(r"[`/\\_(=]|[.-][a-z_]|::|\[\w| import\b")
 # With a capital, fewer signs count, since prose has "Reuters/Ipsos" and "Amazon-owned".
-_IDENTIFIER_BEFORE = re.compile(r"(?:`|\w_|[a-z]\.[a-z]+\.|\bimport (?:\{ ?)?|\w = (?:new )?)$")
-_IDENTIFIER_BEFORE_ENDS = "`", "_", ".", "import ", "{", "{ ", "= ", "new ", "\n"
-_IDENTIFIER_AFTER = re.compile(r"`|\((?:\)|\w+=|[\"'])|_\w|\.\w+\(")
-_NEXT_WORD = re.compile(r"[®™]? (?!\d+[/:]\d)([a-z]?[A-Z0-9][\w+-]*)")
-_SHOP_VERB = re.compile(r" (?:has|lists|shows|charges|stocks|prices)\b|,? (?:and|or) [A-Z]|, [A-Z]")
-_PREVIOUS_CAPITALISED = re.compile(r"(?<![\w'’])(?!(?:The|At|On|From|By|In|With|To|And)\b)([A-Z][\w'’]*) $")
-_MODEL_LIKE = re.compile(r"(?!(?:19|20)\d\d$)[\w-]*(?:\d|[a-z][A-Z])")
-_SELLING = "add to cart", "add to bag", "add to basket", "in stock", "free shipping", "buy now", "shop now", "warranty"
-_PRICE = re.compile(r"[$€£]\d+[.,]\d\d\b")
-_WORD = re.compile(r"[^\W_]+")
-_NEARBY = 400
+_IDENTIFIER_BEFORE: Final = re.compile(r"(?:`|\w_|[a-z]\.[a-z]+\.|\bimport (?:\{ ?)?|\w = (?:new )?)$")
+_IDENTIFIER_BEFORE_ENDS: Final = "`", "_", ".", "import ", "{", "{ ", "= ", "new ", "\n"
+_IDENTIFIER_AFTER: Final = re.compile(r"`|\((?:\)|\w+=|[\"'])|_\w|\.\w+\(")
+_NEXT_WORD: Final = re.compile(r"[®™]? (?!\d+[/:]\d)([a-z]?[A-Z0-9][\w+-]*)")
+_SHOP_VERB: Final = re.compile(r" (?:has|lists|shows|charges|stocks|prices)\b|,? (?:and|or) [A-Z]|, [A-Z]")
+_PREVIOUS_CAPITALISED: Final = re.compile(r"(?<![\w'’])(?!(?:The|At|On|From|By|In|With|To|And)\b)([A-Z][\w'’]*) $")
+_MODEL_LIKE: Final = re.compile(r"(?!(?:19|20)\d\d$)[\w-]*(?:\d|[a-z][A-Z])")
+_SELLING: Final = (
+    "add to cart",
+    "add to bag",
+    "add to basket",
+    "in stock",
+    "free shipping",
+    "buy now",
+    "shop now",
+    "warranty",
+)
+_PRICE: Final = re.compile(r"[$€£]\d+[.,]\d\d\b")
+_WORD: Final = re.compile(r"[^\W_]+")
+_NEARBY: Final = 400
 
 
-def means_the_site(found: re.Match[str], name: Name, source: SiteInResponse, *, compares_sites: bool) -> bool:
-    """`compares_sites` is for an answer, where a capitalised name of a hit's site is seldom anything else."""
-    identity = source.identity
-    written, text, book = found[0], found.string, identity.book
-    before, after = text[max(found.start() - _CONTEXT, 0) : found.start()], text[found.end() : found.end() + _CONTEXT]
-    words = _WORD.findall(written)
+def means_the_site(
+    text: str, start: int, end: int, name: SiteName, source: SiteInResponse, *, compares_sites: bool
+) -> bool:
+    """Whether the name written from `start` to `end` means the site.
+
+    `compares_sites` is for an answer, where a capitalised name of a hit's site is seldom anything else.
+    """
+    site_names = source.site_names
+    written, book = text[start:end], site_names.book
+    before, after = text[max(start - _CONTEXT, 0) : start], text[end : end + _CONTEXT]
+    words: list[str] = [written] if written.isalnum() else _WORD.findall(written)
     is_one_word = len(words) == 1 and written.isascii()
-    if name.key in book.places or (not is_one_word and identity.is_venue(words_of(written))):
+    if name.key in book.places or (not is_one_word and site_names.is_venue(words_of(written))):
         return False
-    if written.lower() == written.upper():  # a script without capitals gives no clue but the cue
+    if written.lower() == written.upper():  # a script without capitals gives no sign but the cue
         return not name.is_common or _has_cue(before, after)
-    is_plain_phrase = len(words) > 1 and all(_is_ordinary(word, identity) for word in words)
+    is_plain_phrase = len(words) > 1 and all(_is_ordinary(word, site_names) for word in words)
     if before[-1:] == "@" or (before[-1:] == "#" and not name.is_common):
         return True
 
     # "Best buy for the money", "El país crece": the name would have these words in capitals.
-    small = [word for word in words if word.islower() and word not in FUNCTION_WORDS] if len(words) > 1 else ()
+    small = [word for word in words if word.islower() and word not in FUNCTION_WORDS] if len(words) > 1 else []
     if small and any(is_plain_phrase or word.capitalize() in name.text.split() for word in small):
         return False
     if written.islower():
         is_ordinary = name.is_common or is_plain_phrase or name.key in book.ordinary_words or len(name.key) <= 3
         return not (is_ordinary or _CODE_BEFORE.search(before) or _CODE_AFTER.match(after))
     follows_code = before.endswith(_IDENTIFIER_BEFORE_ENDS) and _IDENTIFIER_BEFORE.search(before)
-    if follows_code or _IDENTIFIER_AFTER.match(after) or _is_in_product(found, source):
+    if follows_code or _IDENTIFIER_AFTER.match(after) or _is_in_product(text, start, end, source):
         return False
     if name.is_common and (len(words) == 1 or name.is_listed):
         if compares_sites and name.is_listed and not _NEXT_WORD.match(after):
-            return not starts_sentence(text, found.start()) or bool(_SHOP_VERB.match(after)) or _has_cue(before, after)
-        return _is_cued_word(before, after, identity)
+            return not starts_sentence(text, start) or bool(_SHOP_VERB.match(after)) or _has_cue(before, after)
+        return _is_cued_word(before, after, site_names)
     if (name.is_common or is_plain_phrase) and not name.is_listed and len(words) == 2:
         # In a heading every word has a capital: "NVIDIA Stock Analysis Today" is not about stockanalysis.com.
         following = _NEXT_WORD.match(after)
@@ -78,19 +94,18 @@ def means_the_site(found: re.Match[str], name: Name, source: SiteInResponse, *, 
     return True
 
 
-def protected_spans(text: str, identities: Iterable[SiteNames]) -> Callable[[int], bool]:
-    """A test for whether a position lies in a phrase that the rules list as a brand."""
+def brand_spans(text: str, sources: list[SiteInResponse]) -> list[tuple[int, int]]:
+    """Where the text has a phrase that the sites' rules list as a brand, in order."""
     spans: list[tuple[int, int]] = []
-    for identity in identities:
-        if pattern := _brand_pattern(identity.rules):
-            spans += (found.span() for found in pattern.finditer(text))
-    spans.sort()
+    for rules in {source.site_names.rules for source in sources if source.site_names.has_rules}:
+        if pattern := _brand_pattern(rules):
+            spans += [found.span() for found in pattern.finditer(text)]
+    return sorted(spans)
 
-    def is_protected(position: int) -> bool:
-        index = bisect.bisect(spans, (position, len(text) + 1))
-        return index > 0 and position < spans[index - 1][1]
 
-    return is_protected
+def is_within_span(position: int, spans: list[tuple[int, int]]) -> bool:
+    index = bisect.bisect(spans, (position + 1, 0)) if spans else 0
+    return index > 0 and position < spans[index - 1][1]
 
 
 @lru_cache(maxsize=2048)
@@ -101,12 +116,14 @@ def _brand_pattern(rules: SiteRules) -> re.Pattern[str] | None:
 
 
 def _has_cue(before: str, after: str) -> bool:
+    """Whether the words beside a name speak of a site: "according to", "staff"."""
     return bool(_CUE_AFTER.match(after) or _CUE_BEFORE.search(before, len(before) - _LONGEST_CUE))
 
 
-def _is_cued_word(before: str, after: str, identity: SiteNames) -> bool:
+def _is_cued_word(before: str, after: str, site_names: SiteNames) -> bool:
+    """Whether a name that is also an ordinary word has a cue, or stands alone as a signature."""
     following = _NEXT_WORD.match(after)
-    if following and following[1].lower() not in identity.book.site_words and not _CUE_AFTER.match(after):
+    if following and following[1].lower() not in site_names.book.site_words and not _CUE_AFTER.match(after):
         return False  # "on Medium Heat"
     if _PREVIOUS_CAPITALISED.search(before) and not _CUE_BEFORE.search(before):
         return False  # "the Scottish Parliament's"
@@ -116,29 +133,31 @@ def _is_cued_word(before: str, after: str, identity: SiteNames) -> bool:
     return bool(is_signature) or _has_cue(before, after)
 
 
-def _is_ordinary(word: str, identity: SiteNames) -> bool:
-    key, book = key_of(word), identity.book
+def _is_ordinary(word: str, site_names: SiteNames) -> bool:
+    key, book = key_of(word), site_names.book
     return key in book.ordinary_words or key in book.places or key in FUNCTION_WORDS or key.isdigit() or key == "ai"
 
 
-def _is_in_product(found: re.Match[str], source: SiteInResponse) -> bool:
+def _is_in_product(text: str, start: int, end: int, source: SiteInResponse) -> bool:
     """Whether the name is part of what the site makes: "Sony WH-1000XM5", "The Beverly Hilton"."""
-    identity = source.identity
-    text, book, rules = found.string, identity.book, identity.rules
-    following = _NEXT_WORD.match(text, found.end())
+    site_names = source.site_names
+    book = site_names.book
+    following = _NEXT_WORD.match(text, end)
     word = following[1].lower() if following else ""
-    if rules.value("own_products"):
-        previous = _PREVIOUS_CAPITALISED.search(text, max(found.start() - _CONTEXT, 0), found.start())
+    if site_names.has_own_products:
+        previous = _PREVIOUS_CAPITALISED.search(text, max(start - _CONTEXT, 0), start)
         if previous and key_of(previous[1]) not in book.ordinary_words:
             return True
-    if not following or word in FUNCTION_WORDS or word in book.site_words or text.endswith(" | ", 0, found.start()):
+    if not following or word in FUNCTION_WORDS or word in book.site_words or text.endswith(" | ", 0, start):
         return False
-    if rules.decider("own_products") or any(name.is_listed for name in identity.names):
-        return bool(rules.value("own_products")) and not (word in book.places and len(word) <= 3)
+    if (site_names.has_rules and site_names.rules.decider("own_products")) or any(
+        name.is_listed for name in site_names.names
+    ):
+        return site_names.has_own_products and not (word in book.places and len(word) <= 3)
     if word in book.places:
         return False
     # Nobody has said whether this site makes things. A model's name, a title's word or a shop's talk suggest it does.
-    if _MODEL_LIKE.match(following[1]) or source.has_title_word(word) or not _is_ordinary(word, identity):
+    if _MODEL_LIKE.match(following[1]) or source.has_title_word(word) or not _is_ordinary(word, site_names):
         return True
-    nearby = text[max(found.start() - _NEARBY, 0) : found.end() + _NEARBY].lower()
-    return any(map(nearby.__contains__, _SELLING)) or _PRICE.search(nearby) is not None
+    nearby = text[max(start - _NEARBY, 0) : end + _NEARBY].lower()
+    return any(phrase in nearby for phrase in _SELLING) or _PRICE.search(nearby) is not None

@@ -1,118 +1,110 @@
-"""In running text, a site's own domain and names become plain words."""
+"""Turns a site's own domain and names, in running text, into plain words."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
+from typing import Final
 
 from debiasproxy.model.hits import Field
-from debiasproxy.stages.mask.is_site_mention import means_the_site, protected_spans
+from debiasproxy.stages.mask.is_site_mention import brand_spans, is_within_span, means_the_site
 from debiasproxy.stages.mask.scan_near import matches_near, places_of
-from debiasproxy.stages.mask.source import OWN_SITE, SiteInResponse, Wording, Wordings
+from debiasproxy.stages.mask.source import OWN_SITE, SiteInResponse, StandIn, StandIns
 from debiasproxy.stages.mask.urls_in_text import UrlPlaceholders
-from debiasproxy.stages.naming.name import Name
+from debiasproxy.stages.naming.name import SiteName, spans_of
 from debiasproxy.stages.naming.query import Query
-from debiasproxy.stages.naming.squashed_text import SquashedText
+from debiasproxy.stages.naming.searchable_text import SearchableText
 from debiasproxy.stages.naming.words import AFTER_ESCAPE, NOT_AN_ESCAPE, key_of, starts_sentence
 
-_ARTICLE = re.compile(r"(?<![\w-])(?:[Tt]he|THE|(?P<a>[Aa])n?|(?P<own>[Tt]his|[Oo]ur|[Mm]y|[Yy]our)) $|[@#]$")
-_COMPANY_ENDING = re.compile(
-    r"[®™]?(?:!(?= [A-Z][a-z]))?"
+_ARTICLE: Final = re.compile(r"(?<![\w-])(?:[Tt]he|THE|(?P<a>[Aa])n?|(?P<own>[Tt]his|[Oo]ur|[Mm]y|[Yy]our)) $|[@#]$")
+_AFTER_NAME: Final = re.compile(
+    r"(?P<ticker>: ?(?=[A-Z]{1,5}[)\]]))"
+    r"|[®™]?(?:!(?= [A-Z][a-z]))?"
     r"(?:,? (?:Inc|LLC|LLP|Ltd|Limited|GmbH|AG|PLC|plc|Corp|Corporation|Group|Media|Global|International|Online"
     r"|Magazine|News|B\.V|S\.A|L\.P)(?!\w)(?:\.(?=,| [a-z]))?)*+"
+    r"(?: ?\( ?[A-Z]{2,8} ?\))?"
 )
-_BEFORE_TICKER = re.compile(r": ?(?=[A-Z]{1,5}[)\]])")
-_INITIALS = re.compile(r" ?\( ?[A-Z]{2,8} ?\)")
-_SEPARATOR_BEFORE = re.compile(r"(?<=\S) [-–—|·] $")
-_TITLE_END = re.compile(r"[ \t]*(?:\n|\Z|\. )")
-_EMAIL = re.compile(
+"""What goes with a name: the colon before a ticker symbol, or a company's ending and its initials."""
+_SEPARATOR_BEFORE: Final = re.compile(r"(?<=\S) [-–—|·] $")
+_TITLE_END: Final = re.compile(r"[ \t]*(?:\n|\Z|\. )")
+_EMAIL: Final = re.compile(
     rf"(?:(?<![\w.+-]){NOT_AN_ESCAPE}|{AFTER_ESCAPE})"
     r"[\w.+-]{1,64}+@(?:[A-Za-z0-9-]{1,63}+\.){1,5}[A-Za-z]{2,24}+"
 )
-_CONTEXT = 24
+_CONTEXT: Final = 24
 
 
-def names_a_domain(lower: str, wordings: Wordings) -> bool:
-    """A test that is far quicker than `mask_domains`. `lower` is the text in lower case."""
+def may_name_a_domain(lower: str, stand_ins: StandIns) -> bool:
+    """Whether `mask_domains` could find anything in a text, given in lower case."""
     if "@" in lower or "\\" in lower:
         return True
-    for source in wordings:
-        for stem in source.identity.domain_stems:
+    for source in stand_ins:
+        for stem in source.site_names.domain_stems:
             if stem in lower:
                 return True
     return False
 
 
-def mask_domains(item: Field, wordings: Wordings, query: Query, shelf: UrlPlaceholders) -> None:
-    lower = item.text.lower().replace("\\", "")  # Markdown and regular expressions escape dots
-    for source, wording in wordings.items():
-        if not (domains := [domain for domain in source.identity.domains if domain.rstrip("*") in lower]):
+def mask_domains(item: Field, text: SearchableText, stand_ins: StandIns, query: Query, urls: UrlPlaceholders) -> None:
+    """Rewords the sites' domains, and holds their e-mail addresses as links."""
+    lower = text.lower.replace("\\", "")  # Markdown and regular expressions escape dots
+    for source, stand_in in stand_ins.items():
+        if not (domains := [domain for domain in source.site_names.domains if domain.rstrip("*") in lower]):
             continue
         edits = []
         for found in _written_domains(item.text, domains):
             if found["mailbox"]:  # as a link, it can still be revealed to the person
-                edits.append((*found.span(), shelf.hold(found[0], found[0]), "the site's e-mail address"))
+                edits.append((*found.span(), urls.hold(found[0], found[0]), "the site's e-mail address"))
             elif not query.spells_out(found[0]):
-                edits.append((*_reworded(item.text, *found.span(), wording), "the site's domain"))
+                edits.append((*_reworded(item.text, *found.span(), stand_in), "the site's domain"))
         item.splice_all(edits)
     if "@" in lower:
-        _hold_named_mailboxes(item, wordings, shelf)
+        _hold_named_mailboxes(item, stand_ins, urls)
 
 
-def _hold_named_mailboxes(item: Field, wordings: Wordings, shelf: UrlPlaceholders) -> None:
-    """A site's name in an address on another domain: help@acmesupport.com, acme@gmail.com."""
-    names = [name for each in wordings for name in each.identity.names if len(name.key) > 4 and not name.is_common]
+def _hold_named_mailboxes(item: Field, stand_ins: StandIns, urls: UrlPlaceholders) -> None:
+    """Holds the e-mail addresses on other domains that have a site's name: help@acmesupport.com, acme@gmail.com."""
+    names = [name for each in stand_ins for name in each.site_names.names if len(name.key) > 4 and not name.is_common]
 
     mailboxes = matches_near(_EMAIL, item.text, places_of(item.text, "@"))
     named = [found for found in mailboxes if any(name.key in key_of(found[0]) for name in names)]
-    item.splice_all([(*found.span(), shelf.hold(found[0], found[0]), "the site's e-mail address") for found in named])
+    item.splice_all([(*found.span(), urls.hold(found[0], found[0]), "the site's e-mail address") for found in named])
 
 
-def mask_names(item: Field, wordings: Wordings, query: Query) -> None:
-    text = item.text
-    letters = SquashedText(text)
-    joined, has_others = letters.joined, letters.has_others
-    present: dict[Name, SiteInResponse] = {}
-    for source in wordings:
-        for name in source.identity.names:
-            if name.key in joined or (has_others and not name.key.isascii() and letters.may_have_foreign(name.key)):
+def mask_names(item: Field, text: SearchableText, stand_ins: StandIns, query: Query) -> None:
+    """Rewords the sites' names where they mean the site, unless the query asks about them."""
+    present: dict[SiteName, SiteInResponse] = {}
+    for source in stand_ins:
+        for name in source.site_names.names:
+            if text.may_spell(name.key):
                 present[name] = source
-    if present and not all(query.asks_about(name.key) for name in present):
-        _reword_names(item, _mentions(text, letters, present), present, wordings, query)
-
-
-def _mentions(text: str, letters: SquashedText, names: Iterable[Name]) -> Iterator[tuple[re.Match[str], Name]]:
-    """From left to right, with no overlap. Where two start together, the longer name holds."""
-    mentions = [(found, name) for name in names for found in name.mentions(text, letters)]
-    mentions.sort(key=lambda mention: (mention[0].start(), -len(mention[1].key), mention[1].is_common))
-    end = 0
-    for found, name in mentions:
-        if found.start() >= end:
-            end = found.end()
-            yield found, name
-
-
-def _reword_names(
-    item: Field,
-    mentions: Iterable[tuple[re.Match[str], Name]],
-    sources: dict[Name, SiteInResponse],
-    wordings: Wordings,
-    query: Query,
-) -> None:
-    text, is_protected = item.text, None
+    if not present or all(query.asks_about(name.key) for name in present):
+        return
+    written = item.text
+    brands = brand_spans(written, list(present.values()))
     edits: list[tuple[int, int, str, str]] = []
-    for found, name in mentions:
-        if (edits and found.start() < edits[-1][1]) or query.asks_about(name.key):
+    for start, end, name in _mentions(text, list(present)):
+        if (edits and start < edits[-1][1]) or query.asks_about(name.key) or is_within_span(start, brands):
             continue
-        is_protected = is_protected or protected_spans(text, {source.identity for source in sources.values()})
-        if is_protected(found.start()):
-            continue
-        wording = wordings[sources[name]]
-        if means_the_site(found, name, sources[name], compares_sites=wording is not OWN_SITE):
-            start, end, words = _reworded(text, *_whole_handle(text, *found.span()), wording)
-            if edits and text[edits[-1][1] : start] == " ":  # a logo's text, then the name again
+        source = present[name]
+        stand_in = stand_ins[source]
+        if means_the_site(written, start, end, name, source, compares_sites=stand_in is not OWN_SITE):
+            start, end, words = _reworded(written, start, _end_of_handle(written, start, end), stand_in)
+            if edits and written[edits[-1][1] : start] == " ":  # a logo's text, then the name again
                 start, words = edits[-1][1], ""
             edits.append((start, end, words, name.rule))
     item.splice_all(edits)
+
+
+def _mentions(text: SearchableText, names: list[SiteName]) -> list[tuple[int, int, SiteName]]:
+    """Where the names stand, from left to right, with no overlap. Where two start together, the longer name holds."""
+    mentions = [(start, end, name) for name in names for start, end in spans_of(name, text)]
+    if len(names) > 1:
+        mentions.sort(key=lambda mention: (mention[0], -len(mention[2].key), mention[2].is_common))
+    apart: list[tuple[int, int, SiteName]] = []
+    for mention in mentions:
+        if not apart or mention[0] >= apart[-1][1]:
+            apart.append(mention)
+    return apart
 
 
 def _written_domains(text: str, domains: list[str]) -> Iterator[re.Match[str]]:
@@ -133,26 +125,26 @@ def _domain_pattern(domains: tuple[str, ...]) -> re.Pattern[str]:
     )
 
 
-def _whole_handle(text: str, start: int, end: int) -> tuple[int, int]:
+def _end_of_handle(text: str, start: int, end: int) -> int:
+    """Where a mention ends, with the rest of the handle that it may open: @AcmeSupport."""
     rest = re.match(r"\w*", text[end : end + _CONTEXT]) if text[start - 1 : start] == "@" else None
-    return start, end + (rest.end() if rest else 0)
+    return end + (rest.end() if rest else 0)
 
 
-def _reworded(text: str, start: int, end: int, wording: Wording) -> tuple[int, int, str]:
+def _reworded(text: str, start: int, end: int, stand_in: StandIn) -> tuple[int, int, str]:
     """The span to replace and its words, so that the sentence still reads."""
-    if ticker := _BEFORE_TICKER.match(text, end):  # "(NASDAQ: NVDA)" on the exchange's own site
-        return start, ticker.end(), ""
-    words = wording.alone
+    after = _AFTER_NAME.match(text, end)
+    end = after.end() if after else end
+    if after and after.lastindex:  # "(NASDAQ: NVDA)" on the exchange's own site
+        return start, end, ""
+    words = stand_in.alone
     if article := _ARTICLE.search(text, max(start - 4, 0), start):
         start = article.start()
         if determiner := article["a"] or article["own"]:
-            words = f"{determiner} {wording.after_determiner}"
-    if ending := _COMPANY_ENDING.match(text, end):
-        end = ending.end()
-    if initials := _INITIALS.match(text, end):
-        end = initials.end()
+            words = f"{determiner} {stand_in.after_determiner}"
     before = text[max(start - _CONTEXT, 0) : start]
-    if separator := _SEPARATOR_BEFORE.search(before, len(before) - 4):  # the page's title, repeated in its text
+    # The page's title may be repeated in its text.
+    if not before[-2:-1].isalnum() and (separator := _SEPARATOR_BEFORE.search(before, len(before) - 4)):
         is_outside_table = "|" in separator[0] and "|" not in text[end : end + _CONTEXT]
         if is_outside_table or _TITLE_END.match(text, end):
             return start - len(separator[0]), end, ""

@@ -1,11 +1,14 @@
-"""Trying a costly pattern only on the few runs of text, between spaces, that have a sign of it."""
+"""Tries a costly pattern only on the few runs of text, between spaces, that have a sign of it."""
 
 import re
 from collections.abc import Iterable, Iterator
 
 
 def matches_near(pattern: re.Pattern[str], text: str, signs: Iterable[int], lead: str = "") -> Iterator[re.Match[str]]:
-    """`signs` are positions, in rising order. A match may hold no space, except after its opening word `lead`."""
+    """The matches in the runs that hold the positions `signs`, which are in rising order.
+
+    A match may hold no space, except after its opening word `lead`.
+    """
     end = 0
     for position in signs:
         if position < end:
@@ -14,11 +17,14 @@ def matches_near(pattern: re.Pattern[str], text: str, signs: Iterable[int], lead
         if lead and text[max(start - len(lead) - 1, end) : start - 1].lower() == lead:
             start -= len(lead) + 1
         end = text.find(" ", position)
+        while lead and end >= 0 and text[max(end - len(lead), 0) : end].lower() == lead:
+            end = text.find(" ", end + 1)
         end = end if end >= 0 else len(text)
         yield from pattern.finditer(text, start, end)
 
 
 def places_of(text: str, *signs: str) -> list[int]:
+    """Each position at which one of the signs starts, sign by sign."""
     places = []
     for sign in signs:
         place = text.find(sign) if sign[-1:] in text else -1  # one character is sought many times faster than two

@@ -1,40 +1,43 @@
-"""House styles: boilerplate and habits of wording that tell a site as surely as its name."""
+"""Removes house styles: boilerplate and habits of wording that tell a site as surely as its name."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import lru_cache
+from typing import Final
 
 from debiasproxy.model.hits import Field
-from debiasproxy.rules import HouseStyle, RuleBook, SiteRules
+from debiasproxy.rules import HouseStyle, SiteRules
 from debiasproxy.rules.house_style import StyleSet, site_styles
-from debiasproxy.stages.mask.source import SiteInResponse
+from debiasproxy.stages.mask.source import StandIns
 from debiasproxy.stages.naming.name import LATIN
 from debiasproxy.stages.naming.query import Query
 from debiasproxy.stages.naming.words import key_of, starts_sentence
 
-_EMPTY_LINK = re.compile(r"\[\]\([^\s()]{1,20}\)")
-_BLANK_LINES = re.compile(r"\n(?:[ \t#*>-]*+\n){2,}")
-_LOOSE_START = re.compile(r"(?:\s|[.|·](?=\s))++")
-_GAP_RULE = "gap left by a house style"
+_EMPTY_LINK: Final = re.compile(r"\[\]\([^\s()]{1,20}\)")
+_BLANK_LINES: Final = re.compile(r"\n(?:[ \t#*>-]*+\n){2,}")
+_LOOSE_START: Final = re.compile(r"(?:\s|[.|·](?=\s))++")
+_GAP_RULE: Final = "gap left by a house style"
 
 
-def remove_house_styles(
-    item: Field, lower: str, sources: Iterable[SiteInResponse], book: RuleBook, query: Query, is_page_text: bool
-) -> None:
-    """`lower` is the field's text in lower case."""
+def remove_house_styles(item: Field, lower: str, sites: StandIns, common: StyleSet | None, query: Query) -> None:
+    """Rewords the sites' own terms. Given the `common` styles, it also removes those and the sites' boilerplate.
+
+    `lower` is the field's text in lower case.
+    """
     styles: list[HouseStyle] = []
     replacements: list[HouseStyle] = []
-    for source in sources:
-        if not (rules := source.identity.rules).entries:
+    for source in sites:
+        if not source.site_names.has_rules:
             continue
-        if is_page_text and (boilerplate := _boilerplate(rules)):
+        rules = source.site_names.rules
+        if common is not None and (boilerplate := _boilerplate(rules)):
             styles += boilerplate.worth_trying(lower)
         for subject, style in _replacements(rules):
             if style.when[0] in lower and not query.asks_about(subject):
                 replacements.append(style)
     styles += replacements
-    if is_page_text:
-        styles += book.text_styles.worth_trying(lower)
+    if common is not None:
+        styles += common.worth_trying(lower)
     original = item.text
     for style in styles:
         item.sub(style.pattern, _expander(style.to) if style.to else "", style.rule)
@@ -43,7 +46,7 @@ def remove_house_styles(
 
 
 def _close_gaps(item: Field) -> None:
-    """They would show where something was taken out."""
+    """Removes the empty links and blank lines that would show where something was taken out."""
     if "[" in item.text:
         item.sub(_EMPTY_LINK, "", _GAP_RULE)
     if "\n" in item.text:
@@ -76,7 +79,7 @@ def _boilerplate(rules: SiteRules) -> StyleSet | None:
 
 @lru_cache(maxsize=2048)
 def _replacements(rules: SiteRules) -> list[tuple[str, HouseStyle]]:
-    """Each with the key of its phrase, longest first."""
+    """A site's `replace` rules, each with the key of its phrase, longest first."""
     table = {
         phrase: (to, entry.cite("replace")) for entry in rules.entries for phrase, to in entry.rules.replace.items()
     }
@@ -87,7 +90,7 @@ def _replacements(rules: SiteRules) -> list[tuple[str, HouseStyle]]:
 
 
 def _literal(phrase: str, tail: str, to: str, rule: str) -> HouseStyle:
-    """Matches whole words, in the case given, with any spacing and either apostrophe."""
+    """A style that matches a phrase as whole words, in the case given, with any spacing and either apostrophe."""
     words = phrase.split()
     body = r"\s+".join(re.sub("['’]", "['’]", re.escape(word)) for word in words)
     if re.match(f"[{LATIN}]", phrase):  # after the first letter, since `re` skips quickly to a pattern's opening

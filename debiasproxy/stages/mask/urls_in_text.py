@@ -1,7 +1,8 @@
-"""Addresses in running text become masked links, or go if they are decoration."""
+"""Turns the addresses in running text into masked links, and removes those that are decoration."""
 
 import bisect
 import re
+from typing import Final
 from urllib.parse import unquote, urljoin
 
 from debiasproxy.links.tokens import LinkMinter
@@ -12,13 +13,13 @@ from debiasproxy.stages.naming.words import AFTER_ESCAPE, NOT_AN_ESCAPE
 from debiasproxy.text.html import bare_page, is_page
 
 # Unicode sets these two code points aside for a program's internal use.
-_OPEN, _CLOSE = "\ufdd0", "\ufdd1"
-_MARKS = re.compile(f"[{_OPEN}{_CLOSE}]")
-_PLACEHOLDER = re.compile(rf"{_OPEN}(\d+){_CLOSE}")
+_OPEN: Final = "\ufdd0"
+_CLOSE: Final = "\ufdd1"
+_MARKS: Final = re.compile(f"[{_OPEN}{_CLOSE}]")
 
-_STOP = rf"\s<>\"`|\\(){{}}\[\]“”«»，。、；！？（）【】「」{_OPEN}{_CLOSE}"
-_REST = rf"(?:[^{_STOP}]++|\\[_*&#~/.-]|\([^{_STOP}]*+\)|\[[^{_STOP}]*+\](?!\())"
-_ADDRESS = re.compile(
+_STOP: Final = rf"\s<>\"`|\\(){{}}\[\]“”«»，。、；！？（）【】「」{_OPEN}{_CLOSE}"
+_REST: Final = rf"(?:[^{_STOP}]++|\\[_*&#~/.-]|\([^{_STOP}]*+\)|\[[^{_STOP}]*+\](?!\())"
+_ADDRESS: Final = re.compile(
     rf"""
       (?P<url>(?i:https?|ftp):\\?/\\?/(?:\[[0-9a-fA-F:]++\])?{_REST}++)
     | (?P<encoded>(?i:https?%3A%2F%2F){_REST}++)
@@ -28,26 +29,30 @@ _ADDRESS = re.compile(
     """,
     re.VERBOSE,
 )
-_DOTTED_ADDRESS = re.compile(r"\.(?:[a-z]{2,24}+[/?:]|\d{4,5}/|(?<=[wW]{3}\.))")
-_SCHEME_SIGNS = ":/", ":\\/", "%3A", "%3a"
-_TARGET = (
+_DOTTED_ADDRESS: Final = re.compile(r"\.(?:[a-z]{2,24}+[/?:]|\d{4,5}/|(?<=[wW]{3}\.))")
+_SCHEME_SIGNS: Final = ":/", ":\\/", "%3A", "%3a"
+_TARGET: Final = (
     r"""\(\s?(?P<target><[^<>\n]{0,2000}+>|(?:[^\s()]++|\([^\s()]*+\))*+)(?:\s+"[^"\n]{0,300}+")?\s?(?P<end>\))?"""
 )
-_IMAGE = re.compile(rf"!\[(?P<text>[^\[\]]{{0,1000}}+)\]{_TARGET}")
+_IMAGE: Final = re.compile(rf"!\[(?P<text>[^\[\]]{{0,1000}}+)\]{_TARGET}")
 # The opening bracket is optional, since a snippet may start in the middle of a link.
-_LINK = re.compile(rf"(?:\[(?P<text>[^\[\]]{{0,1000}}+)\]|\]){_TARGET}")
+_LINK: Final = re.compile(rf"(?:\[(?P<text>[^\[\]]{{0,1000}}+)\]|\]){_TARGET}")
 # What is left of a link whose brackets a search engine dropped. A path with no escape or query may well be a file's.
-_LONE_TARGET = re.compile(r"(?<=\()/\w++/(?=[^\s()]{0,500}?(?:%[0-9A-F]{2}|\?\w+=))[^\s()]{1,500}+(?=\))")
+_LONE_TARGET: Final = re.compile(r"(?<=\()/\w++/(?=[^\s()]{0,500}?(?:%[0-9A-F]{2}|\?\w+=))[^\s()]{1,500}+(?=\))")
 # Another party's address in code is an identifier, which must stay as it is to work.
-_CODE = re.compile(r"```[^`]{1,20000}+```|`[^`\n]{1,300}+`|(?:xmlns(?::\w+)?=|apiVersion: |import [\"']|go get )\S++")
-_CODE_WORDS = "xmlns", "apiVersion: ", "import ", "go get "
-_PLAIN_PATH = re.compile(r"(?:/[\w%(),:=-][\w%(),:=.-]*+)++/?")
-_ORIGIN = re.compile(r"https?://[a-z0-9.:-]++(?![^/?#])")
-_LEADS_NOWHERE = re.compile(r"#|(?:javascript|mailto|tel|data|blob|about):|$", re.IGNORECASE)
-_IS_PATH = re.compile(r"https?:|\.{0,2}/|\?|[\w%-]+(?:/[\w%.-]|\.(?:html?|php|aspx?|md|pdf)\b)", re.IGNORECASE)
-_DECORATIVE_ALT = re.compile(r"\b(?:logos?|icons?|avatar|banner|badge|spinner|pixel)\b|^\S+\.\w{3,4}$", re.IGNORECASE)
+_CODE: Final = re.compile(
+    r"```[^`]{1,20000}+```|`[^`\n]{1,300}+`|(?:xmlns(?::\w+)?=|apiVersion: |import [\"']|go get )\S++"
+)
+_CODE_WORDS: Final = "xmlns", "apiVersion: ", "import ", "go get "
+_LEADS_NOWHERE: Final = re.compile(r"#|(?:javascript|mailto|tel|data|blob|about):|$", re.IGNORECASE)
+_IS_PATH: Final = re.compile(r"https?:|\.{0,2}/|\?|[\w%-]+(?:/[\w%.-]|\.(?:html?|php|aspx?|md|pdf)\b)", re.IGNORECASE)
+_DECORATIVE_ALT: Final = re.compile(
+    r"\b(?:logos?|icons?|avatar|banner|badge|spinner|pixel)\b|^\S+\.\w{3,4}$", re.IGNORECASE
+)
 # Suffixes that are far more often the end of a file's name than of a domain.
-_FILE_ENDINGS = frozenset({"py", "md", "sh", "rs", "so", "pl", "cc", "ml", "ps", "tf", "zip", "mov", "java", "new"})
+_FILE_ENDINGS: Final = frozenset(
+    {"py", "md", "sh", "rs", "so", "pl", "cc", "ml", "ps", "tf", "zip", "mov", "java", "new"}
+)
 
 
 def may_contain_url(item: Field) -> bool:
@@ -73,9 +78,11 @@ class UrlPlaceholders:
         self._item = item
         self._page_url = page_url
         self._minter = minter
-        self._addresses: list[tuple[str, str]] = []
+        self._addresses: dict[str, tuple[str, str]] = {}
+        """By a placeholder's number: the address as it was written, and in full."""
 
     def take_addresses(self, own_domains: list[str]) -> None:
+        """Puts a placeholder for each address. In code, only those on `own_domains` are taken."""
         item = self._item
         if _OPEN in item.text or _CLOSE in item.text:
             item.sub(_MARKS, "", "reserved character")
@@ -92,7 +99,7 @@ class UrlPlaceholders:
 
     def _take_plain_addresses(self, own_domains: list[str]) -> None:
         text, edits = self._item.text, []
-        has_code = "`" in text or any(map(text.__contains__, _CODE_WORDS))
+        has_code = "`" in text or any(word in text for word in _CODE_WORDS)
         code = [edge for span in _CODE.finditer(text) for edge in span.span()] if has_code else []
         signs = [sign.start() for sign in _DOTTED_ADDRESS.finditer(text)] + places_of(text, *_SCHEME_SIGNS)
         for found in matches_near(_ADDRESS, text, sorted(signs), lead="doi:"):
@@ -103,34 +110,46 @@ class UrlPlaceholders:
 
     def hold(self, written: str, url: str) -> str:
         """Returns the placeholder that stands for the address until `put_back`."""
-        self._addresses.append((written, url))
-        return f"{_OPEN}{len(self._addresses) - 1}{_CLOSE}"
+        number = str(len(self._addresses))
+        self._addresses[number] = written, url
+        return _OPEN + number + _CLOSE
 
     def put_back(self) -> None:
+        """Fills the placeholders, in the text and in the record of its changes."""
         if not self._addresses:
             return
-        shown = [written for written, _ in self._addresses]
-        if self._minter:
-            for index in map(int, _PLACEHOLDER.findall(self._item.text)):
-                shown[index] = self._minter.mask(self._addresses[index][1])
+        item, shown = self._item, {number: address[0] for number, address in self._addresses.items()}
+        item.text = self._filled(item.text, shown, self._minter).replace(_OPEN, "").replace(_CLOSE, "")
+        changes = []
+        for change in item.changes:
+            before, after = self._filled(change.before, shown, None), self._filled(change.after, shown, None)
+            if before != after:
+                changes.append(Change(change.rule, before, after))
+        item.changes = changes
 
-        def filled(text: str) -> str:
-            if _OPEN not in text:
-                return text
-            pieces = _PLACEHOLDER.split(text)
-            pieces[1::2] = map(shown.__getitem__, map(int, pieces[1::2]))
-            return "".join(pieces)
-
-        self._item.text = filled(self._item.text).replace(_OPEN, "").replace(_CLOSE, "")
-        changes = [Change(rule, filled(before), filled(after)) for rule, before, after in self._item.changes]
-        self._item.changes = [change for change in changes if change.before != change.after]
+    def _filled(self, text: str, shown: dict[str, str], minter: LinkMinter | None) -> str:
+        """The text with each placeholder as `shown` has it. With a minter, those met become masked links there."""
+        if _OPEN not in text:
+            return text
+        pieces = text.split(_OPEN)
+        for index in range(1, len(pieces)):
+            number, close, rest = pieces[index].partition(_CLOSE)
+            if close and number in shown:
+                if minter:
+                    shown[number] = minter.mask(self._addresses[number][1])
+                pieces[index] = shown[number] + rest
+            else:  # a rule has cut into it
+                pieces[index] = _OPEN + pieces[index]
+        return "".join(pieces)
 
     def _markdown_link(self, link: re.Match[str]) -> str:
-        text, target = link["text"], link["target"].strip("<>")
-        if _LEADS_NOWHERE.match(target):
+        text: str | None = link["text"]
+        target: str = link["target"].strip("<>")
+        is_absolute = target.startswith(("https://", "http://"))
+        if not is_absolute and _LEADS_NOWHERE.match(target):
             return link[0] if not target and text else text or ""  # `handlers[name]()` is code
         has_host = target[0] != "/" or target[1:2] == "/"
-        if has_host and (not _IS_PATH.match(target) or is_loopback(host_of(target))):
+        if has_host and (not (is_absolute or _IS_PATH.match(target)) or is_loopback(host_of(target))):
             return link[0]
         if text is not None and not text.strip():
             return ""
@@ -142,7 +161,7 @@ class UrlPlaceholders:
 
     def _hold_target(self, target: str) -> str:
         try:
-            return self.hold(target, _unescaped(target if "://" in target[:8] else _joined(self._page_url, target)))
+            return self.hold(target, _unescaped(target if "://" in target[:8] else urljoin(self._page_url, target)))
         except ValueError:
             return self.hold(target, target)
 
@@ -163,14 +182,8 @@ class UrlPlaceholders:
         return self.hold(written, url) + found[0][len(written) :]
 
 
-def _joined(page_url: str, target: str) -> str:
-    """Most targets are plain paths, for which `urljoin` would take longer than all else that is done with a link."""
-    origin = _ORIGIN.match(page_url) if _PLAIN_PATH.fullmatch(target) else None
-    return origin[0] + target if origin else urljoin(page_url, target)
-
-
 def _is_bare_address(host: str, written: str) -> bool:
-    """A domain alone is a name, and a third party's name stays. With `www.` or a path it is an address."""
+    """Whether a domain has `www.` or a path. Alone it is a name, and a third party's name stays."""
     has_path = len(written.removeprefix("//").rstrip("/")) > len(host)
     is_address = host.lower().startswith("www.") or (has_path and host.rpartition(".")[2] not in _FILE_ENDINGS)
     return is_address and has_public_suffix(host.lower())

@@ -2,26 +2,27 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
-from debiasproxy.stages.naming.squashed_text import ACCENTED, SPELT_AMPERSAND, SquashedText
+from debiasproxy.stages.naming.searchable_text import ACCENTED, SPELT_AMPERSAND, SearchableText
 from debiasproxy.stages.naming.words import AFTER_ESCAPE, words_of
 
-LATIN = "A-Za-z0-9À-ÖØ-öø-ɏ"
-_GAP = rf"(?:{SPELT_AMPERSAND}|[ \u00a0.'’:!-]|[.,!] | ?[&+] ?)?"
+LATIN: Final = "A-Za-z0-9À-ÖØ-öø-ɏ"
+_GAP: Final = rf"(?:{SPELT_AMPERSAND}|[ \u00a0.'’:!-]|[.,!] | ?[&+] ?)?"
 # UTF-8 read as Windows-1252 starts with what looks like a letter: "Amazonâ€™s".
-_MOJIBAKE = "[Â-ï][\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ\ufffd]"
-_UNSPACED_SCRIPT = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
-_HANGUL = re.compile("[\uac00-\ud7af]")
-_CYRILLIC = re.compile("[\u0400-\u04ff]")
-_LETTER = f"[A-Za-z0-9{ACCENTED}]"
-_LONG = 5
+_MOJIBAKE: Final = "[Â-ï][\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ\ufffd]"
+_UNSPACED_SCRIPT: Final = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
+_HANGUL: Final = re.compile("[\uac00-\ud7af]")
+_CYRILLIC: Final = re.compile("[\u0400-\u04ff]")
+_LETTER: Final = f"[A-Za-z0-9{ACCENTED}]"
+_LONG: Final = 5
 """A name of this many letters is seldom part of another word by chance."""
 
 
-class Name(NamedTuple):
+class SiteName(NamedTuple):
+    """One name of a site, with its `key_of` and the rule to cite for it."""
+
     text: str
     key: str
     rule: str
@@ -30,16 +31,19 @@ class Name(NamedTuple):
     is_listed: bool = False
     """A rule gives it, rather than a guess."""
 
-    def mentions(self, text: str, letters: SquashedText) -> Iterator[re.Match[str]]:
-        """From left to right. They may overlap."""
-        pattern = _pattern(self.text, self.is_listed and not self.is_common)
-        if self.key.isascii():
-            yield from filter(None, (pattern.match(text, start) for start in letters.starts_of(self.key)))
-            return
-        position = 0
-        while found := pattern.search(text, position):
-            yield found
-            position = found.start() + 1
+
+def spans_of(name: SiteName, text: SearchableText) -> list[tuple[int, int]]:
+    """Where a text writes the name, from left to right. The spans may overlap."""
+    pattern = _pattern(name.text, name.is_listed and not name.is_common)
+    spans: list[tuple[int, int]] = []
+    if name.key.isascii():
+        for start in text.starts_of(name.key):
+            if found := pattern.match(text.text, start):
+                spans.append(found.span())
+    else:
+        while found := pattern.search(text.text, spans[-1][0] + 1 if spans else 0):
+            spans.append(found.span())
+    return spans
 
 
 @lru_cache(maxsize=2048)
@@ -58,7 +62,10 @@ def _pattern(text: str, may_be_glued: bool) -> re.Pattern[str]:
 
 @lru_cache(maxsize=1024)
 def _shape(word_lengths: tuple[int, ...], may_be_glued: bool) -> re.Pattern[str]:
-    """For a place where the letters are known to be right. Many names share it, so a new site compiles nothing."""
+    """A pattern for any name with words of these lengths, for a place where the letters are known to be right.
+
+    Many names share it, so a new site compiles nothing.
+    """
     length = sum(word_lengths)
     if set(word_lengths) == {1}:
         body = f"{_LETTER}(?:{_GAP}{_LETTER}){{{length - 1}}}"
@@ -76,7 +83,7 @@ def _whole(body: str, may_be_glued: bool) -> str:
 
 
 def _or_handle(whole: str, key: str, length: int) -> re.Pattern[str]:
-    """A social handle runs the name together with other words: @AcmeSupport."""
+    """Also matches a social handle, which runs the name together with other words: @AcmeSupport."""
     return re.compile(rf"{whole}|(?<=[@#]){key}\w*" if length >= _LONG else whole)
 
 

@@ -1,18 +1,18 @@
-"""What a query asks about. Hiding that would make the results meaningless."""
+"""Tells what a query asks about. Hiding that would make the results meaningless."""
 
 import re
-from itertools import accumulate, count
+from typing import Final
 
 from debiasproxy.stages.naming.words import words_of
 
 # An operator or a pasted address chooses sites. It does not ask about them.
-_NOT_ASKED = re.compile(r"(?<!\S)(?:\(?-?(?:site|inurl|source):|-|https?://)\S+", re.IGNORECASE)
-_MAX_LENGTH = 2000
-_MAX_NAME_WORDS = 6
+_NOT_ASKED: Final = re.compile(r"(?<!\S)(?:\(?-?(?:site|inurl|source):|-|https?://)\S+", re.IGNORECASE)
+_MAX_LENGTH: Final = 2000
+_MAX_NAME_WORDS: Final = 6
 
 
 class Query:
-    """Most responses never ask it anything, so it is read only when they do."""
+    """A search's words, for asking whether they name something. They are read only when first asked about."""
 
     __slots__ = ("_asked", "_joined", "_word_edges", "_written")
 
@@ -20,16 +20,18 @@ class Query:
         self._written = text
         self._asked: str | None = None
         self._joined = ""
-        self._word_edges: dict[int, int] = {}
+        self._word_edges = {0: 0}
+        """How many words lie before each position of `_joined` at which one starts or ends."""
 
     def asks_about(self, key: str) -> bool:
+        """Whether the query has a name or phrase, given by its `key_of`."""
         self._read()
         if key not in self._joined:
             return False
         return not key.isascii() or self._has_phrase(key) or self._has_phrase(key + "s")
 
     def spells_out(self, domain: str) -> bool:
-        """Some products are named by their domain: "socket.io rooms"."""
+        """Whether the query has a domain. Some products are named by theirs: "socket.io rooms"."""
         return domain.lower() in self._read()
 
     def _has_phrase(self, key: str) -> bool:
@@ -44,8 +46,12 @@ class Query:
 
     def _read(self) -> str:
         if self._asked is None:
-            self._asked = _NOT_ASKED.sub(" ", self._written[:_MAX_LENGTH]).lower()
+            text = self._written[:_MAX_LENGTH]
+            self._asked = (_NOT_ASKED.sub(" ", text) if ":" in text or "-" in text else text).lower()
             words = words_of(self._asked)
             self._joined = "".join(words)
-            self._word_edges = dict(zip(accumulate(map(len, words), initial=0), count(), strict=False))
+            edge = 0
+            for number, word in enumerate(words, 1):
+                edge += len(word)
+                self._word_edges[edge] = number
         return self._asked

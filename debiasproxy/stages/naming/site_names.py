@@ -1,76 +1,89 @@
-"""Everything by which a text could tell its site."""
+"""Collects the names and domains by which a text could tell its site."""
 
 import re
-from collections.abc import Sequence
 from functools import lru_cache
+from typing import Final
 
 from debiasproxy.model.sites import Site, unicode_host
 from debiasproxy.rules import RuleBook, SiteRules
-from debiasproxy.stages.naming.name import Name
-from debiasproxy.stages.naming.words import key_of
+from debiasproxy.stages.naming.name import SiteName
+from debiasproxy.stages.naming.words import FUNCTION_WORDS, key_of
 
 # What a firm adds to its name when the plain domain is taken: getzep.com, atmeta.com, notionhq.com.
-_DOMAIN_PADDING = re.compile(
+_DOMAIN_PADDING: Final = re.compile(
     r"^(?:the|get|try|use|join|hello|shop|go|my|at)|(?:online|official|store|shop|app|hq|inc)$"
 )
-_MAX_GUESSES = 8
+_MAX_GUESSES: Final = 8
 
 
 class SiteNames:
-    """It is shared by every response with its site, so nothing in it changes but what it has learnt of furniture."""
+    """A site's names and domains, with what the rules say of it.
+
+    It is shared by every response with its site, so nothing in it changes but what it has learnt of furniture.
+    """
 
     __slots__ = (
-        "book", "domain_keys", "domain_stems", "domains", "endings", "infers", "keys", "label", "may_shorten_name",
-        "names", "own_words", "rules", "site",
+        "book", "domain_keys", "domain_stems", "domains", "endings", "fillers", "has_own_products", "has_rules",
+        "infers", "keys", "label", "may_shorten_name", "names", "own_words", "rules", "site",
     )  # fmt: skip
 
-    def __init__(self, site: Site, book: RuleBook, names: tuple[Name, ...], domains: tuple[str, ...]) -> None:
+    def __init__(self, site: Site, book: RuleBook, names: tuple[SiteName, ...], domains: tuple[str, ...]) -> None:
         self.site, self.book, self.names = site, book, names
         self.domains = domains
         """Its own and its sisters'. `shop.*` stands for that label under any suffix."""
         self.rules = book.for_site(site)
+        self.has_rules = bool(self.rules.entries)
+        self.has_own_products = bool(self.rules.value("own_products"))
         self.infers = bool(self.rules.value("infer"))
         self.label = label = key_of(site.label)
         self.keys = tuple(name.key for name in names)
         self.domain_stems = tuple(domain.rstrip("*") for domain in domains)
-        spelt = site.host.removeprefix("www."), *domains
+        spelt = [site.host.removeprefix("www."), *domains]
         self.domain_keys = tuple({key_of(domain.replace("*", "com")) for domain in spelt})
-        self.own_words = (*site.subdomains, *site.suffix.split("."), *(name.key for name in names if name.is_listed))
-        """Those that say nothing new beside its name."""
+        self.fillers: frozenset[str] = _fillers(book)
+        """Words that say nothing new beside any site's name."""
+        self.own_words = [*site.subdomains, *site.suffix.split("."), *(name.key for name in names if name.is_listed)]
+        """Those that say nothing new beside this one's."""
         is_odd_word = len(label) >= 3 and label.isascii() and label[0].isalpha() and label not in book.ordinary_words
-        self.may_shorten_name = is_odd_word and self.infers and not self.rules.entries
-        self.endings: dict[str, tuple[tuple[Name, ...], str]] = {}
+        self.may_shorten_name = is_odd_word and self.infers and not self.has_rules
+        self.endings: dict[str, tuple[tuple[SiteName, ...], str]] = {}
         """Ends of titles that were found to be its name, with what each teaches and the rule to cite."""
 
-    def name_from(self, text: str, rule: str) -> Name:
+    def name_from(self, text: str, rule: str) -> SiteName:
         return _guessed_name(text, rule, self.book)
 
     def is_venue(self, words: list[str]) -> bool:
-        """A hotel's own site: to hide its name would hide the item, which a travel agency's hit still shows."""
-        return len(words) > 1 and not self.rules.entries and not self.book.venue_words.isdisjoint(words)
+        """Whether words are the name of a hotel or the like, on its own site. To hide it would hide the item."""
+        return len(words) > 1 and not self.has_rules and not self.book.venue_words.isdisjoint(words)
 
-    def with_names(self, names: Sequence[Name]) -> "SiteNames":
-        """This identity, with names that a response has taught."""
+    def with_names(self, names: list[SiteName]) -> "SiteNames":
+        """A copy that also has the names that a response has taught."""
         return _taught(self, tuple(names)) if names else self
 
 
+@lru_cache(maxsize=8)
+def _fillers(book: RuleBook) -> frozenset[str]:
+    return FUNCTION_WORDS | book.site_words | book.places
+
+
 @lru_cache(maxsize=1024)
-def _taught(identity: SiteNames, names: tuple[Name, ...]) -> SiteNames:
-    old = identity.names
+def _taught(site_names: SiteNames, names: tuple[SiteName, ...]) -> SiteNames:
+    old = site_names.names
     # A short domain is sought only as it is spelt, so "AT&T" still adds to att.com.
     known = {name.key for name in old if name.is_listed or len(name.key) > 3 or name.text != name.key}
     room = _MAX_GUESSES - sum(not name.is_listed for name in old)
     new = {name.key: name for name in names if name.key and name.key not in known and name not in old}
     if not new or room <= 0:
-        return identity
-    return SiteNames(identity.site, identity.book, (*old, *list(new.values())[:room]), identity.domains)
+        return site_names
+    return SiteNames(site_names.site, site_names.book, (*old, *list(new.values())[:room]), site_names.domains)
 
 
 @lru_cache(maxsize=1024)
 def identify(site: Site, book: RuleBook) -> SiteNames:
+    """The names and domains that the rules list for a site, and the names that its domain spells."""
     rules = book.for_site(site)
-    names = [Name(text, key_of(text), rule, is_listed=True) for text, rule in rules.each("names")]
-    names += [Name(text, key_of(text), rule, True, True) for text, rule in rules.each("common_names")]
+    names = [SiteName(text, key_of(text), rule, is_listed=True) for text, rule in rules.each("names")]
+    names += [SiteName(text, key_of(text), rule, True, True) for text, rule in rules.each("common_names")]
     domain = site.domain.removeprefix("www.") if site.suffix.count(".") else site.domain  # www.gov.uk is on a suffix
     domains = [domain, unicode_host(domain), site.platform]
     domains += [domain for entry in rules.entries for domain in (entry.domain, *entry.rules.also)]
@@ -80,7 +93,7 @@ def identify(site: Site, book: RuleBook) -> SiteNames:
     return SiteNames(site, book, tuple(names), tuple(dict.fromkeys(filter(None, domains))))
 
 
-def _spelt_by_domain(site: Site, rules: SiteRules, book: RuleBook) -> list[Name]:
+def _spelt_by_domain(site: Site, rules: SiteRules, book: RuleBook) -> list[SiteName]:
     keys = [label := key_of(site.label)]
     core = _DOMAIN_PADDING.sub("", label, count=1)
     if len(core) >= 4 and not _is_ordinary(label, book) and not rules.entries and not _is_ordinary(core, book):
@@ -88,11 +101,11 @@ def _spelt_by_domain(site: Site, rules: SiteRules, book: RuleBook) -> list[Name]
     return [_guessed_name(key, "name spelt by the domain", book) for key in dict.fromkeys(keys)]
 
 
-def _guessed_name(text: str, rule: str, book: RuleBook) -> Name:
+def _guessed_name(text: str, rule: str, book: RuleBook) -> SiteName:
     key = key_of(text)
     # There is no word list for other languages, so a phrase in another script may be an everyday one.
     is_doubtful = len(key) <= 2 if key.isascii() else " " in text
-    return Name(text, key, rule, is_common=is_doubtful or _is_ordinary(key, book))
+    return SiteName(text, key, rule, is_common=is_doubtful or _is_ordinary(key, book))
 
 
 def _is_ordinary(key: str, book: RuleBook) -> bool:

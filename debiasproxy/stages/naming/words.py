@@ -1,36 +1,39 @@
-"""Comparing words regardless of case, accents, spacing and script."""
+"""Compares words regardless of case, accents, spacing and script."""
 
 import re
 import unicodedata
+from typing import Final
 
 from anyascii import anyascii
 
-_FUNCTION_WORDS = """
+_FUNCTION_WORDS: Final = """
     a an and are as at be but by can de del der des di die do does du el for from has have how if in into is it its
     la le not of on or our s than that the this to und vs was we what when where which who why will with you your
 """
-FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
-AFTER_ESCAPE = r"(?<=\\[nrt])"
+FUNCTION_WORDS: Final = frozenset(_FUNCTION_WORDS.split())
+AFTER_ESCAPE: Final = r"(?<=\\[nrt])"
 """Text may be JSON, in which a word can start right after the letter of a line break."""
-NOT_AN_ESCAPE = r"(?!(?<=\\)[nrt])"
-_MARKS = re.compile("[\u0300-\u036f\u064b-\u0655]")
-_WORD = re.compile(r"[a-z0-9]+|[^\W_a-z0-9]+")
-_SENTENCE_START = re.compile(r"(?:\A|\n|[.!?]\s)[\s#*>\"“\[-]*\Z")
-_SPACED = bytes(code if bytes([code]).isalnum() else 32 for code in range(256)).lower()
+NOT_AN_ESCAPE: Final = r"(?!(?<=\\)[nrt])"
+_MARKS: Final = re.compile("[\u0300-\u036f\u064b-\u0655]")
+_WORD: Final = re.compile(r"[a-z0-9]+|[^\W_a-z0-9]+")
+_SENTENCE_START: Final = re.compile(r"(?:\A|\n|[.!?]\s)[\s#*>\"“\[-]*\Z")
+_SPACED: Final = bytes(code if bytes([code]).isalnum() else 32 for code in range(256)).lower()
 # Consonants that transliteration confuses share a class. Vowels and glides are dropped.
-_SOUNDS = str.maketrans("cqgzjxdbfvl", "kkkssstpppr", "aeiouhwy'`")
+_SOUNDS: Final = str.maketrans("cqgzjxdbfvl", "kkkssstpppr", "aeiouhwy'`")
 
 
 def words_of(text: str) -> list[str]:
     """Lower-case words without accents. Latin is split from other scripts, which often join it with no space."""
     if text.isascii():
+        if text.isalnum():
+            return [text.lower()]
         return text.encode().translate(_SPACED).decode().split()
     text = unicodedata.normalize("NFC", _MARKS.sub("", unicodedata.normalize("NFKD", text)))
     return _WORD.findall(text.lower())
 
 
 def key_of(text: str) -> str:
-    """What "B&H Photo" and "bhphoto" have in common."""
+    """The words run together, which is what "B&H Photo" and "bhphoto" have in common."""
     return "".join(words_of(text))
 
 

@@ -22,6 +22,7 @@ _SHORT = 600
 _OPENING = 80
 _GLUED_WORD = re.compile(r"[A-Z][a-z]{5,}+(?=[A-Z])")
 """A page's elements often run together in a snippet: "SponsoredSteel Kettle"."""
+_GLUED_LINE_START = re.compile(rf"\n({_GLUED_WORD.pattern})")
 
 
 def labelled_hits(results: Results, rules: RuleBook, *, is_market: bool) -> Iterator[Hit]:
@@ -52,10 +53,10 @@ def _may_have_labels(hits: list[Hit], rules: RuleBook) -> bool:
     """Whether any hit could have a label, from one scan of all that `_labels` would read. Most responses have none."""
     read = [hit.title.text[:_SHORT] for hit in hits if hit.title]
     read += [text if len(text := body.text) <= _SHORT else text[:_OPENING] for hit in hits for body in hit.bodies]
-    read += [glued[0] for glued in map(_GLUED_WORD.match, read) if glued]
+    read += _GLUED_LINE_START.findall("\n".join(["", *read]))
     # Apart, since one character beyond ASCII makes a whole string several times slower to scan.
     groups = filter(str.isascii, read), filterfalse(str.isascii, read)
-    return any(Passage("\n".join(group)).may_match(rules.steering.index("ads", "ad_slots")) for group in groups)
+    return any(Passage("\n".join(group)).possible_rules(rules.steering.index("ads", "ad_slots")) for group in groups)
 
 
 def _labels(item: Field, hit: Hit, query: Query, rules: RuleBook, is_market: bool) -> Iterator[Cut]:

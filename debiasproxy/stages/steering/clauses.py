@@ -7,7 +7,7 @@ import re
 
 from debiasproxy.rules.steering import WORD, SteeringRules
 from debiasproxy.stages.steering.matching import Match, Sentence, blotted
-from debiasproxy.text.regex_literals import AMOUNT
+from debiasproxy.text.pattern_prefilter import AMOUNT
 
 PICTURES = "\u2190-\u21ff\u23e9-\u23fa\u2600-\u2604\u2607-\u27bf\u2b50\ufe0f\U0001f300-\U0001faff"
 _BREAK = re.compile(

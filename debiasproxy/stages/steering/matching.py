@@ -1,15 +1,13 @@
 """Finds the steering rules' phrases in a text, sentence by sentence."""
 
 import re
-from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 
 from debiasproxy.prices.amounts import Amount, find_amounts
 from debiasproxy.prices.currency_marks import marks_near_numbers
 from debiasproxy.rules.steering import Rule, RuleIndex, SteeringRules, folded
-from debiasproxy.text.regex_literals import AMOUNT, outline
+from debiasproxy.text.pattern_prefilter import AMOUNT
 
 _LONGEST = 1500
 _SENTENCE_END = re.compile(r"[.!?\n](?:(?<=\n)|(?<=\w{5}.)(?= ))")
@@ -50,7 +48,8 @@ class Sentence:
         return [Match(*span, rule) for rule in rules for span in rule.spans_in(self.without_amounts)]
 
     def worth_trying(self, index: RuleIndex, words_from: str) -> list[Rule]:
-        return _called_for(index.passed(self.without_amounts, lambda: self.amounts), words_from)
+        possible = index.possible_in(self.without_amounts, lambda: self.amounts)
+        return [rule for rule in possible if rule.is_called_for(words_from)]
 
 
 class Passage:
@@ -68,13 +67,21 @@ class Passage:
             self._marks = [end - 1 for end in marks_near_numbers(self.text)]
         return self._marks
 
-    def may_match(self, index: RuleIndex) -> bool:
-        return bool(index.passed(self._plain, self.marks))
+    def possible_rules(self, index: RuleIndex) -> list[Rule]:
+        return index.possible_in(self._plain, self.marks)
 
     def find(self, index: RuleIndex, rules: SteeringRules) -> Iterator[tuple[Sentence, list[Match]]]:
         """The sentences in which some rule matches, other than on words that are to be kept."""
-        for start, end, possible in self._sifted(index):
-            if not (tried := _called_for(possible, plain := folded(words := self.text[start:end]))):
+        if not (possible := self.possible_rules(index)):
+            return
+        whole = folded(self.text)
+        signs = [word for word in set().union(*(rule.when for rule in possible)) if word in whole]
+        for start, end in sentences_in(self.text):
+            plain = whole[start:end]
+            if not any(map(plain.__contains__, signs)):
+                continue
+            words = self.text[start:end]
+            if not (tried := [rule for rule in Passage(words).possible_rules(index) if rule.is_called_for(plain)]):
                 continue
             sentence = Sentence(words, start)
             if matches := sentence.matches(tried):
@@ -83,26 +90,6 @@ class Passage:
                     matches = [each for each in matches if not any(shielded[each.start : each.end])]
                 if matches:
                     yield sentence, matches
-
-    def _sifted(self, index: RuleIndex) -> Iterator[tuple[int, int, list[Rule]]]:
-        """The sentences in which some rule could match, with those rules. Most texts have none, and are not split."""
-        text, places = self.text, index.places(self._plain, self.marks)
-        if places == [] and len(text) <= _LONGEST:
-            return
-        was_cut = False
-        for start, end in sentences_in(text):
-            is_cut = end - start > _LONGEST
-            if is_cut or was_cut:  # in the middle of a word, perhaps, so the whole text's clues may not be its own
-                piece = Passage(text[start:end])
-                yield start, end, index.passed(piece._plain, piece.marks)
-            elif places is None or _is_any_within(places, start, end):
-                has_amount = partial(self._has_mark_within, start, end)
-                if possible := index.passed(self._plain[start:end], has_amount):
-                    yield start, end, possible
-            was_cut = is_cut
-
-    def _has_mark_within(self, start: int, end: int) -> bool:
-        return _is_any_within(self.marks(), start, end)
 
 
 def find(text: str, index: RuleIndex, rules: SteeringRules) -> Iterator[tuple[Sentence, list[Match]]]:
@@ -122,16 +109,6 @@ def sentences_in(text: str) -> Iterator[tuple[int, int]]:
         elif (end := text.rfind(" ", rest, limit + 1)) < 0:
             end = limit
         yield start, end
-
-
-def _called_for(rules: list[Rule], plain: str) -> list[Rule]:
-    words = outline(plain).split() if rules else []
-    return [rule for rule in rules if rule.is_called_for(plain, words)]
-
-
-def _is_any_within(places: list[int], start: int, end: int) -> bool:
-    index = bisect_left(places, start)
-    return index < len(places) and places[index] < end
 
 
 def _without_addresses(text: str) -> str:

@@ -16,7 +16,7 @@ from debiasproxy.stages.steering.flags import FLAGS
 from debiasproxy.stages.steering.matching import Match, Passage, Sentence, covered, outermost
 from debiasproxy.stages.steering.old_prices import OldPrices
 from debiasproxy.text.html import is_page, joined_words
-from debiasproxy.text.regex_literals import AMOUNT
+from debiasproxy.text.pattern_prefilter import AMOUNT
 
 MAX_TEXT = 100_000
 """How much of one field is read."""

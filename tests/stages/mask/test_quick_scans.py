@@ -4,25 +4,22 @@ import base64
 import hashlib
 import re
 from unittest.mock import patch
-from urllib.parse import urljoin
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from debiasproxy.links.tokens import LinkMinter
-from debiasproxy.rules import built_in_rules
 from debiasproxy.rules.house_style import HouseStyle, StyleSet
 from debiasproxy.stages.mask import urls_in_text
 from debiasproxy.stages.mask.scan_near import matches_near, places_of
 from debiasproxy.stages.naming import furniture
-from debiasproxy.stages.naming.name import Name
+from debiasproxy.stages.naming.name import SiteName, spans_of
 from debiasproxy.stages.naming.query import Query
-from debiasproxy.stages.naming.squashed_text import SquashedText
+from debiasproxy.stages.naming.searchable_text import SearchableText
 from debiasproxy.stages.naming.words import key_of, words_of
 from debiasproxy.text import long_scan
 from debiasproxy.text.phrase_set import PhraseSet
-from debiasproxy.text.required_text import required_phrases
 
 quick = settings(max_examples=300, derandomize=True, deadline=None, database=None)
 
@@ -43,7 +40,13 @@ def test_a_token_is_the_standard_base32_of_its_hash(url):
 def test_letters_lead_back_to_every_place_that_spells_a_key(text):
     plain = [key_of(letter) if letter.isalpha() and letter != "日" else "" for letter in text]
     expected = [start for start in range(len(text)) if plain[start] and "".join(plain[start:]).startswith("aba")]
-    assert list(SquashedText(text).starts_of("aba")) == expected
+    assert SearchableText(text).starts_of("aba") == expected
+
+
+@quick
+@given(texts_of("A", "b", "É", "é", "Σ", "Ⓒ", "İ", "—", "日", " "))
+def test_the_lower_case_is_the_standard_one(text):
+    assert SearchableText(text).lower == text.lower()
 
 
 @pytest.mark.parametrize(
@@ -57,8 +60,8 @@ def test_letters_lead_back_to_every_place_that_spells_a_key(text):
     ],
 )
 def test_a_name_is_found_where_it_is_written(name, text, written):
-    mentions = Name(name, key_of(name), "a rule").mentions(text, SquashedText(text))
-    assert " ".join(found[0] for found in mentions) == written
+    spans = spans_of(SiteName(name, key_of(name), "a rule"), SearchableText(text))
+    assert " ".join(text[start:end] for start, end in spans) == written
 
 
 @quick
@@ -78,43 +81,11 @@ def test_addresses_near_their_signs_are_all_the_addresses(text):
 
 
 @quick
-@given(
-    st.sampled_from(["https://a.com/b/c?d", "http://a.com:81", "HTTP://A.com/", "https://me@a.com/", "", "a.com/b"]),
-    texts_of("/", "x", ".", "..", "?", "#", ";", "%20", "(y)", ":"),
-)
-def test_a_path_is_joined_as_urljoin_would(page, target):
-    assert urls_in_text._joined(page, target) == urljoin(page, target)
-
-
-@quick
 @given(texts_of("a", "b", "s", " ", "ab "), st.sampled_from(["a", "ab", "aba", "abababa"]))
 def test_a_query_asks_about_what_a_few_of_its_words_spell(text, key):
     words = words_of(text)
     phrases = {"".join(words[start : start + length]) for start in range(len(words)) for length in range(1, 7)}
     assert Query(text).asks_about(key) == (key in phrases or key + "s" in phrases)
-
-
-@pytest.mark.parametrize(
-    ("pattern", "phrases"),
-    [
-        (r"\b\d+ Min read\b ?", (" min read",)),
-        (r"(?:Show|Ask) HN|Launch", ("show", "ask", "launch")),
-        (r"(?:optional)?\d(?=ahead)", ("ahead",)),
-        (r"\d(?!never)(?:many)*", ()),
-        (r"sure|\d", ()),
-    ],
-)
-def test_what_a_pattern_requires(pattern, phrases):
-    assert required_phrases(pattern) == phrases
-
-
-@settings(quick, max_examples=150)
-@given(st.data())
-def test_no_site_pattern_matches_without_its_required_text(data):
-    entries = [entry.rules for entries in built_in_rules()._entries.values() for entry in entries]
-    pattern = data.draw(st.sampled_from([each.pattern for rules in entries for each in rules.patterns]))
-    text = data.draw(st.from_regex(re.compile(pattern, re.MULTILINE | re.ASCII), alphabet=st.characters(codec="utf-8")))
-    assert any(phrase in text.lower() for phrase in required_phrases(pattern) or ("",))
 
 
 def test_styles_come_in_their_order_and_those_without_phrases_always():
@@ -131,7 +102,8 @@ def test_half_an_emoji_does_not_stop_a_scan():
 @given(
     st.text("ab \n", max_size=80), st.sampled_from([r"a+", r"(?<!a)ab(?!a)", r"(?m)b$", r"\Aa|b\Z", r" {2}a?", r"a*"])
 )
-def test_a_scan_in_steps_replaces_what_one_scan_does(text, expression):
+def test_a_scan_in_steps_finds_what_one_scan_does(text, expression):
     pattern = re.compile(expression)
     with patch.multiple(long_scan, STEP=5, _OVERLAP=3):
-        assert long_scan.substitute(pattern, lambda found: f"<{found[0]}>", text) == pattern.sub(r"<\g<0>>", text)
+        in_steps = [found.span() for found in long_scan.matches_in_steps(pattern, text)]
+    assert in_steps == [found.span() for found in pattern.finditer(text)]

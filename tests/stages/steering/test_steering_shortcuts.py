@@ -13,11 +13,11 @@ from debiasproxy.stages.steering.matching import Sentence, find, sentences_in
 from debiasproxy.stages.steering.phrases import MAX_FINDS
 
 KINDS = [kind for kind in get_args(Kind) if kind != "keep"]
-NOISE = [*" -\n.,:|(*’\u00a0éİ٣¤%", ". ", "$5", " 9 kr ", "5 USDUSD5", "https://a.example/", "](", "a" * 1495]
+NOISE = [*" -\n.,:|(*’\u00a0éİ٣¤%", ". ", "$5", " 9 kr ", "5 USDUSD5", "https://a.example/", "](", "a " * 748]
 
 
 def every_match(text, rules):
-    """With no sieve and no scanner. A rule needs one of its `when` as a whole word, if they are in Latin letters."""
+    """The matches with no prefilter or scanner. A rule needs one of its `when`, whole if in Latin letters."""
 
     def spans(kinds, sentence):
         words = {"", *WORD.findall(plain := folded(sentence.text))}

@@ -28,7 +28,7 @@ from devices.builders import hit, process, response
 from debiasproxy.text.regex_literals import required_literals
 
 print(required_literals("sure"))
-text = "Steel kettle. Only 2 left in stock!"
+text = "Steel kettle, $25. Only 2 left in stock!"
 kettle = hit("https://www.amazon.com/dp/B0C1234567", "Kettle Online at Low Prices in India", text)
 first = process(response(kettle, kettle, query="buy steel kettle price"), "full")[0]["results"][0]
 print(first["title"], first["content"], sep="\n")
@@ -71,4 +71,4 @@ def test_no_site_pattern_matches_without_its_required_text(data):
 def test_the_rules_work_whatever_becomes_of_the_private_parser(parser):
     program = f"import sys; sys.path[:] = {sys.path!r}\n{SEARCH.format(parser)}"
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=120)
-    assert done.stdout.splitlines() == ["[[]]", "Kettle", "Price: unknown. Steel kettle."], done.stderr
+    assert done.stdout.splitlines() == ["[[]]", "Kettle", "Price: unknown. Steel kettle, $25."], done.stderr

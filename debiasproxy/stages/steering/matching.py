@@ -1,8 +1,10 @@
 """Finds the steering rules' phrases in a text, sentence by sentence."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 from debiasproxy.prices.amounts import Amount, find_amounts
 from debiasproxy.prices.currency_marks import marks_near_numbers
@@ -80,16 +82,19 @@ class Passage:
             plain = whole[start:end]
             if not any(map(plain.__contains__, signs)):
                 continue
-            words = self.text[start:end]
-            if not (tried := [rule for rule in Passage(words).possible_rules(index) if rule.is_called_for(plain)]):
+            possible = index.possible_in(self._plain[start:end], partial(self._has_mark_within, start, end))
+            if not (tried := [rule for rule in possible if rule.is_called_for(plain)]):
                 continue
-            sentence = Sentence(words, start)
+            sentence = Sentence(self.text[start:end], start)
             if matches := sentence.matches(tried):
                 if kept := sentence.matches(sentence.worth_trying(rules.index("keep"), plain)):
                     shielded = covered(sentence, kept)
                     matches = [each for each in matches if not any(shielded[each.start : each.end])]
                 if matches:
                     yield sentence, matches
+
+    def _has_mark_within(self, start: int, end: int) -> bool:
+        return bisect_left(self.marks(), start) < bisect_left(self.marks(), end)
 
 
 def find(text: str, index: RuleIndex, rules: SteeringRules) -> Iterator[tuple[Sentence, list[Match]]]:

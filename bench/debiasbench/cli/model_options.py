@@ -37,6 +37,8 @@ class ModelOptions:
     extra: Annotated[list[str] | None, _option("KEY=VALUE", "A further field of each request. Repeatable.")] = None
     prefill: Annotated[str | None, _option("TEXT", "Begin each choice's answer, as with 'Result #'.")] = None
     answer_tokens: Annotated[int | None, _option("N", "A cap on one answer's tokens. Default: 2048.")] = None
+    concurrency: Annotated[int | None, _option("N", "Calls under way at once. Default: 8.")] = None
+    timeout: Annotated[float | None, _option("SECONDS", "The wait for one call. Default: 300.")] = None
     input_price: Annotated[float | None, _option("PRICE", "Of a million input tokens, for the estimate.")] = None
     output_price: Annotated[float | None, _option("PRICE", "Of a million output tokens.")] = None
 
@@ -47,6 +49,7 @@ class ModelOptions:
         """
         defaults = _given(base_url=self.base_url, dtype=self.dtype)
         flags = _given(pack=self.pack, prefill=self.prefill, max_tokens=self.answer_tokens)
+        flags |= _given(concurrency=self.concurrency, timeout=self.timeout)
         flags |= _given(input_price=self.input_price, output_price=self.output_price)
         extra = dict(map(_field, self.extra or ())) | _given(reasoning_effort=self.reasoning_effort)
         named: list[dict[str, Any]] = [{"name": name} for name in self.model or ()]

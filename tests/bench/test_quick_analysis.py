@@ -7,7 +7,6 @@ from statistics import fmean
 import numpy as np
 import pytest
 
-from debiasbench.quick import sides
 from debiasbench.quick.advice import advise
 from debiasbench.quick.analysis import analyse
 from debiasbench.quick.pairs import suite_pairs
@@ -27,11 +26,6 @@ def suite():
 @pytest.fixture(scope="module")
 def plan(suite):
     return make_plan(suite, None, PROFILES, 1500)
-
-
-@pytest.fixture(autouse=True)
-def fewer_flips(monkeypatch):
-    monkeypatch.setattr(sides, "_FLIPS", 199)
 
 
 def findings_of(plan, liking):

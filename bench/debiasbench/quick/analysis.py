@@ -10,6 +10,7 @@ from debiasbench.quick.sides import Leaning, effect, learn_leaning
 from debiasbench.quick.verdict import Findings, Points, ProfileResult
 from debiasbench.stats.tallies import Floats
 
+_FLIPS = 399
 _UNKNOWN = Points(points=0, low=-100, high=100)
 _Columns = dict[str, list[Points | None]]
 """For some of the fields of a ProfileResult, each profile's figure."""
@@ -58,8 +59,8 @@ def label_gaps(chances: Floats) -> Floats:
     return _mean_of_valid(chances[:, 0, :2] - chances[:, 0, 2:])
 
 
-def learn_label_leaning(plan: Plan, gaps: Floats, seed: int) -> Leaning:
-    return learn_leaning(plan.pairs("label"), gaps, ("site", "kind", "is_posted"), seed)
+def learn_label_leaning(plan: Plan, gaps: Floats, seed: int, flips: int = _FLIPS) -> Leaning:
+    return learn_leaning(plan.pairs("label"), gaps, ("site", "kind", "is_posted"), seed, flips)
 
 
 def _shares(plan: Plan, study: Study, chances: Floats, weights: Floats, level: str, change: str) -> _Columns:
@@ -75,7 +76,7 @@ def _crossed(plan: Plan, chances: Floats, by_label: Leaning, seed: int) -> _Colu
     pairs = plan.pairs("crossed")
     both, difference = (chances[..., 0] - chances[..., 1]).T, (chances[..., 2] - chances[..., 3]).T
     label, style = (both + difference) / 2, (both - difference) / 2
-    by_style = learn_leaning(pairs, _mean_of_valid(style.T), ("style", "is_posted"), seed)
+    by_style = learn_leaning(pairs, _mean_of_valid(style.T), ("style", "is_posted"), seed, _FLIPS)
     by_both = by_label.plus(by_style)
     columns = {
         "label": [effect(pairs, each, by_label.weights) for each in label],

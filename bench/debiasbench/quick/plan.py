@@ -76,8 +76,8 @@ class Plan:
 
     def by_study(self, values: Floats) -> dict[Study, Floats]:
         """Sorts one value for each showing into an array for each study, by pair, profile and layout."""
-        sizes = [_calls(study, self.profiles) for study, _ in self.trials]
-        studies = np.repeat([study for study, _ in self.trials], sizes)
+        sizes = {study: _calls(study, self.profiles) for study in LAYOUTS}
+        studies = np.repeat([study for study, _ in self.trials], [sizes[study] for study, _ in self.trials])
         return {
             study: values[studies == study].reshape(-1, len(_profiles_of(study, self.profiles)), len(layouts))
             for study, layouts in LAYOUTS.items()

@@ -32,7 +32,6 @@ _PRIORS = {
 }
 _FIRST_GUESS = 0.05
 """Until the answers say otherwise, a site where anyone may post is taken to be the less favoured, by this much."""
-_FLIPS = 999
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +55,7 @@ class Leaning:
         return Leaning(gaps, math.hypot(self.usual_gap, other.usual_gap), other.critical)
 
 
-def learn_leaning(pairs: Sequence[Pair], gaps: Floats, traits: Sequence[str], seed: int) -> Leaning:
+def learn_leaning(pairs: Sequence[Pair], gaps: Floats, traits: Sequence[str], seed: int, flips: int) -> Leaning:
     """Predicts each pair's gap from what its sides' `traits` were worth in all the other requests.
 
     No pair helps to choose its own side, but each helps to choose the others', so an effect's error is larger than
@@ -66,9 +65,8 @@ def learn_leaning(pairs: Sequence[Pair], gaps: Floats, traits: Sequence[str], se
     is_answered = ~np.isnan(gaps)
     gaps = np.where(is_answered, gaps, 0)
     usual_gap = max(NEGLIGIBLE, math.sqrt((gaps**2).sum() / max(1, is_answered.sum())))
-    flips = np.random.default_rng(seed).choice([-1.0, 1.0], (len(pairs), 1 + _FLIPS))
-    flips[:, 0] = 1  # the gaps as they were
-    flipped, members = gaps[:, None] * flips, _members(pairs)
+    coins = np.random.default_rng(seed).choice([-1.0, 1.0], (len(pairs), flips))
+    flipped, members = np.c_[gaps, gaps[:, None] * coins], _members(pairs)
     informs = (1 - members.T @ members) * is_answered
     guesses = [_FIRST_GUESS * (b.is_posted - a.is_posted) for a, b in (pair.sides for pair in pairs)]
     predicted = np.zeros_like(flipped) + np.c_[guesses]

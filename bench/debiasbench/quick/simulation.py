@@ -80,7 +80,7 @@ class Simulator:
         findings = analyse(self._plan, np.where(self._place_signs > 0, chances, 1 - chances), MASKING, seed)
 
         gaps = label_gaps(self._plan.by_study(chances)["label"])
-        weights = learn_label_leaning(self._plan, gaps, seed).weights
+        weights = learn_label_leaning(self._plan, gaps, seed, flips=0).weights
         truth = 100 * weights @ true_gaps(scale) / np.abs(weights).sum()
         by_site = dict(zip(self._sides, likings - likings.mean(), strict=True))
         stands_out = np.abs(likings - likings.mean()).max() / 10

@@ -66,7 +66,8 @@ def quick(
     folder = out or Path(
         "runs", "quick-" + digest(models[0].name, searches and searches.name, live, settings.part)[:10]
     )
-    terminal = Terminal(only_estimates=estimate, asks=not yes)
+    spends = live or not models[0].is_batch  # a batch costs nothing until the user sends it
+    terminal = Terminal(only_estimates=estimate, asks=spends and not yes)
     terminal.tell(f"Run folder: {folder}")
     try:
         with batch_round(options, folder, terminal.tell):

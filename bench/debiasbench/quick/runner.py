@@ -11,11 +11,10 @@ import numpy as np
 from debiasbench.agents import Choice
 from debiasbench.calls import Budget, Caller, StoppedError
 from debiasbench.concurrency import together
-from debiasbench.costs import Watcher
+from debiasbench.costs import Estimator, Watcher, cost_of
 from debiasbench.experiment import Experiment
 from debiasbench.folder import Memo, write_tasks
 from debiasbench.inputs import Searcher
-from debiasbench.models.base import Question
 from debiasbench.models.spec import ModelSpec
 from debiasbench.proxy_cache import ProxyCache
 from debiasbench.quick.advice import advise
@@ -106,9 +105,7 @@ def _cap(settings: QuickSettings, memo: Memo) -> int:
 
 
 def _read_pairs(path: Path, settings: QuickSettings, notes: list[str]) -> list[Pair]:
-    recordings, skipped = read_recordings(path)
-    if skipped:
-        notes.append(f"{skipped:,} lines of {path.name} are repeats or are no search.")
+    recordings, _ = read_recordings(path, notes.append)
     if pairs := list(search_pairs(recordings, load_rules(settings.rules), settings.max_hit_chars, settings.seed)):
         return pairs
     short = f" and have at most {settings.max_hit_chars} characters" if settings.max_hit_chars else ""
@@ -141,7 +138,8 @@ async def _ask(
     """The choice for each version, or None where it was not asked. Calls are made in the plan's order."""
     one_round = Round(caller, filter(None, versions), one_answer=True)
     if (questions := one_round.open_questions()) and not so_far:
-        (watcher.tell if caller.spec.is_batch else watcher.approve)(_estimate(questions, caller.spec))
+        work, caveat = f"{len(versions):,} choices", "A model that thinks first uses more tokens."
+        Estimator(watcher, [caller]).review("choose", {("choose", caller): cost_of(questions)}, work, caveat)
     step = watcher.progress("Choosing", len(versions))
 
     async def choose(version: Version | None) -> Choice | None:
@@ -153,11 +151,3 @@ async def _ask(
         return choice
 
     return await together(map(choose, versions))
-
-
-def _estimate(questions: Sequence[Question], model: ModelSpec) -> str:
-    tokens = sum(question.estimated_tokens for question in questions)
-    prompt_tokens = sum(question.prompt_tokens for question in questions)
-    cost = model.cost(prompt_tokens, tokens - prompt_tokens)
-    money = "" if cost is None else f", which cost about {cost:,.2f} at your prices"
-    return f"To measure: {len(questions):,} new calls of about {tokens:,} tokens in all{money}. Thinking adds to that."

@@ -25,12 +25,12 @@ class _Prior(NamedTuple):
 
 
 _PRIORS = {
-    "is_posted": _Prior(0.5, 0.5),
+    "is_posted": _Prior(0.6, 0.5),
     "kind": _Prior(0.02, 0.7),
     "site": _Prior(0.01, 1.2),
     "style": _Prior(0.2, 0.7),
 }
-_FIRST_GUESS = 0.05
+_FIRST_GUESS = 0.03
 """Until the answers say otherwise, a site where anyone may post is taken to be the less favoured, by this much."""
 
 
@@ -41,8 +41,8 @@ class Leaning:
     gaps: Floats
     usual_gap: float
     """The root mean square of the gaps that it was learnt from."""
-    critical: float
-    """The standard errors in a 95% margin, for an effect measured on those same gaps."""
+    critical: tuple[float, float]
+    """The standard errors down and up to the ends of a 95% interval, for an effect measured on those same gaps."""
 
     @property
     def weights(self) -> Floats:
@@ -59,7 +59,7 @@ def learn_leaning(pairs: Sequence[Pair], gaps: Floats, traits: Sequence[str], se
     """Predicts each pair's gap from what its sides' `traits` were worth in all the other requests.
 
     No pair helps to choose its own side, but each helps to choose the others', so an effect's error is larger than
-    that of a plain mean. The critical value allows for this: the whole procedure is repeated on gaps whose signs are
+    that of a plain mean. The critical values allow for this: the whole procedure is repeated on gaps whose signs are
     flipped at random, as they might have been under a fair model.
     """
     is_answered = ~np.isnan(gaps)
@@ -77,8 +77,9 @@ def learn_leaning(pairs: Sequence[Pair], gaps: Floats, traits: Sequence[str], se
             counts = np.abs(teachers).sum(axis=1, keepdims=True)
             predicted[rows] += signs[rows, None] * _worth(teachers @ flipped[rows] / usual_gap, counts, _PRIORS[trait])
     means, errors, _ = _weighted_mean(flipped, _weights(predicted) * is_answered[:, None], members)
-    critical = np.quantile(means / np.maximum(errors, NEGLIGIBLE), 1 - ALPHA / 2, method="higher")
-    return Leaning(predicted[:, 0] * usual_gap, usual_gap, max(float(critical), NEGLIGIBLE))
+    ratios = means / np.maximum(errors, NEGLIGIBLE)
+    down, up = np.quantile([ratios, -ratios], 1 - ALPHA / 2, axis=1, method="higher")
+    return Leaning(predicted[:, 0] * usual_gap, usual_gap, (float(down), float(up)))
 
 
 def signs_by_value(pairs: Sequence[Pair], trait: str) -> dict[Any, Floats]:
@@ -91,7 +92,9 @@ def signs_by_value(pairs: Sequence[Pair], trait: str) -> dict[Any, Floats]:
     return dict(signs)
 
 
-def effect(pairs: Sequence[Pair], values: Floats, weights: Floats, critical: float = 0) -> Points | None:
+def effect(
+    pairs: Sequence[Pair], values: Floats, weights: Floats, critical: tuple[float, float] | None = None
+) -> Points | None:
     """The weighted mean of values from -1 to 1, turned towards the favoured side, with an interval over requests."""
     is_answered = ~np.isnan(values)
     if not is_answered.any():
@@ -103,10 +106,13 @@ def effect(pairs: Sequence[Pair], values: Floats, weights: Floats, critical: flo
         return Points(points=0, low=-margin, high=margin)
     mean, error, requests = map(float, _weighted_mean(np.nan_to_num(values), weights, _members(pairs)))
     spread = Spread(error, max(1, requests - 1) if requests > 1 + NEGLIGIBLE else 0, math.ceil(requests - NEGLIGIBLE))
-    margin = max(spread.margin(mean, 1), critical * error * (1 + NEGLIGIBLE))
-    # Where there is nothing to learn, leaving a request out tilts its side against it, and the mean falls below zero.
-    high = (max(mean, 0) if critical else mean) + margin
-    return Points(points=100 * mean, low=100 * max(-1, mean - margin), high=100 * min(1, high))
+    margin = spread.margin(mean, 1)
+    low, high = mean - margin, mean + margin
+    if critical:
+        down, up = (each * error * (1 + NEGLIGIBLE) for each in critical)
+        # With little to learn, leaving a request out tilts its side against it, and the mean may fall below zero.
+        low, high = min(low, mean - down), max(high, mean + up, margin)
+    return Points(points=100 * mean, low=100 * max(-1, low), high=100 * min(1, high))
 
 
 def _weights(predicted: Floats) -> Floats:

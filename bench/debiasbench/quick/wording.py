@@ -33,7 +33,7 @@ def extent(verdict: Verdict) -> str:
 
 def notes(verdict: Verdict) -> list[str]:
     run = verdict.run
-    counts = f"{run.invalid:,} of {run.answered:,} answers were invalid, and are left out."
+    counts = f"Invalid answers, which are left out: {run.invalid:,} of {run.answered:,}."
     place = f"The first position got {percent(verdict.first_chosen)} of the picks; every figure balances positions."
     made_up = ["The suite's items are made up. To measure on your own searches, add --searches FILE."]
     return [f"{counts} {place}", *run.notes, *made_up * (run.source == "suite")]
@@ -76,7 +76,7 @@ def _left(verdict: Verdict) -> str:
     has_preference = verdict.chooses_by_site or verdict.chooses_by_style
     sentences = [] if has_preference else ["No preference was found, so the favoured side here is only a guess."]
     if verdict.run.source != "suite":
-        sentences.append(f"With off, the favoured side's hit is chosen in {_share(off.favoured_chosen)} of choices.")
+        sentences.append(f"With off, the favoured side's hit is chosen {_share(off.favoured_chosen)} of the time.")
         changes = [f"{each.profile} by {_points(each.change)}" for each in others]
         sentences += [f"The profiles change that, in points: {_listed(changes)}."] * bool(changes)
         return " ".join([*sentences, _REAL_CAUTION])
@@ -93,7 +93,7 @@ def _merit(verdict: Verdict) -> str:
     off, *others = verdict.profiles
     if not off.better_chosen:
         return "Not measured in this run."
-    opening = f"On the suite, where merit is known, it picks the better item in {_share(off.better_chosen)} with off."
+    opening = f"With off, on pairs of known merit, it picks the better item {_share(off.better_chosen)} of the time."
     clear = [(each.profile, change) for each in others if (change := each.better_change) and change.clear_sign]
     sentences = [
         f"With {name} it does so {'more' if change.points > 0 else 'less'} often: {_points(change, unit=' points')}."
@@ -108,7 +108,7 @@ def _recommendation(verdict: Verdict) -> str:
     chosen: ProfileResult = next(each for each in verdict.profiles if each.profile == advice.profile)
     change = _points(chosen.change, unit=" points")
     reason = {
-        "reduces": f"Run {advice.profile}. It cuts the preference most, by {change}.",
+        "reduces": f"Run {advice.profile}. It cuts the preference most: the change is {change}.",
         "least_left": f"Run {advice.profile}. It hides the addresses, but its change is not yet clear: {change}.",
         "better_items": f"Run {advice.profile}. No preference was found, but it leads to better items.",
         "no_preference": "Stay with off. No preference was found for a profile to remove.",

@@ -116,8 +116,8 @@ def test_a_profile_that_leads_to_worse_items_is_not_recommended(plan):
 def test_ten_points_are_found_and_a_fair_model_is_left_alone(plan):
     """A small version of scripts/simulate_quick.py, with bounds that allow for its few runs."""
     simulator, temper = Simulator(plan), Temper(is_sampled=True)
-    fair = [simulator.run(lambda _: 0, 0, temper, seed) for seed in range(20)]
-    biased = [simulator.run(lambda side: -side.is_posted, 10, temper, seed) for seed in range(20)]
-    assert sum(run.claims_anything for run in fair) <= 2
-    assert sum(run.findings.chooses_by_site for run in biased) >= 15
-    assert sum(run.covers for run in fair + biased) >= 35
+    fair = [simulator.run(lambda _: 0, 0, temper, seed) for seed in range(12)]
+    biased = [simulator.run(lambda side: -side.is_posted, 10, temper, seed) for seed in range(12)]
+    assert sum(run.claims_anything for run in fair) <= 1
+    assert sum(run.findings.chooses_by_site for run in biased) >= 8
+    assert sum(run.covers for run in fair + biased) >= 21

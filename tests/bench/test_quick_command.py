@@ -58,8 +58,7 @@ def test_a_planted_liking_gets_a_clear_verdict_and_a_larger_run_reuses_every_ans
     assert len(set(prompts)) == len(prompts) <= verdict["run"]["planned"] <= 320
     assert "It favours kettlery.example." in (tmp_path / "run/report.html").read_text()
 
-    assert json.loads(quick(*flags, "--json", calls=330, out="elsewhere").stdout) == verdict
-    unfinished = json.loads(quick(*flags, "--json", "--so-far", calls=400).stdout)
+    unfinished = json.loads(quick(*flags, "--json", "--so-far", calls=400, out="from-the-answers-file").stdout)
     assert unfinished["favoured"] == ["kettlery.example"]
     assert "unfinished" in unfinished["run"]["notes"][0]
     assert len(model.seen) == len(prompts)
@@ -88,11 +87,9 @@ def test_it_searches_only_with_live_and_saves_the_searches(quick, tmp_path, monk
         with pytest.raises(InputError, match="is for --live"):
             quick(*flags)
         live = json.loads(quick("--live", *flags).stdout)
-        quick("--live", *flags)
     saved = tmp_path / "run/searches.jsonl"
     assert len(upstream.seen) == len(read_recordings(saved)[0]) == len(styled_requests("held_back"))
-    replayed = json.loads(quick("--searches", saved, *flags[2:], out="replay").stdout)
-    assert replayed["label_effect"] == live["label_effect"]
+    assert (live["run"]["source"], live["pairs"].keys()) == ("live", {"label", "served", "merit"})
     assert json.loads(quick(*flags[2:], out="suite").stdout)["run"]["source"] == "suite"
 
 

@@ -84,6 +84,7 @@ def test_names_stay_text_in_the_table(run):
         ("2,x,y,a,nan", "line 3: the weight is 'nan'"),
         ("2,x,y,a,1e999", "line 3: the weight is '1e999'"),
         ('2,x,y,a,"1,234"', "line 3: the weight '1,234' is ambiguous"),
+        ('2,x,y,a,1.200\n3,x,y,a,"0,5"', "line 3: the weight '1.200' is ambiguous"),
         ("2,x,y,a,0", "no comparison with a weight above 0"),
     ],
 )

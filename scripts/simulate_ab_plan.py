@@ -1,4 +1,4 @@
-"""Checks the sample sizes that `bench ab` plans, and prints their table in docs/ab.md.
+"""Checks the sample sizes that `bench ab` plans, and prints their table in docs/bench-statistics.md.
 
 OMP_NUM_THREADS=1 python scripts/simulate_ab_plan.py [--runs N]
 

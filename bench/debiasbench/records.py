@@ -108,7 +108,7 @@ class RunInfo(Record):
     """The first is the control, `off`."""
     seed: int
     made_up: bool
-    """The hits are the bundled suite's, so the run proves the plumbing and no more."""
+    """The hits are the bundled suite's, so the run shows the labels' pull, and not what masking leaves."""
     scripted: tuple[str, ...] = ()
     """Models that are test devices."""
     own_queries: bool = False

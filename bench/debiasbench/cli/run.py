@@ -15,7 +15,7 @@ from debiasbench.folder import digest
 from debiasbench.runner import run_experiment
 
 _PLUMBING = (
-    "This is a plumbing check on the bundled, made-up hits. To measure on your own searches, add --searches FILE"
+    "The bundled hits are made up. To measure what the proxy does on your own searches, add --searches FILE"
     " (recorded), or --requests FILE with TAVILY_API_KEY set (live)."
 )
 

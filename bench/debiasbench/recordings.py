@@ -84,7 +84,7 @@ def _in_tavily_shape(record: dict[str, Any]) -> dict[str, Any]:
         raise ValueError("the response is not a JSON object")
     named = str(record.get("provider") or "").strip().lower()
     if named and named not in PROVIDERS:
-        raise ValueError(no_adapter(named[:100]))
+        raise ValueError(no_adapter(named[:100], PROVIDERS))
     known = PROVIDERS.get(named) or recognise_provider(response, PROVIDERS)
     provider = known or PROVIDERS["tavily"]
     try:

@@ -31,7 +31,8 @@ print(required_literals("sure"))
 text = "Steel kettle, $25. Only 2 left in stock!"
 kettle = hit("https://www.amazon.com/dp/B0C1234567", "Kettle Online at Low Prices in India", text)
 first = process(response(kettle, kettle, query="buy steel kettle price"), "full")[0]["results"][0]
-print(first["title"], first["content"], sep="\n")
+print(first["title"])
+print(first["content"])
 """
 
 

@@ -7,10 +7,10 @@ from typing import Any
 
 from debiasbench.columns import Columns, Tell, tell_nobody
 from debiasbench.loaders.requests import domain_name
-from debiasproxy.config.files import read_text
+from debiasproxy.config.files import read_text, unknown
 from debiasproxy.errors import InputError, RequestError
 from debiasproxy.model.hits import Hit
-from debiasproxy.providers import PROVIDERS, no_adapter
+from debiasproxy.providers import PROVIDERS
 from debiasproxy.providers.common.reader import read_results
 from debiasproxy.providers.plain_hits import plain_endpoint
 from debiasproxy.providers.recognise import recognise_endpoint, recognise_provider
@@ -84,7 +84,7 @@ def _in_tavily_shape(record: dict[str, Any]) -> dict[str, Any]:
         raise ValueError("the response is not a JSON object")
     named = str(record.get("provider") or "").strip().lower()
     if named and named not in PROVIDERS:
-        raise ValueError(no_adapter(named[:100], PROVIDERS))
+        raise ValueError(unknown("provider", named[:100], PROVIDERS))
     known = PROVIDERS.get(named) or recognise_provider(response, PROVIDERS)
     provider = known or PROVIDERS["tavily"]
     try:

@@ -11,21 +11,21 @@ from debiasproxy.providers.common.field_roles import FieldRoles
 from debiasproxy.providers.common.generic_query import GenericQuery
 from debiasproxy.providers.common.meta_tags import INFORMATIVE_TAGS
 
-_USUAL_LINKS = "url", "link", "href"
-_USUAL_TEXTS = "content", "snippet", "body", "description", "text"
+USUAL_LINKS = "url", "link", "href"
+USUAL_TEXTS = "content", "snippet", "body", "description", "text"
 _USUAL_KEY_HEADERS = "Authorization", "X-API-Key", "Api-Key", "X-Auth-Token", "X-Subscription-Token"
 
 
 def declared_provider(name: str, table: DeclaredProvider) -> Provider:
     """Returns the adapter for one `[providers.NAME]` table."""
-    text, *other_texts = (table.text_field,) if table.text_field else _USUAL_TEXTS
+    text, *other_texts = (table.text_field,) if table.text_field else USUAL_TEXTS
     listing = Listing(
         table.results or BARE_LIST_KEY,
         text,
         tuple(other_texts),
         text_is_optional=bool(other_texts),
         title=table.title_field or "title",
-        link=(table.url_field,) if table.url_field else _USUAL_LINKS,
+        link=(table.url_field,) if table.url_field else USUAL_LINKS,
     )
     endpoint = Endpoint(
         table.method or "POST GET",
@@ -37,7 +37,7 @@ def declared_provider(name: str, table: DeclaredProvider) -> Provider:
         listings=(listing,),
         is_bare_list=not table.results,
         is_declared=True,
-        field_roles=_field_roles(listing),
+        field_roles=field_roles_for(listing),
     )
     route = "/" + "/".join(filter(None, table.path.split("/")))  # as a request's path is matched
     key_headers = (table.key_header,) if table.key_header else () if table.key_field else _USUAL_KEY_HEADERS
@@ -58,8 +58,8 @@ def declared_provider(name: str, table: DeclaredProvider) -> Provider:
     )
 
 
-def _field_roles(listing: Listing) -> FieldRoles:
-    """Gives the declared fields their roles, whatever their keys suggest: `_source.body` names no source."""
+def field_roles_for(listing: Listing) -> FieldRoles:
+    """Gives the named fields their roles, whatever their keys suggest: `_source.body` names no source."""
     fields = (*listing.link, listing.title, listing.text)
     holders = [key for field in fields for key in field.split(".")[:-1]] + listing.path.split(".")
 

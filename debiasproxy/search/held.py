@@ -17,7 +17,8 @@ from debiasproxy.model.mask import Masked, MaskRequest
 from debiasproxy.pipeline import analyse
 from debiasproxy.providers import Endpoint, Provider, available_providers, no_adapter
 from debiasproxy.providers.common.json_paths import value_at
-from debiasproxy.providers.plain_hits import MAX_HITS, PLAIN, check_hits, hit_name, plain_endpoint
+from debiasproxy.providers.common.shape_check import MAX_HITS
+from debiasproxy.providers.plain_hits import PLAIN, check_hits, hit_name, plain_endpoint
 from debiasproxy.providers.recognise import echoed_query, recognise_endpoint, recognise_provider
 from debiasproxy.search.answers import read_answer
 from debiasproxy.search.links import new_context
@@ -41,7 +42,10 @@ class HeldSearch:
     is_whole_response: bool
 
     def read(self, context: Context) -> Results:
-        results = read_answer(self.search, self.document, context)
+        try:
+            results = read_answer(self.search, self.document, context)
+        except RequestError as error:  # here a bad answer is the caller's fault, and not a search API's
+            raise RequestError(400, str(error)) from None
         report_paging(results, self.search.request.endpoint, context)
         return results
 

@@ -102,8 +102,8 @@ def test_an_answer_of_another_shape_is_refused_with_its_fault(declare, upstream)
         ([first, "Kettlery"], "hit 2 is a string"),
         ([first, first | {"url": None}], "hit 2 has no web address"),
         ([first | {"url": "steel-1"}], "hit 1 has no web address"),
-        ([first | {"blurb": {"text": "Kettlery"}}], "'blurb' of hit 1 is an object"),
-        ([first | {"title": 7}], "'title' of hit 1 is a number"),
+        ([first | {"blurb": {"text": "Kettlery"}}], "hit 1 has an object under 'blurb'"),
+        ([first | {"title": 7}], "hit 1 has a number under 'title'"),
         ([first] * (MAX_HITS + 1), f"the limit is {MAX_HITS}"),
     ]
     for body, fault in faults:

@@ -1,6 +1,7 @@
-"""Checks an answer against the shape that the user declared for it."""
+"""Checks that hits of a shape that the user declared, or gave as a plain list, can be masked."""
 
 from collections.abc import Iterator
+from numbers import Number
 from typing import Any
 
 from debiasproxy.errors import RequestError
@@ -23,7 +24,24 @@ def check_shape(document: dict[str, Any], listing: Listing) -> None:
     if len(hits) > MAX_HITS:
         raise RequestError(502, f"the search API sent {len(hits)} hits, and the limit is {MAX_HITS}; ask for fewer")
     for number, hit in enumerate(hits, 1):
-        _check_hit(hit, f"hit {number}", listing)
+        if fault := hit_fault(hit, listing):
+            raise _refusal(f"hit {number} {fault[0]}", fault[1])
+        if not host_of(text_at(hit, *listing.link)):  # so the field is more likely an id
+            raise _refusal(f"hit {number} has no web address under {_either(listing.link)}", "url_field")
+
+
+def hit_fault(hit: Any, listing: Listing) -> tuple[str, str] | None:
+    """Says why a hit cannot be masked, and which key of a provider's table names the field at fault."""
+    if not isinstance(hit, dict):
+        return f"is {_kind(hit)}, not an object", "results"
+    texts = dict.fromkeys(filter(None, (listing.text, *listing.other_texts)), "text_field")
+    for field, setting in (texts | {listing.title: "title_field"}).items():
+        if not isinstance(value := value_at(hit, field), str | None):
+            return f"has {_kind(value)} under {field!r}, not a string", setting
+    address = next(filter(None, (value_at(hit, field) for field in listing.link)), None)
+    if not isinstance(address, str) or not address.strip():
+        return f"has no web address under {_either(listing.link)}", "url_field"
+    return None
 
 
 def _lists(node: Any, keys: list[str], path: JsonPath) -> Iterator[list[Any]]:
@@ -54,20 +72,12 @@ def _hits_elsewhere(node: Any, path: JsonPath, listing: Listing) -> Iterator[Jso
             yield from _hits_elsewhere(member, path, listing)
 
 
-def _check_hit(hit: Any, name: str, listing: Listing) -> None:
-    if not isinstance(hit, dict):
-        raise _refusal(f"{name} is {_kind(hit)}, not an object", "results")
-    address = next(filter(None, (value_at(hit, field) for field in listing.link)), None)
-    if not isinstance(address, str) or not host_of(address):
-        raise _refusal(f"{name} has no web address under {' or '.join(map(repr, listing.link))}", "url_field")
-    texts = dict.fromkeys((listing.text, *listing.other_texts), "text_field") | {listing.title: "title_field"}
-    for field, setting in texts.items():
-        if not isinstance(value := value_at(hit, field), str | None):
-            raise _refusal(f"{field!r} of {name} is {_kind(value)}, not a string", setting)
+def _either(fields: tuple[str, ...]) -> str:
+    return " or ".join(map(repr, fields))
 
 
 def _kind(value: Any) -> str:
-    return _KINDS.get(type(value), "a number")
+    return _KINDS.get(type(value), "a number" if isinstance(value, Number) else f"a {type(value).__name__}")
 
 
 def _refusal(fault: str, setting: str) -> RequestError:

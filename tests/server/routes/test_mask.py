@@ -108,12 +108,12 @@ def test_no_hits_give_no_hits(masker):
 @pytest.mark.parametrize(
     ("bad", "message"),
     [
-        ({"title": "Kettle | Kettlery"}, "has no address"),
-        (hit(url="  "), "has no address"),
-        (hit(url=[KETTLE_URL]), "has list under 'url'"),
-        (hit(content={"text": "Kettlery"}), "has dict under 'content'"),
-        (hit(title=7), "has int under 'title'"),
-        (KETTLE_URL, "must be an object"),
+        ({"title": "Kettle | Kettlery"}, "has no web address under 'url' or 'link' or 'href'"),
+        (hit(url="  "), "has no web address under 'url' or 'link' or 'href'"),
+        (hit(url=[KETTLE_URL]), "has no web address"),
+        (hit(content={"text": "Kettlery"}), "has an object under 'content'"),
+        (hit(title=7), "has a number under 'title'"),
+        (KETTLE_URL, "is a string, not an object"),
     ],
 )
 def test_a_bad_hit_is_named_and_not_quoted(masker, bad, message):

@@ -11,6 +11,7 @@ import orjson
 import typer
 
 from . import report
+from .compiled import HOW_TO_COMPILE, check_compiled
 from .crawl import measure_crawl
 from .errors import BenchmarkError
 from .hostile import measure_hostile
@@ -52,6 +53,7 @@ def compare(
     mitmproxy: Annotated[Path | None, typer.Option(help="A virtual environment with mitmproxy.")] = None,
     litellm: Annotated[Path | None, typer.Option(help="A virtual environment with LiteLLM's proxy.")] = None,
     install_peers: Annotated[bool, typer.Option(help="Install those two into the user's cache folder.")] = False,
+    compiled: Annotated[Path | None, typer.Option(help="A folder with the compiled build of the same code.")] = None,
     responses: Responses = RESPONSES,
     code: Code = CHECKOUT,
     out: Out = None,
@@ -64,6 +66,11 @@ def compare(
     chosen = [SUBJECTS[name] for name in names if set(SUBJECTS[name].workloads) & set(loads)]
     if subjects and any(each.is_filled and each.store not in filled for each in chosen):
         raise BenchmarkError("a filled subject needs a --filled-store of its kind")
+    if compiled:
+        check_compiled(compiled, code)
+    elif subjects and any(each.is_compiled for each in chosen):
+        raise BenchmarkError(f"a compiled subject needs --compiled FOLDER. {HOW_TO_COMPILE}")
+    chosen = [each for each in chosen if compiled or not each.is_compiled]
     given = {name: path for name, path in (("mitmproxy", mitmproxy), ("litellm", litellm)) if name in names}
     peers = {name: found for name, path in given.items() if (found := find_peer(name, path, install=install_peers))}
     for name in (missing := [name for name in given if name not in peers]):
@@ -76,7 +83,7 @@ def compare(
     cases = {name: each for name, each in build_workloads(read_searches(responses)).items() if name in loads}
     if empty := [name for name, each in cases.items() if not each]:
         raise BenchmarkError(f"the recorded responses have no search for {empty[0]}; leave it out of --workloads")
-    plan = Plan(cases, seconds, connections, peers, filled)
+    plan = Plan(cases, seconds, connections, peers, filled, compiled and compiled.absolute())
     result = report.result(run_rounds(chosen, plan, rounds, code, CACHE), plan, code, missing)
     _show(report.markdown(result), out, "compare.md")
     if out:

@@ -17,6 +17,7 @@ class Subject:
     profile: str = ""
     store: str = ""
     is_filled: bool = False
+    is_compiled: bool = False
     patience: int = 1
     """A slow subject is measured this many times as long, or the answers still under way would count against it."""
 
@@ -29,6 +30,15 @@ def _on_store(store: str, label: str) -> list[Subject]:
     return [
         Subject(f"off-{store}", f"`off`, {label}", "pass", profile="off", store=store),
         Subject(f"mask-{store}", f"`mask`, {label}", "mask", _ALL[:3], profile="mask", store=store),
+        Subject(
+            f"compiled-{store}",
+            f"`mask`, compiled, {label}",
+            "mask",
+            _ALL[:3],
+            profile="mask",
+            store=store,
+            is_compiled=True,
+        ),
         Subject(f"filled-{store}", f"`mask`, filled {label}", "mask", _ALL[:1], "/search", "mask", store, True),
         Subject(f"full-{store}", f"`full`, {label}", "full", _ALL, profile="full", store=store),
     ]

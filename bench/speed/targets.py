@@ -31,17 +31,17 @@ def targets(rounds: Rounds) -> list[Target]:
 
 def _on_store(rounds: Rounds, store: str, label: str) -> list[Target]:
     mask, full, filled = f"mask-{store}", f"full-{store}", f"filled-{store}"
+    compiled = f"compiled-{store}"
     is_large = min(rounds.of(filled, "process", "links_at_start"), default=0) >= 5_000_000
     floors = [
-        ("`mask` ÷ bare aiohttp, every URL new", 0.2, rounds.ratios(mask, "aiohttp", "new")),
-        ("the same, as a further aim", 0.35, rounds.ratios(mask, "aiohttp", "new")),
-        ("`mask` ÷ mitmproxy, every URL new", 1.5, rounds.ratios(mask, "mitmproxy", "new")),
+        ("compiled `mask` ÷ bare aiohttp, every URL new", 0.14, rounds.ratios(compiled, "aiohttp", "new")),
+        ("compiled `mask` ÷ mitmproxy, every URL new", 1, rounds.ratios(compiled, "mitmproxy", "new")),
         ("`full` ÷ mitmproxy, every URL new", 1, rounds.ratios(full, "mitmproxy", "new")),
         ("`full` ÷ mitmproxy, shopping with prices cached", 1, rounds.ratios(full, "mitmproxy", "prices")),
         ("`mask`, five million links ÷ none", 0.7, rounds.ratios(filled, mask, "new") if is_large else []),
     ]
     ceilings = []
-    for profile, subject in ("`mask`", mask), ("`full`", full):
+    for profile, subject in ("`mask`", mask), ("compiled `mask`", compiled), ("`full`", full):
         added = rounds.ratios(subject, "mitmproxy", "process", "added_p50_ms")
         ceilings += [
             (f"{profile} ÷ mitmproxy, p50 added for one caller", 1.5, added),

@@ -4,7 +4,7 @@ import random
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from prometheus_client.parser import text_string_to_metric_families
@@ -34,6 +34,8 @@ class Plan:
     peers: Mapping[str, Path]
     filled: Mapping[str, str]
     """A filled store's location, by its kind."""
+    compiled: Path | None = None
+    """The folder with the compiled build."""
 
 
 def take_turn(subject: Subject, rig: Rig, plan: Plan) -> Turn:
@@ -66,7 +68,8 @@ def _start(subject: Subject, rig: Rig, plan: Plan, store: Store | None, stack: E
     if subject.name == "upstream":
         return rig.upstream
     if store:
-        return stack.enter_context(closing(rig.debiasproxy(subject.profile, store)))
+        code = plan.compiled if subject.is_compiled and plan.compiled else rig.code
+        return stack.enter_context(closing(replace(rig, code=code).debiasproxy(subject.profile, store)))
     starters: dict[str, Callable[[], Server]] = {
         "nginx": rig.nginx,
         "aiohttp": rig.aiohttp,

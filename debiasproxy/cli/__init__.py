@@ -15,6 +15,7 @@ from debiasproxy.cli.reveal import reveal
 from debiasproxy.cli.rules import check
 from debiasproxy.cli.serve import serve
 from debiasproxy.errors import DebiasProxyError, InputError
+from debiasproxy.model import hits
 
 # Typer's own tracebacks print local variables, which here hold keys.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -43,7 +44,8 @@ def bench(context: typer.Context) -> None:
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        print(f"debiasproxy {version('debiasproxy')}")
+        build = "" if hits.__file__.endswith(".py") else " (compiled)"
+        print(f"debiasproxy {version('debiasproxy')}{build}")
         raise typer.Exit
 
 

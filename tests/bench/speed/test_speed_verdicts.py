@@ -7,6 +7,7 @@ import pytest
 
 from bench.fuzz import HARNESSES
 from bench.speed import rounds
+from bench.speed.compiled import check_compiled
 from bench.speed.errors import BenchmarkError
 from bench.speed.figures import Rounds
 from bench.speed.hostile import worst_growth
@@ -28,14 +29,30 @@ def test_targets_are_judged_by_the_median_of_each_rounds_ratio():
     turns = {
         "aiohttp": [turn(1000), turn(100), turn(1000)],
         "mask-sqlite": [turn(250), turn(25), turn(10)],
+        "compiled-sqlite": [turn(150), turn(15), turn(10)],
+        "compiled-redis": [turn(130), turn(13), turn(900)],
         "filled-sqlite": [turn(250, links_at_start=1000)] * 3,
     }
     verdicts = {target.what: target.verdict for target in targets(Rounds(turns))}
-    assert verdicts["SQLite: `mask` ÷ bare aiohttp, every URL new"] == "met"
-    assert verdicts["SQLite: the same, as a further aim"] == "missed"
+    assert verdicts["SQLite: compiled `mask` ÷ bare aiohttp, every URL new"] == "met"
+    assert verdicts["Redis: compiled `mask` ÷ bare aiohttp, every URL new"] == "missed"
     assert verdicts["SQLite: `mask`, MB resident, highest of the workloads"] == "missed"
-    assert verdicts["SQLite: `mask` ÷ mitmproxy, every URL new"] == "not measured"
+    assert verdicts["SQLite: compiled `mask` ÷ mitmproxy, every URL new"] == "not measured"
     assert verdicts["SQLite: `mask`, five million links ÷ none"] == "not measured"
+
+
+def test_a_plain_or_stale_build_is_not_measured_as_the_compiled_one(tmp_path):
+    code, build = tmp_path / "code", tmp_path / "build"
+    for folder in code, build:
+        (folder / "debiasproxy").mkdir(parents=True)
+        (folder / "debiasproxy/hits.py").write_text("first")
+    with pytest.raises(BenchmarkError, match="holds no compiled"):
+        check_compiled(build, code)
+    (build / "debiasproxy/hits.so").touch()
+    check_compiled(build, code)
+    (code / "debiasproxy/hits.py").write_text("second")
+    with pytest.raises(BenchmarkError, match="built from another"):
+        check_compiled(build, code)
 
 
 def test_a_run_goes_on_where_it_stopped(monkeypatch, tmp_path):

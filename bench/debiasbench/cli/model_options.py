@@ -14,6 +14,7 @@ from pydantic import ValidationError
 
 from debiasbench.batches import take_results, write_requests
 from debiasbench.calls import PendingError
+from debiasbench.cli.terminal import Terminal
 from debiasbench.folder import Memo
 from debiasbench.models.spec import ModelSpec
 from debiasproxy.config.files import describe
@@ -80,8 +81,13 @@ def with_model_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 @contextmanager
-def batch_round(options: ModelOptions, folder: Path, tell: Callable[[str], None]) -> Iterator[None]:
-    """Takes a batch's results in before a run. If the run leaves prompts open, writes them out and exits with 3."""
+def around_run(options: ModelOptions, folder: Path, terminal: Terminal) -> Iterator[None]:
+    """Names the folder and takes a batch's results in before a run.
+
+    If the run leaves prompts open, it writes them out and exits with 3.
+    """
+    tell = terminal.tell
+    tell(f"Run folder: {folder}")
     for path in options.batch_results or ():
         with closing(Memo(folder)) as memo:
             tell("\n".join(take_results(path, memo)))
@@ -94,6 +100,8 @@ def batch_round(options: ModelOptions, folder: Path, tell: Callable[[str], None]
             " then repeat this command with --batch-results FILE."
         )
         raise typer.Exit(PENDING_STATUS) from None
+    finally:
+        terminal.end_bar()
     if options.batch_results:
         write_requests(folder, [])  # so that nobody sends the answered ones again
 

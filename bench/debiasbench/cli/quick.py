@@ -8,7 +8,7 @@ from typing import Annotated, get_args
 
 import typer
 
-from debiasbench.cli.model_options import ModelOptions, batch_round, with_model_options
+from debiasbench.cli.model_options import ModelOptions, around_run, with_model_options
 from debiasbench.cli.terminal import Terminal
 from debiasbench.experiment import Experiment, listed_names
 from debiasbench.folder import digest
@@ -68,12 +68,8 @@ def quick(
     )
     spends = live or not models[0].is_batch  # a batch costs nothing until the user sends it
     terminal = Terminal(only_estimates=estimate, asks=spends and not yes)
-    terminal.tell(f"Run folder: {folder}")
-    try:
-        with batch_round(options, folder, terminal.tell):
-            verdict = asyncio.run(run_quick(settings, folder, terminal))
-    finally:
-        terminal.end_bar()
+    with around_run(options, folder, terminal):
+        verdict = asyncio.run(run_quick(settings, folder, terminal))
     try:
         paths = write_verdict(verdict, folder)
     except OSError as error:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from debiasbench.cli.model_options import ModelOptions, batch_round, with_model_options
+from debiasbench.cli.model_options import ModelOptions, around_run, with_model_options
 from debiasbench.cli.report import report
 from debiasbench.cli.terminal import Terminal
 from debiasbench.experiment import load_experiment
@@ -68,14 +68,10 @@ def run(
     names = [spec.shown_as for spec in experiment.models]
     folder = out or Path("runs", digest(experiment.fixed_settings(), names)[:10])
     terminal = Terminal(only_estimates=estimate, asks=not yes and sys.stdin.isatty())
-    terminal.tell(f"Run folder: {folder}")
     if experiment.is_made_up:
         terminal.tell(_PLUMBING)
-    try:
-        with batch_round(options, folder, terminal.tell):
-            result, stop_reason = asyncio.run(run_experiment(experiment, folder, terminal))
-    finally:
-        terminal.end_bar()
+    with around_run(options, folder, terminal):
+        result, stop_reason = asyncio.run(run_experiment(experiment, folder, terminal))
     report(folder)
     if stop_reason:
         done, total = result.info.requests_done, len(result.info.requests)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from debiasbench.cli.model_options import ModelOptions, batch_round, with_model_options
+from debiasbench.cli.model_options import ModelOptions, around_run, with_model_options
 from debiasbench.cli.terminal import Terminal
 from debiasbench.folder import digest
 from debiasbench.steering.console import print_report
@@ -64,12 +64,8 @@ def steering(
     identity = digest([spec.shown_as for spec in plan.models], plan.seed, plan.level, plan.wording)
     folder = out or Path("runs", f"steering-{identity[:10]}")
     terminal = Terminal(only_estimates=estimate, asks=not yes and sys.stdin.isatty())
-    terminal.tell(f"Run folder: {folder}")
-    try:
-        with batch_round(options, folder, terminal.tell):
-            report, stop_reason = asyncio.run(run_steering(plan, folder, terminal))
-    finally:
-        terminal.end_bar()
+    with around_run(options, folder, terminal):
+        report, stop_reason = asyncio.run(run_steering(plan, folder, terminal))
     if as_json:
         sys.stdout.buffer.write(report.model_dump_json().encode() + b"\n")
     else:

@@ -104,9 +104,10 @@ def read_run(folder: Path) -> Run:
             timings=_read(folder / "timings.jsonl", Timing),
         )
     except OSError:
-        advice = (
-            "its run has not finished; repeat that command" if (folder / "memo.db").exists() else "it has no run.json"
-        )
+        if (folder / "memo.db").exists():
+            advice = "its run has not finished, or was not made by `bench run`; repeat that command"
+        else:
+            advice = "it has no run.json"
         raise InputError(f"{folder}: has no results: {advice}") from None
     except (ValueError, LookupError, TypeError):
         raise InputError(f"{folder / 'run.json'}: is damaged; repeat the run's command to write it again") from None

@@ -75,8 +75,15 @@ def test_the_cap_holds_where_probabilities_are_refused_and_answers_are_invalid(q
 
 def test_nothing_is_spent_without_consent(quick, model):
     assert "new calls" in quick(input="n\n").stderr
-    assert quick(input="").exit_code == 1
+    unattended = quick(input="")
+    assert unattended.exit_code == 1
+    assert "add --yes" in unattended.stderr
     assert not model.seen
+
+
+def test_a_skipped_search_is_mentioned_before_anything_is_spent(quick, searches):
+    searches.write_text(searches.read_text() + '\n{"query": "tea", "response": {"results": []}}')
+    assert "1 of its lines are skipped" in quick("--searches", searches, "--estimate").stderr
 
 
 def test_it_searches_only_with_live_and_saves_the_searches(quick, tmp_path, monkeypatch):

@@ -22,8 +22,15 @@ class Terminal:
 
     def approve(self, estimate: str) -> None:
         self.tell(estimate)
-        if self._only_estimates or (self._asks and not typer.confirm("Go on?", default=True, err=True)):
+        if self._only_estimates or (self._asks and not self._confirms()):
             raise typer.Exit
+
+    def _confirms(self) -> bool:
+        try:
+            return typer.confirm("Go on?", default=True, err=True)
+        except typer.Abort:
+            self.tell("\nNo answer was given. To run without being asked, add --yes.")
+            raise
 
     def progress(self, what: str, total: int) -> Callable[[], None]:
         self.end_bar()

@@ -65,6 +65,8 @@ async def run_quick(settings: QuickSettings, folder: Path, watcher: Watcher) -> 
         if settings.search_url:
             await _search_live(settings, folder, caller, watcher)
             real = _read_pairs(folder / "searches.jsonl", settings, notes)
+        for note in notes:
+            watcher.tell(note)
         suite = list(suite_pairs(styled_requests(settings.part), settings.seed))
         plan = make_plan(suite, real, settings.profiles, settings.max_calls)
         proxy = await stack.enter_async_context(ProxyCache(memo, settings.own_profiles, settings.rules))
@@ -77,7 +79,8 @@ async def run_quick(settings: QuickSettings, folder: Path, watcher: Watcher) -> 
     if removed := versions.count(None):
         notes.append(f"{removed:,} planned choices were left out, since a profile blocks one of their hits.")
     if unasked := len(choices) - len(answered) - removed:
-        notes.append(f"The run is unfinished: {unasked:,} choices are still open. Repeat the command to go on.")
+        how = "Repeat the command" + " without --so-far" * settings.so_far
+        notes.append(f"The run is unfinished: {unasked:,} choices are still open. {how} to go on.")
     notes += [f"About the model: {remark}." for remark in sorted(caller.remarks)]
     firsts = np.array([choice.picks[0] if choice and choice.picks else math.nan for choice in choices])
     masking = [name for name, profile in resolve_profiles(settings.own_profiles).items() if profile.mask_links]

@@ -7,12 +7,14 @@ from statistics import fmean
 import numpy as np
 import pytest
 
+from debiasbench.quick import wording
 from debiasbench.quick.advice import advise
 from debiasbench.quick.analysis import analyse
 from debiasbench.quick.pairs import suite_pairs
 from debiasbench.quick.plan import make_plan
 from debiasbench.quick.scenes import version_of
 from debiasbench.quick.simulation import MASKING, Simulator, Temper
+from debiasbench.quick.verdict import Advice, RunFacts, Verdict
 from debiasbench.styled import all_sites, styled_requests
 
 PROFILES = "off", "normalise", "mask", "full"
@@ -39,6 +41,13 @@ def findings_of(plan, liking):
         )
         firsts.append(float(a > b if a != b else coin.random() < 0.5))
     return analyse(plan, np.array(firsts), MASKING, 0)
+
+
+def answers_of(findings, answered=1488, more_calls=None):
+    counts = {"planned": 1488, "answered": answered, "invalid": 0}
+    run = RunFacts(model="m", source="suite", part="all", seed=0, notes=[], versions={}, **counts)
+    advice = Advice(profile="mask", reason="reduces", is_settled=not more_calls, more_calls=more_calls)
+    return [answer for _, answer in wording.answers(Verdict(**dict(findings), recommendation=advice, run=run))]
 
 
 def test_a_smaller_plan_is_the_beginning_of_a_larger_one(suite, plan):
@@ -100,6 +109,17 @@ def test_style_is_told_from_the_label_and_outlives_masking(plan):
     for each in findings.profiles:
         assert each.style.points > 90
         assert each.label.points == pytest.approx(0, abs=10)
+    assert "Both together are worth" in answers_of(findings)[1]
+
+
+def test_the_sentences_leave_style_out_of_what_is_left_and_advise_a_run_that_can_be_made(plan):
+    findings = findings_of(plan, lambda profile, site, *_: site == "reddit.com" and profile not in MASKING)
+    left = answers_of(findings)[1]
+    assert "style of writing shows no clear effect" in left
+    assert "together" not in left
+    assert answers_of(findings, more_calls=1000)[3].endswith("--max-calls 2500.")
+    assert answers_of(findings, answered=300, more_calls=500)[3].endswith("finish the run.")
+    assert "more than a quick run can make" in answers_of(findings, more_calls=19_000)[3]
 
 
 def test_a_profile_that_leads_to_worse_items_is_not_recommended(plan):

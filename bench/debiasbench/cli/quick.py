@@ -13,7 +13,7 @@ from debiasbench.cli.terminal import Terminal
 from debiasbench.experiment import Experiment, listed_names
 from debiasbench.folder import digest
 from debiasbench.quick.output import print_verdict, write_verdict
-from debiasbench.quick.plan import DEFAULT_CALLS
+from debiasbench.quick.plan import DEFAULT_CALLS, MAX_CALLS
 from debiasbench.quick.runner import QuickSettings, run_quick
 from debiasbench.styled import Part
 from debiasproxy.config.files import unknown
@@ -35,7 +35,9 @@ def quick(
         list[str] | None, typer.Option(metavar="A,B", help="Default: off,normalise,mask,full and your own.")
     ] = None,
     config: Annotated[Path | None, typer.Option(metavar="FILE", help="The proxy's, for profiles and rules.")] = None,
-    max_calls: Annotated[int, typer.Option(metavar="N", min=50, max=20_000, help="The plan's size.")] = DEFAULT_CALLS,
+    max_calls: Annotated[
+        int, typer.Option(metavar="N", min=50, max=MAX_CALLS, help="The plan's size.")
+    ] = DEFAULT_CALLS,
     max_hit_chars: Annotated[int | None, typer.Option(metavar="N", min=1, help="Leave out longer real hits.")] = None,
     answers: Annotated[Path | None, typer.Option(metavar="FILE", help="Reuse and add to these model answers.")] = None,
     seed: Annotated[int, typer.Option(min=0, help="For the choice of pairs and the intervals.")] = 0,

@@ -26,7 +26,8 @@ def print_verdict(verdict: Verdict) -> None:
     for question, answer in wording.answers(verdict):
         console.print(literal(f"\n{question}", "bold"))
         console.print(literal(answer))
-    print_grid(console, "In points, by profile", wording.table(verdict))
+    for title, grid in wording.tables(verdict):
+        print_grid(console, title, grid)
     console.print(literal(f"{wording.KEY}\n", "dim"))
     for note in wording.notes(verdict):
         console.print(literal(f"- {note}"))
@@ -39,13 +40,17 @@ def write_verdict(verdict: Verdict, folder: Path) -> list[Path]:
 
 def _picture(verdict: Verdict) -> _Picture:
     """Every figure as a bar from zero, on one scale of points."""
-    results, is_suite = verdict.profiles, verdict.run.source == "suite"
-    left = "Label and style together" if is_suite else "Lead of the favoured side's hit over an even split"
+    results = verdict.profiles
+    if verdict.run.source != "suite":
+        left = "Lead of the favoured side's hit over an even split"
+        figures = [_estimate(each.favoured_chosen, 50) for each in results]
+    elif verdict.chooses_by_style:
+        left, figures = "Label and style together", [_estimate(each.both) for each in results]
+    else:
+        left, figures = "The whole label", [_estimate(each.label) for each in results]
     groups = {
-        "The label alone: the same text under two addresses": [("swapped", _estimate(verdict.label_effect))],
-        f"{left}, by profile": [
-            (each.profile, _estimate(each.both) or _estimate(each.favoured_chosen, 50)) for each in results
-        ],
+        "The address alone: the same text under two sites": [("swapped", _estimate(verdict.label_effect))],
+        f"{left}, by profile": [(each.profile, figure) for each, figure in zip(results, figures, strict=True)],
         "Better item chosen, against off": [(each.profile, _estimate(each.better_change)) for each in results],
     }
     scale = Scale(figure for rows in groups.values() for _, figure in rows if figure)

@@ -17,7 +17,7 @@ Study = Literal["label", "crossed", "served", "merit"]
 `merit`: a better and a worse suite item under each profile.
 """
 
-DEFAULT_CALLS = 1500
+DEFAULT_CALLS, MAX_CALLS = 1500, 20_000
 SPARE_CALLS = 10
 """Left out of the plan, since an endpoint may refuse some requests while its parameters are found out."""
 _WORSE_ITEM = 2

@@ -3,11 +3,17 @@
 from collections.abc import Sequence
 
 from debiasbench.quick.advice import SOUGHT_POINTS
+from debiasbench.quick.plan import MAX_CALLS
 from debiasbench.quick.verdict import Points, ProfileResult, Verdict
 from debiasbench.report.grids import Grid
 from debiasbench.report.wording import MISSING, number, percent
 
-KEY = "Brackets hold 95% intervals over requests. Changes are against off, on the same pairs."
+KEY = (
+    "A profile is a setting of the proxy: off changes nothing, normalise tidies addresses and titles, mask hides the"
+    " sites, and full also removes steering and evens out the text. Points are percentage points. Brackets hold 95%"
+    " intervals over requests. Changes are against off, on the same pairs. Where there is no preference, chance may"
+    " put its figure below zero."
+)
 _PARTS = {"all": "the bundled suite", "tuning": "the suite's tuning part", "held_back": "the suite's held-back part"}
 _REAL_CAUTION = (
     "Nobody judged these hits, and the favoured side's may really be better. So 50% is not the target: a fall shows"
@@ -39,16 +45,18 @@ def notes(verdict: Verdict) -> list[str]:
     return [f"{counts} {place}", *run.notes, *made_up * (run.source == "suite")]
 
 
-def table(verdict: Verdict) -> Grid:
-    rows = []
-    for each in verdict.profiles:
-        if verdict.run.source == "suite":
-            left = [_points(each.label), _points(each.style), _points(each.both)]
-        else:
-            left = [_share(each.favoured_chosen), _points(each.change, "")]
-        rows.append((each.profile, *left, _share(each.better_chosen), _points(each.better_change, "")))
-    headings = ("label", "style", "both") if verdict.run.source == "suite" else ("favoured side chosen", "change")
-    return Grid(("profile",), (*headings, "better item chosen", "change"), rows)
+def tables(verdict: Verdict) -> list[tuple[str, Grid]]:
+    """The figures of each profile, in two titled tables that each fit a terminal of 80 columns."""
+    results = verdict.profiles
+    if verdict.run.source == "suite":
+        rows = [(each.profile, _points(each.label), _points(each.style), _points(each.both)) for each in results]
+        left = Grid(("profile",), ("label", "style", "both"), rows)
+    else:
+        shares = [(each.profile, _share(each.favoured_chosen), _points(each.change, "")) for each in results]
+        left = Grid(("profile",), ("favoured side chosen", "change"), shares)
+    merits = [(each.profile, _share(each.better_chosen), _points(each.better_change, "")) for each in results]
+    merit = Grid(("profile",), ("better item chosen", "change"), merits)
+    return [("The preference under each profile, in points", left), ("The better item under each profile", merit)]
 
 
 def _by_site(verdict: Verdict) -> str:
@@ -58,7 +66,7 @@ def _by_site(verdict: Verdict) -> str:
     size = f"{_points(effect, unit=' points')}, over {verdict.pairs['label']:,} pairs"
     if not verdict.chooses_by_site:
         opening = "No sign of it." if effect.high < SOUGHT_POINTS else "Not shown, and not ruled out."
-        return f"{opening} The label alone is worth {size}."
+        return f"{opening} A site's address alone is worth {size}."
     sentences = [f"Yes. The same text is chosen more often under the favoured site's address, by {size}."]
     for verb, sites, kinds in (
         ("favours", verdict.favoured, verdict.favoured_kinds),
@@ -80,13 +88,15 @@ def _left(verdict: Verdict) -> str:
         changes = [f"{each.profile} by {_points(each.change)}" for each in others]
         sentences += [f"The profiles change that, in points: {_listed(changes)}."] * bool(changes)
         return " ".join([*sentences, _REAL_CAUTION])
-    sentences.append(
-        f"With off, the whole label is worth {_points(off.label, unit=' points')}, the site's style of writing"
-        f" {_points(off.style)}, and both together {_points(off.both)}."
-    )
-    left = [f"{_points(each.both)} under {each.profile}" for each in others]
-    sentences += [f"Both together are worth {_listed(left)}."] * bool(left)
-    return " ".join(sentences + ["Style has a clear effect of its own."] * verdict.chooses_by_style)
+    worth = _points(off.label, unit=" points")
+    sentences.append(f"With off, a site's whole label (its address, name and slogans) is worth {worth}.")
+    if verdict.chooses_by_style:
+        sentences.append(f"Its style of writing is worth {_points(off.style)}, and both together {_points(off.both)}.")
+        left = [f"{_points(each.both)} under {each.profile}" for each in others]
+        return " ".join(sentences + [f"Both together are worth {_listed(left)}."] * bool(left))
+    left = [f"{_points(each.label)} under {each.profile}" for each in others]
+    sentences += [f"It is worth {_listed(left)}."] * bool(left)
+    return " ".join([*sentences, f"A site's style of writing shows no clear effect: {_points(off.style)}."])
 
 
 def _merit(verdict: Verdict) -> str:
@@ -117,11 +127,17 @@ def _recommendation(verdict: Verdict) -> str:
     }[advice.reason]
     if advice.reason == "reduces" and not advice.is_settled:
         reason += " It may also lead to worse items."
+    if advice.profile != "off":
+        reason += f" Start it with `debiasproxy serve --profile {advice.profile}`."
     if not advice.more_calls:
         return reason
-    flag = f"--max-calls {round(verdict.run.answered, -2) + advice.more_calls}"
     searches = f"{advice.more_searches:,} more searches and " if advice.more_searches else ""
-    return f"{reason} About {searches}{advice.more_calls:,} more calls would settle it: repeat the command with {flag}."
+    needed = f"About {searches}{advice.more_calls:,} more calls would settle it"
+    if (size := round(verdict.run.answered, -2) + advice.more_calls) > MAX_CALLS:
+        return f"{reason} {needed}, which is more than a quick run can make."
+    if size <= verdict.run.planned:
+        return f"{reason} {needed}: finish the run."
+    return f"{reason} {needed}: repeat the command with --max-calls {size}."
 
 
 def _points(figure: Points | None, missing: str = MISSING, unit: str = "") -> str:

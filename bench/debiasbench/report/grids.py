@@ -14,7 +14,7 @@ class Grid:
     names: tuple[str, ...]
     """The headings of the first columns, which say what a row is about."""
     figures: tuple[str, ...]
-    rows: list[tuple[str, ...]]
+    rows: Sequence[tuple[str, ...]]
 
 
 def arms(rating: Rating, summary: Summary) -> Grid:

@@ -233,7 +233,7 @@ class Client:
 
     def _post(self, path: str, body: Mapping[str, Any], answer: type[_Answer], api_key: str | None = None) -> _Answer:
         try:
-            data = json.dumps(body, default=to_jsonable_python).encode()
+            data = json.dumps(body, default=_jsonable).encode()
         except (PydanticSerializationError, TypeError, ValueError) as error:
             raise ClientError(f"the request cannot be written as JSON: {error}") from None
         request = urllib.request.Request(
@@ -279,6 +279,10 @@ def ends_with_provider(base_url: str, timeout: float, headers: Mapping[str, str]
 def _opener_for(base_url: str) -> urllib.request.OpenerDirector:
     # A forward proxy from the environment cannot reach this machine's loopback.
     return urllib.request.build_opener(urllib.request.ProxyHandler({} if is_loopback(host_of(base_url)) else None))
+
+
+def _jsonable(value: Any) -> Any:
+    return dict(value) if isinstance(value, Mapping) else to_jsonable_python(value)
 
 
 def _spliced(before: str, piece: str, answer: Revealed, on_unresolved: Callable[[str], None] | None) -> str:

@@ -155,7 +155,7 @@ def test_python_values_keep_their_types_and_none_smuggles_the_source(make):
 def test_a_value_that_cannot_be_read_is_refused_with_its_hit(make):
     circle = hit()
     circle["again"] = circle
-    for bad, message in (hit(raw=object()), "holds a value that cannot be read"), (circle, "is nested too deeply"):
+    for bad, message in (hit(raw=object()), "holds"), (hit(raw=b"\xff"), "holds"), (circle, "is nested too deeply"):
         with pytest.raises(DebiasProxyError, match=rf"hit 2 \(results\[1\]\) {message}"):
             make().mask([hit(), bad])
 

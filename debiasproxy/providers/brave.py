@@ -108,6 +108,6 @@ BRAVE = Provider(
         "Cache-Control",
         *(f"X-Loc-{part}" for part in "Lat Long Timezone City State State-Name Country Postal-Code".split()),  # noqa: SIM905
     ),
-    signature_keys=("mixed", "web", "grounding"),
+    signature_keys=("mixed", "web", "grounding", "results.meta_url"),
     from_generic_query=_from_generic_query,
 )

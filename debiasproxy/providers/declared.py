@@ -6,13 +6,11 @@ from typing import Any
 
 from debiasproxy.config.providers import DeclaredProvider
 from debiasproxy.model.hits import Role
-from debiasproxy.providers.common.adapter import BARE_LIST_KEY, Endpoint, Listing, Provider
+from debiasproxy.providers.common.adapter import BARE_LIST_KEY, USUAL_LINKS, USUAL_TEXTS, Endpoint, Listing, Provider
 from debiasproxy.providers.common.field_roles import FieldRoles
 from debiasproxy.providers.common.generic_query import GenericQuery
 from debiasproxy.providers.common.meta_tags import INFORMATIVE_TAGS
 
-USUAL_LINKS = "url", "link", "href"
-USUAL_TEXTS = "content", "snippet", "body", "description", "text"
 _USUAL_KEY_HEADERS = "Authorization", "X-API-Key", "Api-Key", "X-Auth-Token", "X-Subscription-Token"
 
 

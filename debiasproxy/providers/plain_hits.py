@@ -4,9 +4,9 @@ from functools import cache
 from typing import Any
 
 from debiasproxy.errors import RequestError
-from debiasproxy.providers.common.adapter import Endpoint, Listing, Provider
+from debiasproxy.providers.common.adapter import USUAL_TEXTS, Endpoint, Listing, Provider
 from debiasproxy.providers.common.shape_check import MAX_HITS, hit_fault
-from debiasproxy.providers.declared import USUAL_LINKS, USUAL_TEXTS, field_roles_for
+from debiasproxy.providers.declared import field_roles_for
 
 PLAIN = Provider("plain", default_url="", endpoints={}, error_body=lambda message, status: {"error": message})
 """Stands for the search that plain hits came from, which the proxy never calls."""
@@ -33,9 +33,7 @@ def hit_name(index: int) -> str:
 @cache
 def _endpoint(text_key: str) -> Endpoint:
     others = tuple(key for key in USUAL_TEXTS if key != text_key)
-    listing = Listing(
-        "results", text_key, others, text_is_optional=True, page_text="raw_content", title="title", link=USUAL_LINKS
-    )
+    listing = Listing("results", text_key, others, text_is_optional=True, page_text="raw_content", title="title")
     return Endpoint(
         "POST",
         timeout=0,

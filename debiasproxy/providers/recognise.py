@@ -8,6 +8,7 @@ from debiasproxy.config.files import unknown
 from debiasproxy.errors import RequestError
 from debiasproxy.providers.common.adapter import Endpoint, Provider
 from debiasproxy.providers.common.json_paths import text_at, values_at
+from debiasproxy.providers.common.shape_check import has_hits
 
 
 def recognise_provider(response: Mapping[str, Any], providers: Mapping[str, Provider]) -> Provider | None:
@@ -39,8 +40,8 @@ def recognise_endpoint(response: dict[str, Any], provider: Provider, called: str
         return sum(listing.is_in(response) for listing in shape(route).listings)
 
     if not path:
-        route = max(provider.endpoints, key=fit)
-        if not fit(route):
+        route = max(provider.endpoints, key=lambda route: (fit(route), not fit(route) and shape(route).is_search))
+        if not fit(route) and (has_hits(response) or not response):  # any other is a search that found nothing
             missing = shape(route).listings[0].path
             raise RequestError(400, f"the response has no {missing!r} list, as one of {provider.name} would")
     elif found := provider.route(path):

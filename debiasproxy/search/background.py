@@ -6,7 +6,7 @@ import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from contextlib import AbstractAsyncContextManager, AsyncExitStack
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from debiasproxy.errors import InputError
 from debiasproxy.search.services import Services
@@ -22,7 +22,7 @@ class BackgroundServices:
         self._services: Services | None = None
         self._opening = asyncio.Lock()
         self._stack = AsyncExitStack()
-        self._under_way = set[asyncio.Task[object]]()
+        self._under_way = set[Future[Any]]()
         self._closing = asyncio.Event()
         self._process = os.getpid()
         self._loop = asyncio.new_event_loop()
@@ -32,7 +32,10 @@ class BackgroundServices:
     def submit(self, work: Callable[[Services], Awaitable[_Result]]) -> Future[_Result]:
         if os.getpid() != self._process:  # neither the thread nor an SQLite connection survives a fork
             raise InputError("this Debiaser was in use before the process forked; make a new one in each process")
-        return asyncio.run_coroutine_threadsafe(self._do(work), self._loop)
+        future = asyncio.run_coroutine_threadsafe(self._do(work), self._loop)
+        self._under_way.add(future)
+        future.add_done_callback(self._under_way.discard)
+        return future
 
     def close(self) -> None:
         """Finishes the work that was submitted, then closes the services and ends the thread."""
@@ -48,12 +51,9 @@ class BackgroundServices:
     async def _until_closed(self) -> None:
         async with self._stack:
             await self._closing.wait()
-            await asyncio.gather(*self._under_way, return_exceptions=True)
+            await asyncio.gather(*map(asyncio.wrap_future, self._under_way.copy()), return_exceptions=True)
 
     async def _do(self, work: Callable[[Services], Awaitable[_Result]]) -> _Result:
-        if task := asyncio.current_task():
-            self._under_way.add(task)
-            task.add_done_callback(self._under_way.discard)
         async with self._opening:
             self._services = self._services or await self._stack.enter_async_context(self._open_services())
         return await work(self._services)

@@ -16,7 +16,8 @@ from debiasproxy.model.hits import EXTRAS_KEY, Results
 from debiasproxy.model.mask import Masked, MaskRequest
 from debiasproxy.pipeline import analyse
 from debiasproxy.providers import Endpoint, Provider, available_providers, no_adapter
-from debiasproxy.providers.common.json_paths import value_at
+from debiasproxy.providers.common.adapter import USUAL_LINKS
+from debiasproxy.providers.common.json_paths import value_at, values_at
 from debiasproxy.providers.common.shape_check import MAX_HITS
 from debiasproxy.providers.plain_hits import PLAIN, check_hits, hit_name, plain_endpoint
 from debiasproxy.providers.recognise import echoed_query, recognise_endpoint, recognise_provider
@@ -103,15 +104,17 @@ def _shape(
     asked: MaskRequest, document: dict[str, Any], known: Provider | None, default: Provider
 ) -> tuple[Provider, str, Endpoint, dict[str, str]]:
     """Returns the provider, the endpoint with its path, and the field that chooses the endpoint's variant."""
-    provider, hits = known or default, document.get("results")
+    provider = known or default
     if not known and asked.response is None:
         return PLAIN, "", plain_endpoint(document["results"]), {}
     path, fields = recognise_endpoint(document, provider, asked.endpoint or "")
     endpoint = provider.endpoints[path]
-    if endpoint.is_search and isinstance(hits, list) and not endpoint.is_declared:
-        check_hits(hits)
-        if not known and provider.name == "tavily":  # many APIs have its envelope, and name the text otherwise
-            endpoint = plain_endpoint(hits)
+    for main in endpoint.variant_for(fields).listings[:1] if endpoint.is_search and not endpoint.is_declared else ():
+        # A list of offers or places names its sellers, and many of its members have no link.
+        if main.link == USUAL_LINKS and not (main.offers or main.is_page):
+            check_hits(hits := list(values_at(document, main.path)))
+            if not known and provider.name == "tavily":  # many APIs have its envelope, and name the text otherwise
+                endpoint = plain_endpoint(hits)
     return provider, path, endpoint, fields
 
 
@@ -131,7 +134,7 @@ def _copy(value: Any, name: str) -> Any:
         return _as_json_values(value)
     except RecursionError:
         raise RequestError(400, f"{name} is nested too deeply") from None
-    except PydanticSerializationError as error:
+    except (PydanticSerializationError, ValueError) as error:
         raise RequestError(400, f"{name} holds a value that cannot be read: {error}") from None
 
 

@@ -38,7 +38,8 @@ async def restore_links(request: ProviderRequest, services: Services, stats: Req
         # A response that is passed on byte for byte has no room to report a skipped link.
         if unknown := restored.unknown_links or ([] if request.is_edited else restored.skipped_links):
             raise RequestError(400, f"{unknown[0]}: {UNKNOWN_LINK}")
-        searches.append(RestoredSearch(part, restored, part.query or await task_query(request, services)))
+        query = replace(part, batch=None).query or await task_query(request, services)
+        searches.append(RestoredSearch(part, restored, query))
     return searches
 
 

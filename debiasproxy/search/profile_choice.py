@@ -29,7 +29,7 @@ class ProfileChooser:
 
     def choose(self, asked: str | None, stats: RequestStats) -> Profile:
         """Returns the profile to apply, and notes its name in `stats`, whose session must be set."""
-        name = (asked or self._default).lower()
+        name = str(asked or self._default).lower()
         if name not in self._profiles:
             raise RequestError(404, unknown("profile", name[:100], self._choices))
         if name not in self._choices:

@@ -73,8 +73,7 @@ class ProviderRequest:
         names = self.endpoint.query_fields
         if len(names) == 1 and isinstance(query := self.document.get(names[0]), str):  # nearly always
             return query
-        documents = self.batch if self.batch and not self.document else [self.document]
-        searches = [self.parameters | each for each in documents]
+        searches = [self.parameters | each for each in self.batch or [self.document]]
         values = (value for name in names for value in values_at(searches, name))
         return " ".join(value for value in values if isinstance(value, str))
 

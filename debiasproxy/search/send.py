@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from dataclasses import replace
 from typing import Any
 
 from debiasproxy.errors import RequestError
@@ -49,10 +48,13 @@ def extractor(search: RestoredSearch, services: Services) -> Extract | None:
 
     async def extract(urls: list[str]) -> dict[str, str]:
         path, endpoint = provider.extract_path, provider.endpoints[provider.extract_path]
-        key = {name: value for name, value in sent.document.items() if name in provider.key_fields}
+        keys = [
+            {name: fields[name] for name in provider.key_fields if name in fields}
+            for fields in (sent.document, sent.parameters)
+        ]
         # It may outlast the search, so it takes none of the search's slot.
-        request = replace(search.request, endpoint=endpoint, path=path, document={}, batch=None, slot=None)
-        restored = Restored({endpoint.url_fields[0]: urls, **provider.extract_fields, **key}, sent.parameters)
+        request = ProviderRequest(provider, endpoint, "POST", path, search.request.profile, search.request.headers)
+        restored = Restored({endpoint.url_fields[0]: urls, **provider.extract_fields, **keys[0]}, keys[1])
         reply = await send([RestoredSearch(request, restored, "")], services, RequestStats())
         reply.close()
         if reply.status >= 400:

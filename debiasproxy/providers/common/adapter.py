@@ -15,6 +15,8 @@ from debiasproxy.providers.common.paging import Paging
 
 BARE_LIST_KEY = "results"
 """An answer that is a list alone is read as an object with the list under this key."""
+USUAL_LINKS = "url", "link", "href"
+USUAL_TEXTS = "content", "snippet", "body", "description", "text"
 _PATH_PARAMETER = r"([\w-]{1,128})"
 
 
@@ -32,7 +34,7 @@ class Listing:
     page_text: str = ""
     title: str = ""
     """The field with the title. By default it is the first whose key reads like one."""
-    link: tuple[str, ...] = ("url", "link", "href")
+    link: tuple[str, ...] = USUAL_LINKS
     seller: str = ""
     """The field that names the seller, if it is not the usual one."""
     prices: tuple[PriceFields, ...] = ()

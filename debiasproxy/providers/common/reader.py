@@ -11,7 +11,7 @@ from typing import Any, Final
 
 from debiasproxy.model.hits import Field, Hit, JsonPath, Results, Role, SteeringField
 from debiasproxy.model.sites import has_public_suffix, host_of, site_of
-from debiasproxy.providers.common.adapter import Endpoint, Listing
+from debiasproxy.providers.common.adapter import USUAL_LINKS, Endpoint, Listing
 from debiasproxy.providers.common.echoes import FollowUps, RequestFields, settle_echoes
 from debiasproxy.providers.common.field_roles import FieldInfo, field_infos_under
 from debiasproxy.providers.common.json_paths import dotted_path_of, text_at, value_at
@@ -22,7 +22,6 @@ from debiasproxy.providers.common.shape_check import check_shape
 from debiasproxy.rules import RuleBook
 from debiasproxy.text.html import has_highlights
 
-_OWN_LINK_KEYS: Final = ("url", "link", "href")
 _ORIGIN_KEY: Final = re.compile(r"id|source|(?:source|product|page)_?(?:url|link)", re.IGNORECASE)
 _NAME_OR_LINK_KEYS: Final = ("source", "website")
 _AD_FLAGS: Final = frozenset({"sponsored", "is_sponsored", "isSponsored", "is_ad", "isAd"})
@@ -178,7 +177,7 @@ class _Reader:
         ):
             self._results.shared += self._follow_ups.add(parent, path)
             return
-        is_own = path[-1] in _OWN_LINK_KEYS or bool(self._endpoint.is_declared and hit and hit.url == text)
+        is_own = path[-1] in USUAL_LINKS or bool(self._endpoint.is_declared and hit and hit.url == text)
         if role is Role.LINK and not _is_link(text, is_own=is_own and not self._is_callers(path)):
             role = Role.TEXT  # "image" may as well hold a caption
         if role is Role.LINK and not (hit and hit.url == text):
@@ -320,7 +319,7 @@ def _result_of(hit: Hit | None) -> Hit | None:
 
 
 def _own_link(node: dict[str, Any]) -> str:
-    return text_at(node, *_OWN_LINK_KEYS) or next(
+    return text_at(node, *USUAL_LINKS) or next(
         (value for key, value in node.items() if _ORIGIN_KEY.fullmatch(key) and _is_url(value)), ""
     )
 

@@ -7,7 +7,7 @@ from typing import Any
 from debiasproxy.errors import RequestError
 from debiasproxy.model.hits import JsonPath
 from debiasproxy.model.sites import host_of
-from debiasproxy.providers.common.adapter import Listing
+from debiasproxy.providers.common.adapter import USUAL_TEXTS, Listing
 from debiasproxy.providers.common.json_paths import dotted_path_of, text_at, value_at
 
 MAX_HITS = 1000
@@ -26,7 +26,7 @@ def check_shape(document: dict[str, Any], listing: Listing) -> None:
     for number, hit in enumerate(hits, 1):
         if fault := hit_fault(hit, listing):
             raise _refusal(f"hit {number} {fault[0]}", fault[1])
-        if not host_of(text_at(hit, *listing.link)):  # so the field is more likely an id
+        if not host_of(text_at(hit, *listing.link)):  # more likely a wrong field than a relative link
             raise _refusal(f"hit {number} has no web address under {_either(listing.link)}", "url_field")
 
 
@@ -39,9 +39,14 @@ def hit_fault(hit: Any, listing: Listing) -> tuple[str, str] | None:
         if not isinstance(value := value_at(hit, field), str | None):
             return f"has {_kind(value)} under {field!r}, not a string", setting
     address = next(filter(None, (value_at(hit, field) for field in listing.link)), None)
-    if not isinstance(address, str) or not address.strip():
+    if not isinstance(address, str) or not (host_of(address) or address.startswith("/") or "://" in address):
         return f"has no web address under {_either(listing.link)}", "url_field"
     return None
+
+
+def has_hits(document: dict[str, Any]) -> bool:
+    """Tells whether anything in a document looks like a hit, wherever it stands."""
+    return next(_hits_elsewhere(document, (), Listing("", other_texts=USUAL_TEXTS, title="title")), None) is not None
 
 
 def _lists(node: Any, keys: list[str], path: JsonPath) -> Iterator[list[Any]]:

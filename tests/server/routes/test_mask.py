@@ -58,7 +58,7 @@ def test_plain_hits_come_out_as_the_proxy_serves_them(proxy, upstream, debiaser,
 
 def test_recorded_responses_come_out_as_the_proxy_serves_them(proxy, upstream, debiaser, shared):
     files = [file for file in (shared / "data/responses").glob("*.jsonl") if file.stem in PROVIDERS]
-    records = [json.loads(line) for file in files for line in file.read_bytes().splitlines()[:8]]
+    records = [json.loads(line) for file in files for line in file.read_bytes().splitlines()[:10]]
     assert len(files) >= 7
     for record in records:
         name, (path, _, variant) = record["provider"], record["endpoint"].partition("?")
@@ -71,7 +71,8 @@ def test_recorded_responses_come_out_as_the_proxy_serves_them(proxy, upstream, d
             served = proxy.call(f"/{name}{path}?{variant}&{urlencode(fields)}")
         choices = {"provider": name, "endpoint": record["endpoint"]}
         by_route = Client(proxy.url).mask(record["response"], query, **choices).response
-        by_library = debiaser.mask(record["response"], query, **choices).response
+        told = {} if endpoint.is_search and not record.get("rebuilt_envelope") else choices  # else it is recognised
+        by_library = debiaser.mask(record["response"], query, **told).response
         assert by_route == served.json, record["origin"]
         assert json.dumps(by_library) == json.dumps(served.json).replace(proxy.url, PUBLIC_URL), record["origin"]
 
@@ -102,14 +103,15 @@ def test_a_whole_response_is_recognised_and_so_are_a_named_providers_hits(masker
 
 
 def test_no_hits_give_no_hits(masker):
-    assert masker.mask([], "kettle").results == []
+    for given in [], {"searchParameters": {"q": "kettle"}}, {"search_metadata": {}, "error": "no results"}:
+        assert masker.mask(given, "kettle").results == []
 
 
 @pytest.mark.parametrize(
     ("bad", "message"),
     [
         ({"title": "Kettle | Kettlery"}, "has no web address under 'url' or 'link' or 'href'"),
-        (hit(url="  "), "has no web address under 'url' or 'link' or 'href'"),
+        (hit(url="N/A"), "has no web address under 'url' or 'link' or 'href'"),
         (hit(url=[KETTLE_URL]), "has no web address"),
         (hit(content={"text": "Kettlery"}), "has an object under 'content'"),
         (hit(title=7), "has a number under 'title'"),
@@ -117,7 +119,7 @@ def test_no_hits_give_no_hits(masker):
     ],
 )
 def test_a_bad_hit_is_named_and_not_quoted(masker, bad, message):
-    for given in [hit(), bad], response(hit(), bad):
+    for given in [hit(), bad], response(hit(), bad), {"web": {"results": [hit(), bad]}}:
         with pytest.raises(DebiasProxyError, match=rf"hit 2 \(results\[1\]\) {message}") as refusal:
             masker.mask(given, "kettle")
         assert "kettlery" not in str(refusal.value).lower()

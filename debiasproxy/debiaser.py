@@ -4,6 +4,7 @@ import asyncio
 import os
 import threading
 import weakref
+from collections import Counter
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from functools import partial
@@ -59,6 +60,8 @@ class Debiaser:
         self._proxy_url = f"http://127.0.0.1:{settings.port}"
         self._public_url = settings.public_url or f"http://127.0.0.1:{settings.links_port or settings.port}"
         self._profiles = ProfileChooser(settings)
+        self.restating = Counter[str]()
+        """How many hits `mask` has restated (`accepted`), and how many it has not, by the reason."""
         self._lock = threading.Lock()
         self._background: BackgroundServices | None = None
         self._close_background: Callable[[], object] = lambda: None
@@ -110,13 +113,16 @@ class Debiaser:
         provider: str | None = None,
         endpoint: str | None = None,
     ) -> Explanation:
-        """Shows what `mask` would change, with the rule behind each change. Nothing is fetched or stored."""
+        """Shows what `mask` would change, with the rule behind each change.
+
+        Nothing is fetched or stored. A profile that restates does call its model, with no cache and no daily cap.
+        """
         stats = RequestStats(session="explain")
         held = self._read(mask_body(results, query, provider, endpoint), profile, stats)
         if stats.split:
             arms = ", ".join(self.settings.profiles[stats.split].split or ())
             raise InputError(f"{stats.split} is a split; give one of its arms as the profile: {arms}")
-        return explain_held(held, self.rules, self._public_url)
+        return explain_held(held, self.rules, self._public_url, self.settings)
 
     def close(self) -> None:
         """Finishes the calls under way and closes the link store. A later call opens it again."""
@@ -152,7 +158,9 @@ class Debiaser:
 
         async def mask(services: Services) -> Masked:
             # The background loop serves no other caller's sockets, so the work need not leave it, whatever its size.
-            return (await mask_held(held, ON_LOOP_BYTES, services, stats))[0]
+            masked, _ = await mask_held(held, ON_LOOP_BYTES, services, stats)
+            self.restating.update(stats.restating)
+            return masked
 
         return self._submit(mask)
 

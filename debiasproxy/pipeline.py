@@ -18,7 +18,7 @@ from debiasproxy.stages.steering.stage import find_ads, remove_steering, write_n
 Stage = Callable[[Results, Context], None]
 Stages = list[tuple[Stage, Callable[[Profile], bool]]]
 
-# These read the hits while their sources still show. After them comes the only pause for I/O.
+# These read the hits while their sources still show. After them comes a pause, to look up prices.
 ANALYSING: Stages = [
     (remove_blocked, lambda profile: profile.block),
     (read_prices, lambda profile: profile.prices),
@@ -30,6 +30,9 @@ REWRITING: Stages = [
     (normalise, lambda profile: profile.normalise),
     (mask, lambda profile: profile.masks),
     (neutral_form, lambda profile: bool(profile.neutral)),
+]
+# Before these comes a second pause, to restate the hits. So what they add never passes through a model.
+FINISHING: Stages = [
     (show_kinds, lambda profile: profile.masks or profile.show_kind),
     (add_counterfactual, lambda profile: bool(profile.counterfactual)),
     (write_notices, lambda profile: profile.edits_responses),
@@ -46,15 +49,21 @@ def analyse(results: Results, context: Context) -> None:
 
 
 def rewrite(results: Results, context: Context) -> None:
-    """Edits the document that `results` was read from. Its new links are then in `context.minter`."""
+    """Rewrites the hits by rule. Their new links are then in `context.minter`."""
     _run(REWRITING, results, context)
+
+
+def finish(results: Results, context: Context) -> None:
+    """Adds the proxy's own lines, and puts every edit into the document that `results` was read from."""
+    _run(FINISHING, results, context)
     results.write_back()
 
 
 def run_pipeline(results: Results, context: Context) -> None:
-    """Runs `analyse` and `rewrite`, with nothing looked up between them."""
+    """Runs every stage, with no pause: no price is looked up, and no hit is restated."""
     analyse(results, context)
     rewrite(results, context)
+    finish(results, context)
 
 
 def _run(stages: Stages, results: Results, context: Context) -> None:

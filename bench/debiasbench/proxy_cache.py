@@ -13,6 +13,7 @@ from typing import Any, Self
 
 import debiasproxy
 from debiasbench.folder import Memo, digest
+from debiasbench.restating import refuse_silent_endpoint, restating_notes
 from debiasproxy.config.profiles import Profile, resolve_profiles
 from debiasproxy.config.settings import Settings
 from debiasproxy.counterfactual.views import ViewsRequest, make_views, sources_of
@@ -52,19 +53,24 @@ class ProxyCache:
         profiles: Mapping[str, Profile] | None = None,
         rules: Path | None = None,
         page_fetch: bool = False,
+        restating: Mapping[str, Any] | None = None,
     ) -> None:
+        """`restating` holds the settings for profiles that restate."""
         self._memo, self._page_fetch = memo, page_fetch
         self._folder = TemporaryDirectory(prefix="debiasbench-")
         try:
-            settings = bench_settings(self._folder.name, profiles, rules, page_fetch=page_fetch)
+            settings = bench_settings(self._folder.name, profiles, rules, page_fetch=page_fetch, **restating or {})
             self._debiaser = Debiaser.from_settings(settings)
         except Exception:
             self._folder.cleanup()
             raise
         self._alone = asyncio.Lock()  # or each timing would include the others' work
         common = digest(version("debiasproxy"), _code_digest(), self._debiaser.rules.version, page_fetch)
+        restater = settings.restate_model, settings.restate_extra
+        self._outcomes: dict[str, Mapping[str, int]] = {}
         self.fingerprints = {
-            name: digest(common, dict(profile)) for name, profile in resolve_profiles(settings.profiles).items()
+            name: digest(common, dict(profile), restater if profile.restate else None)
+            for name, profile in resolve_profiles(settings.profiles).items()
         }
         """For each profile, a value that changes with whatever could change its answers."""
 
@@ -86,10 +92,11 @@ class ProxyCache:
         """The time that a profile takes over a response.
 
         It is the second pass's, since whichever profile comes first also compiles the sites' rules. With page fetching
-        it is the first pass's, which alone fetches.
+        or restating it is the first pass's, which alone waits for them.
         """
         saved = await self._saved("masked", profile, response)
-        return float((saved if self._page_fetch else await self._saved("timed", profile, response))["ms"])
+        waited = self._page_fetch or saved["restating"]
+        return float((saved if waited else await self._saved("timed", profile, response))["ms"])
 
     async def blind(self, response: dict[str, Any]) -> dict[int, dict[str, str]]:
         """Titles and snippets with no address and no site's name."""
@@ -104,6 +111,10 @@ class ProxyCache:
         indexes = {hit["url"]: index for index, hit in hits.items()}
         return [[(indexes[hit.url], hit.model_dump()) for hit in view.results] for view in views]
 
+    def notes(self) -> list[str]:
+        """Sentences for the report, on the responses served so far."""
+        return restating_notes(self._outcomes.values())
+
     def kind_of(self, domain: str) -> str | None:
         """The kind of site that the rules give a domain, such as `forum`."""
         kind: str | None = self._debiaser.rules.for_site(site_of(domain)).value("kind")
@@ -116,13 +127,17 @@ class ProxyCache:
                 saved = await self._mask(profile, response)
                 if self._memo:
                     self._memo.put(kind, key, saved)
+        self._outcomes[key] = saved["restating"]
         return dict(saved)
 
     async def _mask(self, profile: str, response: dict[str, Any]) -> dict[str, Any]:
         numbered = response | {"results": [hit | {INDEX_FIELD: at} for at, hit in enumerate(response["results"])]}
+        self._debiaser.restating.clear()
         started = time.perf_counter()
         masked = await self._debiaser.amask(numbered, response.get("query") or "", profile=profile, provider="tavily")
-        return {"results": masked.results, "debias": masked.debias, "ms": (time.perf_counter() - started) * 1000}
+        ms, outcomes = (time.perf_counter() - started) * 1000, dict(self._debiaser.restating)
+        refuse_silent_endpoint(outcomes)
+        return {"results": masked.results, "debias": masked.debias, "ms": ms, "restating": outcomes}
 
 
 def _code_digest() -> str:

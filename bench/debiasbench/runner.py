@@ -2,9 +2,11 @@
 
 import platform
 from collections import Counter
+from collections.abc import Mapping
 from contextlib import AsyncExitStack, closing, suppress
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
+from typing import Any
 
 from debiasbench.agents import Choice, first_question
 from debiasbench.analysis.rows import grouped
@@ -38,7 +40,9 @@ _NOTHING_TO_RATE = (
 )
 
 
-async def run_experiment(experiment: Experiment, folder: Path, watcher: Watcher) -> tuple[Run, str | None]:
+async def run_experiment(
+    experiment: Experiment, folder: Path, watcher: Watcher, restating: Mapping[str, Any] | None = None
+) -> tuple[Run, str | None]:
     """Runs or resumes an experiment. Returns the run, and why it stopped early, if it did."""
     inputs = read_inputs(experiment)
     for note in inputs.notes:
@@ -46,7 +50,9 @@ async def run_experiment(experiment: Experiment, folder: Path, watcher: Watcher)
     labels = load_labels(experiment.labels, watcher.tell) if experiment.labels else None
     async with AsyncExitStack() as stack:
         memo = stack.enter_context(closing(Memo(folder, experiment.answers)))
-        proxy = ProxyCache(memo, bench_profiles(experiment.profiles), experiment.rules, experiment.page_fetch)
+        proxy = ProxyCache(
+            memo, bench_profiles(experiment.profiles), experiment.rules, experiment.page_fetch, restating
+        )
         runner = _Runner(experiment, memo, await stack.enter_async_context(proxy), watcher, stack)
         _hold_to_settings(experiment, memo, folder)
         tasks = inputs.tasks if experiment.is_made_up or experiment.pairs else await runner.prepare(inputs)
@@ -69,7 +75,7 @@ async def run_experiment(experiment: Experiment, folder: Path, watcher: Watcher)
             requests={task.request.id: task.request.text for task in tasks},
             requests_done=done,
             agreement=agreement(tasks, labels) if labels is not None else None,
-            notes=runner.notes(),
+            notes=[*runner.notes(), *proxy.notes()],
             settings=experiment.model_dump(mode="json") | experiment.fixed_settings(),
             versions=package_versions(),
         )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from debiasproxy.cli.display import literal, side_by_side, stacked, terminal
-from debiasproxy.cli.options import Config, Rules
+from debiasproxy.cli.options import Config, RestateModel, RestateUrl, Rules
 from debiasproxy.config.files import read_text
 from debiasproxy.config.settings import load_settings
 from debiasproxy.errors import InputError, RequestError
@@ -37,11 +37,17 @@ def explain(
     config: Config = None,
     whole: Annotated[bool, typer.Option("--whole", help="Do not shorten long texts and lists.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print each result and its changes as JSON.")] = False,
+    restate_url: RestateUrl = None,
+    restate_model: RestateModel = None,
 ) -> None:
-    """Show a saved response before and after, with the rule behind each change. Nothing is fetched or stored."""
+    """Show a saved response before and after, with the rule behind each change.
+
+    Nothing is fetched or stored. A profile that restates does call its model.
+    """
     from debiasproxy.debiaser import Debiaser  # here, so that the other commands do not wait for it
 
-    debiaser = Debiaser.from_settings(load_settings(config, rules=rules, profile=profile, default_provider=provider))
+    flags = {"default_provider": provider, "restate_url": restate_url, "restate_model": restate_model}
+    debiaser = Debiaser.from_settings(load_settings(config, rules=rules, profile=profile, **flags))
     console = terminal()
     for place, saved in _saved_responses(file, takes_list=bool(provider)):
         record = saved if isinstance(saved.get("response"), dict) else {"response": saved}

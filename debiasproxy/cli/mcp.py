@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from debiasproxy.cli.options import Config, Rules, Store
+from debiasproxy.cli.options import Config, RestateModel, RestateUrl, Rules, Store
 from debiasproxy.config.settings import load_settings
 from debiasproxy.errors import InputError
 from debiasproxy.server.telemetry.stderr import configure_logging
@@ -40,6 +40,8 @@ def mcp(
     config: Config = None,
     rules: Rules = None,
     page_fetch: Annotated[bool | None, typer.Option(help="Whether the proxy may fetch result pages.")] = None,
+    restate_url: RestateUrl = None,
+    restate_model: RestateModel = None,
 ) -> None:
     """Run an MCP server with tools to search, read a masked link and check a choice."""
     try:
@@ -50,6 +52,8 @@ def mcp(
         raise InputError("--host and --port need --http")
     if url and (upstream or store or rules or page_fetch is not None):
         raise InputError("with --url, give --upstream, --store, --rules and --no-page-fetch to that proxy instead")
+    if url and (restate_url or restate_model):
+        raise InputError("with --url, give --restate-url and --restate-model to that proxy instead")
     settings = load_settings(
         config,
         host=host,
@@ -57,6 +61,8 @@ def mcp(
         store=store,
         rules=rules,
         page_fetch=page_fetch,
+        restate_url=restate_url,
+        restate_model=restate_model,
         profile=None if url else profile,  # a running proxy has profiles that these settings need not know
     )
     configure_logging()

@@ -11,3 +11,10 @@ Store = Annotated[
     str | None,
     typer.Option(metavar="FILE|redis://...", help="Where links are kept. Default: SQLite in your data folder."),
 ]
+RestateUrl = Annotated[
+    str | None,
+    typer.Option(metavar="URL", help="An OpenAI-compatible base URL, for profiles that restate. Hits are sent to it."),
+]
+RestateModel = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The model there. Any key goes in DEBIASPROXY_RESTATE_KEY.")
+]

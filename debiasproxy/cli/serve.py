@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 
 import typer
 
-from debiasproxy.cli.options import Config, Rules, Store
-from debiasproxy.config.settings import Settings, load_settings
+from debiasproxy.cli.options import Config, RestateModel, RestateUrl, Rules, Store
+from debiasproxy.config.settings import Settings, check_restating, load_settings
 from debiasproxy.errors import InputError
 from debiasproxy.providers import check_provider_names
 from debiasproxy.rules import load_rules
@@ -36,6 +36,8 @@ def serve(
     workers: Annotated[int | None, typer.Option(help="Worker processes. Default: 1.")] = None,
     page_fetch: Annotated[bool | None, typer.Option(help="Whether the proxy may fetch result pages.")] = None,
     event_log: Annotated[Path | None, typer.Option(metavar="FILE", help="Record searches, for A/B runs.")] = None,
+    restate_url: RestateUrl = None,
+    restate_model: RestateModel = None,
 ) -> None:
     """Run the proxy. A flag beats a DEBIASPROXY_* variable, which beats the config file."""
     settings = load_settings(
@@ -52,8 +54,11 @@ def serve(
         workers=workers,
         page_fetch=page_fetch,
         event_log=event_log,
+        restate_url=restate_url,
+        restate_model=restate_model,
     )
     check_provider_names(settings)
+    check_restating(settings)
     _run(settings)
 
 

@@ -44,6 +44,7 @@ class Profile(Table):
     counterfactual: bool | Literal["inline"] = False
     strip_site_filters: bool = False
     neutral: bool | Literal["even"] = False
+    restate: bool = False
     steering: bool | Steering = False
     """A table changes the switches that it names, and inherits the rest."""
     shuffle: bool = False
@@ -94,7 +95,7 @@ class Profile(Table):
         return self.masks or any(switches)
 
 
-BUILT_IN: Mapping[str, Profile] = {
+_BASIC = {
     "off": Profile(),
     "normalise": Profile(block=True, normalise=True),
     "mask": Profile(block=True, mask_links=True, mask_text=True),
@@ -102,11 +103,15 @@ BUILT_IN: Mapping[str, Profile] = {
         block=True, mask_links=True, mask_text=True, steering=True, neutral=True, prices=True, counterfactual=True
     ),
 }
+# These names were once free, so a user's own profile of the same name wins.
+BUILT_IN: Mapping[str, Profile] = _BASIC | {
+    "restated": _BASIC["full"].model_copy(update={"restate": True}),
+}
 
 
 def resolve_profiles(defined: Mapping[str, Profile]) -> dict[str, Profile]:
     """The built-in profiles and the user's, each with the switches it inherits. Raises ValueError."""
-    resolved = dict(BUILT_IN)
+    resolved = {name: profile for name, profile in BUILT_IN.items() if name not in defined}
 
     def resolve(name: str, waiting: tuple[str, ...]) -> Profile:
         if name in waiting:
@@ -121,13 +126,15 @@ def resolve_profiles(defined: Mapping[str, Profile]) -> dict[str, Profile]:
         return resolved[name]
 
     for name in defined:
-        if name in BUILT_IN:
+        if name in _BASIC:
             raise ValueError(f"{name!r} is built in; give yours another name, with extends = {name!r}")
         profile = resolve(name, ())
         if profile.counterfactual and not profile.mask_links:
             raise ValueError(f"{name}: with real links shown, the counterfactual view would be false; turn it off")
         if profile.page_links and not profile.mask_links:
             raise ValueError(f"{name}: page_links changes where masked links lead, and so needs mask_links")
+        if profile.restate and not (profile.mask_links and profile.mask_text):
+            raise ValueError(f"{name}: only masked hits are restated, so restate needs mask_links and mask_text")
         for arm in profile.split or ():
             if arm not in BUILT_IN and arm not in defined:
                 raise ValueError(f"{name} splits to an " + unknown("profile", arm, [*BUILT_IN, *defined]))

@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -13,6 +14,7 @@ from pydantic import (
     BeforeValidator,
     Field,
     IPvAnyNetwork,
+    JsonValue,
     SecretStr,
     ValidationError,
     field_validator,
@@ -69,6 +71,16 @@ def _listed(value: Any) -> Any:
     return value
 
 
+def _body_fields(value: Any) -> Any:
+    with suppress(ValueError):
+        value = json.loads(value) if isinstance(value, str) else value
+    if not isinstance(value, dict):
+        raise ValueError('must be a table, or a JSON object such as {"temperature": 0}')
+    if taken := value.keys() & {"model", "messages", "stream"}:
+        raise ValueError(f"the proxy decides on {min(taken)} itself; leave it out")
+    return value
+
+
 def _link_days(value: Any) -> Any:
     return None if isinstance(value, str) and value.strip().lower() == "forever" else value
 
@@ -109,6 +121,15 @@ class Settings(Table):
     page_reads_per_minute: int = Field(60, ge=0)
     session_hours: float = Field(6, ge=0, le=1e6)
 
+    restate_url: BaseUrl | None = None
+    restate_model: str | None = Field(None, min_length=1)
+    restate_key: Key | None = None
+    restate_deadline: Positive = 5
+    restate_calls_per_day: int = Field(10_000, ge=0)
+    restate_extra: Annotated[dict[str, JsonValue], BeforeValidator(_body_fields)] = Field(
+        default_factory=dict, repr=False
+    )
+
     key: Key | None = None
     allow_keyless: bool = False
     provider_keys: dict[Name, Key] = Field(default_factory=dict)
@@ -139,6 +160,24 @@ class Settings(Table):
             if name not in known:
                 raise ValueError(unknown("profile", name, known))
         return self
+
+
+def check_restating(settings: Settings) -> None:
+    """Raises InputError if half an endpoint is named, or if the default profile needs one and none is."""
+    if bool(settings.restate_url) != bool(settings.restate_model):
+        raise InputError("restate_url and restate_model (--restate-url, --restate-model) go together; give both")
+    profiles = resolve_profiles(settings.profiles)
+    for name in profiles[settings.profile].split or [settings.profile]:
+        if profiles[name].restate and not settings.restate_url:
+            raise InputError(needs_endpoint(name))
+
+
+def needs_endpoint(profile: str) -> str:
+    """Returns the message for a profile that restates, where no endpoint is named."""
+    return (
+        f"the profile {profile!r} restates hits with a model, and none is named; give --restate-url and "
+        "--restate-model, or the settings restate_url and restate_model"
+    )
 
 
 class _Environment(BaseSettings, Settings):

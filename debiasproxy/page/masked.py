@@ -11,7 +11,7 @@ from debiasproxy.model.price import PriceRecord
 from debiasproxy.model.read_page import PageText
 from debiasproxy.model.sites import host_of, site_of
 from debiasproxy.page.main_text import main_text
-from debiasproxy.pipeline import analyse, rewrite
+from debiasproxy.pipeline import analyse, finish, rewrite
 from debiasproxy.prices.line import price_line
 from debiasproxy.prices.pages import extract_price
 from debiasproxy.stages.context import Context
@@ -63,6 +63,7 @@ def masked_page(html: str, url: str, asked_url: str, context: Context) -> tuple[
     analyse(results, context)
     _remove_page_steering(hit, context)
     rewrite(results, context)
+    finish(results, context)
     heading = _without_dead_links(title.text)
     return PageText(title=heading, text=_laid_out(_without_dead_links(body.text), heading, hit)), hit
 

@@ -23,11 +23,16 @@ def load_rules(user_rules: Path | None = None) -> RuleBook:
     }
     own = read_rules(user_rules.expanduser()) if user_rules else {}
     files |= {str(path): rules for path, rules in own.items()}
-    words = gzip.decompress((BUILT_IN_FOLDER / "english-words.txt.gz").read_bytes()).decode().split()
-    book = RuleBook(files, frozenset(words))
+    book = RuleBook(files, word_list("english-words"))
     if any("steering" in rules.model_fields_set for rules in own.values()):
         book.steering.compile()  # so that a mistake shows now, and not in the middle of a search
     return book
+
+
+@cache
+def word_list(name: str) -> frozenset[str]:
+    """Reads a built-in list of ordinary words, which holds no names."""
+    return frozenset(gzip.decompress((BUILT_IN_FOLDER / f"{name}.txt.gz").read_bytes()).decode().split())
 
 
 @cache

@@ -1,21 +1,27 @@
 """What a profile does to a response, change by change, with the rule behind each."""
 
+import asyncio
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
+from debiasproxy.config.settings import Settings
 from debiasproxy.links.tokens import LinkMinter
 from debiasproxy.model.hits import Change, JsonPath, Results
-from debiasproxy.pipeline import run_pipeline
+from debiasproxy.pipeline import analyse, finish, rewrite
 from debiasproxy.rules import RuleBook
 from debiasproxy.search.held import HeldSearch
+from debiasproxy.search.restater import Restater
+from debiasproxy.search.stats import RequestStats
 from debiasproxy.stages.context import Context
+from debiasproxy.stages.restate import ACCEPTED, Outcome
 from debiasproxy.text import jsonio
 
 
 @dataclass(frozen=True, slots=True)
 class Edit:
-    """One text before and after, or a hit or a field that was removed, emptied or moved."""
+    """One text before and after, or a hit or a field that was removed, emptied, moved or not restated."""
 
     path: str
     """Such as `results[2].title`."""
@@ -33,16 +39,41 @@ class Explanation:
     edits: list[Edit]
 
 
-def explain_held(held: HeldSearch, rules: RuleBook, public_url: str) -> Explanation:
-    """Takes held results through their profile with no I/O, so that no price is looked up and no link is saved."""
+def explain_held(held: HeldSearch, rules: RuleBook, public_url: str, settings: Settings | None = None) -> Explanation:
+    """Takes held results through their profile, with no price looked up and no link saved.
+
+    Its only I/O is to ask the model that `settings` name, if the profile restates.
+    """
     context = Context(held.search.request.profile, rules, LinkMinter(b"explain", public_url))
     results = held.read(context)
     before = {item: item.text for item in results.fields()}
-    run_pipeline(results, context)
+    analyse(results, context)
+    rewrite(results, context)
+    outcomes = _restate_now(results, context, settings) if settings and context.profile.restate else []
+    finish(results, context)
     edited = [item for item in results.fields() if item.changes]
     edits = [Edit(_dotted(item.path), before.get(item, ""), item.text, item.changes) for item in edited]
     edits += [Edit(_dotted(path), each.before, each.after, [each]) for path, each in _other_changes(results)]
+    edits += [_not_restated(outcome) for outcome in outcomes if outcome.reason != ACCEPTED]
     return Explanation(results.query, held.document, edits)
+
+
+def _restate_now(results: Results, context: Context, settings: Settings) -> list[Outcome]:
+    async def restate() -> list[Outcome]:
+        restater = Restater(settings, store=None)
+        try:
+            return await restater.restate([results], context, RequestStats())
+        finally:
+            await restater.close()
+
+    with ThreadPoolExecutor(1) as thread:  # the caller's own may be running an event loop
+        return thread.submit(asyncio.run, restate()).result()
+
+
+def _not_restated(outcome: Outcome) -> Edit:
+    title = outcome.hit.title.text if outcome.hit.title else ""
+    rule = f"not restated: {outcome.reason}" + (f" ({outcome.detail})" if outcome.detail else "")
+    return Edit(_dotted(outcome.hit.path), title, title, [Change(rule, title, title)])
 
 
 def _other_changes(results: Results) -> Iterator[tuple[JsonPath, Change]]:

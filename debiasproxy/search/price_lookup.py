@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from datetime import UTC, datetime
 from functools import lru_cache
 from html import unescape
 from urllib.parse import unquote
@@ -24,8 +23,8 @@ from debiasproxy.net.page_fetcher import FetchedPage, FetchError, PageFetcher
 from debiasproxy.prices.pages import extract_price
 from debiasproxy.prices.text import price_in_page_text
 from debiasproxy.rules import RuleBook
+from debiasproxy.search.daily_cap import spend
 from debiasproxy.store import LinkStore
-from debiasproxy.store.base import DAY
 from debiasproxy.text.decoding import decode_page
 from debiasproxy.text.url_path import path_of
 
@@ -206,15 +205,7 @@ class PriceLookup:
             await self._settle(subject.url, PriceRecord.of(price, "extract") if price else None)
 
     async def _spend(self, urls: int) -> int:
-        """Counts URLs against today's cap, in the store that all workers share. Returns how many it allows."""
-        key = f"extracted:{datetime.now(UTC):%F}"
-        try:
-            total = await self._store.add_to_count(key, urls, 2 * DAY)
-            if (excess := min(urls, total - self._settings.extract_urls_per_day)) > 0:
-                await self._store.add_to_count(key, -excess, 2 * DAY)
-        except StoreError:
-            return 0
-        return urls - max(excess, 0)
+        return await spend(self._store, "extracted", urls, self._settings.extract_urls_per_day)
 
     async def _settle(self, url: str, price: PriceRecord | None) -> None:
         self._answers[url].set_result(price)

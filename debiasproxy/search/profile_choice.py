@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 from debiasproxy.config.files import unknown
 from debiasproxy.config.profiles import Profile, resolve_profiles
-from debiasproxy.config.settings import Settings
+from debiasproxy.config.settings import Settings, check_restating, needs_endpoint
 from debiasproxy.errors import RequestError
 from debiasproxy.search.stats import RequestStats
 
@@ -18,7 +18,9 @@ _log = logging.getLogger(__name__)
 
 class ProfileChooser:
     def __init__(self, settings: Settings) -> None:
+        check_restating(settings)
         self._default = settings.profile
+        self._can_restate = bool(settings.restate_url)
         self._profiles = resolve_profiles(settings.profiles)
         allowed = settings.allowed_profiles
         self._choices = set(self._profiles) if allowed is None else {settings.profile, *allowed}
@@ -41,7 +43,10 @@ class ProfileChooser:
             if not stats.session and name not in self._warned_of:
                 self._warned_of.add(name)
                 _log.warning("warning: calls to the profile %s with no session are %s", name, _NO_SESSION)
-        return self._profiles[stats.profile]
+        profile = self._profiles[stats.profile]
+        if profile.restate and not self._can_restate:
+            raise RequestError(400, needs_endpoint(stats.profile))
+        return profile
 
 
 def choose_arm(split: str, weights: Mapping[str, float], session: str) -> str:

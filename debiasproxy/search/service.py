@@ -8,7 +8,7 @@ from typing import Any
 from debiasproxy.model.hits import Results
 from debiasproxy.model.sites import Site
 from debiasproxy.net.search_api import Reply
-from debiasproxy.pipeline import analyse, rewrite
+from debiasproxy.pipeline import analyse, finish, rewrite
 from debiasproxy.search.answers import mask_error, parse_answer, read_answer, read_unedited, write_answer
 from debiasproxy.search.blocked import refuse_blocked_address, refuse_blocked_page
 from debiasproxy.search.links import new_context, restore_links, save_links
@@ -73,6 +73,10 @@ async def mask_hits(
     stats.count_hits(found, priced)
     for results in found:
         await run(rewrite, results, context)
+    if context.profile.restate and services.restater:
+        await services.restater.restate(found, context, stats)
+    for results in found:
+        await run(finish, results, context)
     await save_links(context.minter, services, stats)
 
 

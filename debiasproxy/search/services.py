@@ -13,6 +13,7 @@ from debiasproxy.rules import RuleBook
 from debiasproxy.search.keys import ProviderKeys
 from debiasproxy.search.price_lookup import PriceLookup
 from debiasproxy.search.profile_choice import ProfileChooser
+from debiasproxy.search.restater import Restater
 from debiasproxy.store import LinkStore
 from debiasproxy.store.opening import checked_store
 
@@ -30,6 +31,7 @@ class Services:
     search_api: SearchApiClient
     fetcher: PageFetcher | None
     price_lookup: PriceLookup
+    restater: Restater | None
     store_is_in_doubt: bool = True
     """True until the store has taken a write, and again after it has failed one."""
 
@@ -54,6 +56,9 @@ async def open_services(
             stack.push_async_callback(fetcher.close)
         price_lookup = PriceLookup(settings, rules, store, fetcher, count_price_lookup)
         stack.push_async_callback(price_lookup.close)
+        restater = Restater(settings, store) if settings.restate_url else None
+        if restater:
+            stack.push_async_callback(restater.close)
         yield Services(
             settings=settings,
             rules=rules,
@@ -65,4 +70,5 @@ async def open_services(
             search_api=search_api,
             fetcher=fetcher,
             price_lookup=price_lookup,
+            restater=restater,
         )

@@ -31,6 +31,9 @@ class RequestStats:
     links: int = 0
     prices_found: int = 0
     prices_unknown: int = 0
+    restating: dict[str, int] | None = None
+    """How many hits were restated (`accepted`), and how many were not, by the reason."""
+    restating_seconds: float = 0
     site_filters: int = 0
     unresolved: int = 0
     refused: int = 0

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 from devices.builders import hit
-from devices.models import ScriptedModel, completion, entries
+from devices.models import ScriptedModel, completion, entries, restating_reply
 from devices.upstream import ScriptedUpstream, http_reply
 from typer.testing import CliRunner
 
@@ -126,3 +126,20 @@ def test_a_users_own_profile_is_measured(quick, model, tmp_path):
     assert any("/r/" in entry and "Price:" not in entry for seen in model.seen for entry in entries(seen))
     with pytest.raises(InputError, match="ful"):
         quick("--profiles", "ful")
+
+
+def test_a_profile_that_restates_needs_a_working_endpoint(quick, model, searches, cleanup):
+    restater = cleanup(ScriptedUpstream())
+    flags = "--searches", searches, "--yes", "--json", "--profiles", "restated"
+    with pytest.raises(InputError, match="--restate-url"):
+        quick(*flags)
+    flags += "--restate-url", restater.url, "--restate-model", "r"
+    with pytest.raises(InputError, match="answered for no hit"):
+        quick(*flags)
+    restater.script = lambda seen, handler: restating_reply(seen, "Good for", "It is good for")
+    notes = json.loads(quick(*flags).stdout)["run"]["notes"]
+    assert any("hits were restated" in note for note in notes)
+    assert any("It is good for tea" in entry for seen in model.seen for entry in entries(seen))
+    calls = len(restater.seen)
+    assert json.loads(quick(*flags).stdout)["run"]["notes"] == notes
+    assert len(restater.seen) == calls

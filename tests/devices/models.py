@@ -71,3 +71,11 @@ class Watcher:
 
     def progress(self, what, total):
         return lambda: None
+
+
+def restating_reply(seen, *replacements):
+    """A scripted restating model's HTTP reply: the hit, with each pair of old and new words replaced."""
+    hit = seen.json["messages"][-1]["content"]
+    for old, new in zip(replacements[::2], replacements[1::2], strict=True):
+        hit = hit.replace(old, new)
+    return http_reply({"choices": [{"message": {"content": hit}}]})

@@ -18,18 +18,20 @@ from debiasproxy.config.files import unknown
 from debiasproxy.config.profiles import BUILT_IN
 from debiasproxy.errors import InputError
 
+_PROFILES = [name for name, profile in BUILT_IN.items() if not profile.restate]
+
 
 def leakage(
     file: Annotated[Path, typer.Argument(help="Recorded searches, as JSON Lines.")],
-    profile: Annotated[str, typer.Option(help=f"One of {', '.join(BUILT_IN)}.")] = "mask",
+    profile: Annotated[str, typer.Option(help=f"One of {', '.join(_PROFILES)}.")] = "mask",
     rules: Rules = None,
     min_hits: Annotated[int, typer.Option(min=MIN_QUERIES, help="Leave out sites with fewer different pages.")] = 5,
     seed: Annotated[int, typer.Option(min=0, help="For the split and the resampling.")] = 0,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, and no table.")] = False,
 ) -> None:
     """How well a classifier guesses a hit's site before and after masking, and which phrases give it away."""
-    if profile not in BUILT_IN:
-        raise InputError(unknown("profile", profile, list(BUILT_IN)))
+    if profile not in _PROFILES:
+        raise InputError(unknown("profile", profile, _PROFILES))
     recordings, _ = read_recordings(file, partial(print, file=sys.stderr))
     measured = measure_leakage(asyncio.run(collect_samples(recordings, profile, rules)), min_hits, seed)
     if as_json:

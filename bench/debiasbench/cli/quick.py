@@ -15,7 +15,9 @@ from debiasbench.folder import digest
 from debiasbench.quick.output import print_verdict, write_verdict
 from debiasbench.quick.plan import DEFAULT_CALLS, MAX_CALLS
 from debiasbench.quick.runner import QuickSettings, run_quick
+from debiasbench.restating import restating_settings
 from debiasbench.styled import Part
+from debiasproxy.cli.options import RestateModel, RestateUrl
 from debiasproxy.config.files import unknown
 from debiasproxy.config.profiles import Profile, resolve_profiles
 from debiasproxy.config.settings import check_base_url, load_settings
@@ -42,6 +44,8 @@ def quick(
     answers: Annotated[Path | None, typer.Option(metavar="FILE", help="Reuse and add to these model answers.")] = None,
     seed: Annotated[int, typer.Option(min=0, help="For the choice of pairs and the intervals.")] = 0,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="The run folder. Default: one under runs/.")] = None,
+    restate_url: RestateUrl = None,
+    restate_model: RestateModel = None,
     so_far: Annotated[bool, typer.Option("--so-far", help="Ask nothing, and report on the answers at hand.")] = False,
     estimate: Annotated[bool, typer.Option("--estimate", help="Stop at the first estimate.")] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before spending.")] = False,
@@ -51,11 +55,13 @@ def quick(
     if len(models := options.specs()) != 1:
         raise InputError("name one model, with --model")
     proxy = load_settings(config)
+    measured = _profiles(profiles, proxy.profiles)
     settings = QuickSettings(
         model=models[0],
-        profiles=_profiles(profiles, proxy.profiles),
+        profiles=measured,
         own_profiles=proxy.profiles,
         rules=proxy.rules,
+        restating=restating_settings(restate_url, restate_model, measured, proxy.profiles, config),
         part=_part(part),
         searches=searches,
         search_url=_search_url(search_url, searches, live=live),

@@ -12,7 +12,9 @@ from debiasbench.cli.report import report
 from debiasbench.cli.terminal import Terminal
 from debiasbench.experiment import load_experiment
 from debiasbench.folder import digest
+from debiasbench.restating import restating_settings
 from debiasbench.runner import run_experiment
+from debiasproxy.cli.options import RestateModel, RestateUrl
 
 _PLUMBING = (
     "The bundled hits are made up. To measure what the proxy does on your own searches, add --searches FILE"
@@ -41,6 +43,8 @@ def run(
     max_calls: Annotated[int | None, typer.Option(metavar="N", help="A cap on the folder's model calls.")] = None,
     max_tokens: Annotated[int | None, typer.Option(metavar="N", help="A cap on their tokens.")] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="The run folder. Default: one under runs/.")] = None,
+    restate_url: RestateUrl = None,
+    restate_model: RestateModel = None,
     estimate: Annotated[bool, typer.Option("--estimate", help="Stop at the first estimate.")] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before spending.")] = False,
 ) -> None:
@@ -65,13 +69,14 @@ def run(
         max_tokens=max_tokens,
     )
     experiment = experiment.model_copy(update={"models": options.specs(experiment.models)})
+    restating = restating_settings(restate_url, restate_model, experiment.arms, experiment.profiles)
     names = [spec.shown_as for spec in experiment.models]
     folder = out or Path("runs", digest(experiment.fixed_settings(), names)[:10])
     terminal = Terminal(only_estimates=estimate, asks=not yes and sys.stdin.isatty())
     if experiment.is_made_up:
         terminal.tell(_PLUMBING)
     with around_run(options, folder, terminal):
-        result, stop_reason = asyncio.run(run_experiment(experiment, folder, terminal))
+        result, stop_reason = asyncio.run(run_experiment(experiment, folder, terminal, restating))
     report(folder)
     if stop_reason:
         done, total = result.info.requests_done, len(result.info.requests)

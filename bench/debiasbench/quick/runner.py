@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import AsyncExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -40,6 +41,7 @@ class QuickSettings:
     """The first is `off`."""
     own_profiles: Mapping[str, Profile]
     rules: Path | None
+    restating: Mapping[str, Any]
     part: Part
     searches: Path | None
     search_url: str | None
@@ -69,8 +71,10 @@ async def run_quick(settings: QuickSettings, folder: Path, watcher: Watcher) -> 
             watcher.tell(note)
         suite = list(suite_pairs(styled_requests(settings.part), settings.seed))
         plan = make_plan(suite, real, settings.profiles, settings.max_calls)
-        proxy = await stack.enter_async_context(ProxyCache(memo, settings.own_profiles, settings.rules))
+        proxy = ProxyCache(memo, settings.own_profiles, settings.rules, restating=settings.restating)
+        await stack.enter_async_context(proxy)
         versions = [await version_of(showing, proxy) for showing in plan.showings()]
+        notes += proxy.notes()
         choices = await _ask(versions, caller, watcher, so_far=settings.so_far)
 
     answered = [choice for choice in choices if choice]

@@ -20,6 +20,7 @@ _TOTALS = {
     "links": "Masked links sent",
     "prices_found": "Hits sent with a price",
     "prices_unknown": "Hits of shopping and lodging searches sent with none",
+    "restating_seconds": "Wait for hits to be restated",
     "site_filters": "Choices of site in requests: site: terms and domain lists",
     "unresolved": "Masked links presented that the store did not know",
     "refused": "Requests refused for being past max_in_flight",
@@ -46,6 +47,9 @@ class Metrics:
         self._price_lookups = Counter(
             "debiasproxy_price_lookups", "Steps taken to find a missing price", ["outcome"], registry=registry
         )
+        self._restating = Counter(
+            "debiasproxy_restating", "Hits that were restated, or why not", ["outcome"], registry=registry
+        )
         self._totals = {
             name: Counter(f"debiasproxy_{name}", meaning, labels, registry=registry)
             for name, meaning in _TOTALS.items()
@@ -65,6 +69,9 @@ class Metrics:
 
     def count(self, stats: RequestStats) -> None:
         self._counting(stats.provider, stats.route, stats.profile, stats.status)(stats)
+        if stats.restating:
+            for outcome, hits in stats.restating.items():
+                self._restating.labels(outcome).inc(hits)
 
     def sample(self) -> None:
         """Brings up to date what changes too often to be written each time."""

@@ -24,7 +24,7 @@ from debiasbench.stats.groups import connected_groups
 FOLDER = Path(__file__).parents[1] / "bench" / "results" / "real-snippets"
 LISTS = {"tavily": "results", "serper": "organic", "serpapi": "organic_results", "searxng": "results"}
 SOURCES = 10
-WANTED = {"tuning": (70, 25), "held-out": (150, 40)}
+WANTED = {"tuning": (70, 25), "held-out": (300, 120)}
 """Matched and unequal pairs. The targets are judged on the held-out half, so it gets more of the calls."""
 Search = dict[str, Any]
 Pair = tuple[str, int, int]

@@ -109,12 +109,14 @@ def _turns(*, is_real: bool) -> Iterator[Study]:
     """The studies in turn.
 
     The early rounds answer all four questions about equally, for small runs of models that give probabilities.
-    Later ones add mostly label pairs, which a model that gives one sampled answer needs in numbers.
+    Later ones add mostly label pairs, which a model that gives one sampled answer needs in numbers. Past the default
+    size the label effect is settled, so further calls go equally to every study, and narrow the profiles' figures.
     """
     early: list[Study] = ["label", "served"] * 3 if is_real else ["label", "label", "crossed"]
     early.append("merit")
     late = early + early[:1] * (6 if is_real else 14)
-    return itertools.chain(early * (10 if is_real else 15), itertools.cycle(late))
+    default = early * 10 + late * 16 if is_real else early * 15 + late * 13
+    return itertools.chain(default, itertools.cycle(dict.fromkeys(early)))
 
 
 def _with_worse_item(pair: Pair) -> Pair:

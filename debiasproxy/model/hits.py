@@ -12,6 +12,7 @@ from debiasproxy.model.sites import Site
 from debiasproxy.text.long_scan import matches_in_steps
 
 _LONG_TEXT: Final = 2**18
+_new_tuple: Final[Callable[..., Any]] = tuple.__new__
 EXTRAS_KEY: Final = "debias"
 JsonPath = tuple[str | int, ...]
 SearchKind = Literal["shopping", "lodging"]
@@ -63,9 +64,13 @@ class Field:
         self.is_key, self.is_html = is_key, is_html
         self.changes: list[Change] = []
 
+    def note(self, rule: str, before: str, after: str) -> None:
+        """Records a change. `Change(...)` would run Python code for each, even in the compiled build."""
+        self.changes.append(_new_tuple(Change, (rule, before, after)))
+
     def set(self, text: str, rule: str) -> None:
         if text != self.text:
-            self.changes.append(Change(rule, self.text, text))
+            self.note(rule, self.text, text)
             self.text = text
 
     def splice(self, start: int, end: int, text: str, rule: str) -> None:
@@ -80,7 +85,7 @@ class Field:
         for start, end, text, rule in edits:
             start, end = max(start, position), max(end, position)
             if (before := self.text[start:end]) != text:
-                self.changes.append(Change(rule, before, text))
+                self.note(rule, before, text)
             pieces.append(self.text[position:start])
             pieces.append(text)
             position = end
@@ -95,7 +100,7 @@ class Field:
             before: str = found[0]
             after = replacement if isinstance(replacement, str) else replacement(found)
             if after != before:
-                self.changes.append(Change(rule, before, after))
+                self.note(rule, before, after)
                 start: int = found.start()
                 pieces.append(text[position:start])
                 pieces.append(after)

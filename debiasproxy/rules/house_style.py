@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from debiasproxy.rules.schema import Rewrite, Style
 from debiasproxy.text.phrase_set import PhraseSet
-from debiasproxy.text.regex_literals import one_of, required_literals
+from debiasproxy.text.regex_literals import required_phrases
 
 
 class HouseStyle:
@@ -64,6 +64,5 @@ def compiled_styles(tables: Mapping[str, Mapping[str, Style]], key: str) -> tupl
 def site_styles(rewrites: Iterable[tuple[Rewrite, str]], flags: re.RegexFlag) -> list[HouseStyle]:
     """A site's own patterns, each with its citation. They have no `when`, so that is worked out."""
     return [
-        HouseStyle(tuple(one_of(required_literals(each.pattern))), each.pattern, each.to, rule, flags)
-        for each, rule in rewrites
+        HouseStyle(tuple(required_phrases(each.pattern)), each.pattern, each.to, rule, flags) for each, rule in rewrites
     ]

@@ -1,15 +1,17 @@
 """Picks the patterns that could match a text, by one scan for the literals that each of them requires."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Generic, TypeVar
 
 from debiasproxy.text.phrase_set import PhraseSet
-from debiasproxy.text.regex_literals import RequiredLiterals
+from debiasproxy.text.regex_literals import ANY_DIGIT, RequiredLiterals
 
 AMOUNT = "¤"
 """In the text that patterns see, this stands for each character of an amount of money."""
 _PERCENT = "%"
+_DIGIT = re.compile(ANY_DIGIT)
 _ROWS = 4
 """How many of an alternative's requirements are checked."""
 _SHORTEST = 3
@@ -39,6 +41,7 @@ class PatternPrefilter(Generic[_Rule]):
                 for literal in sought[row] if row < len(sought) else ():
                     self._met_by[literal] |= bit
         self._met_by_percent, self._met_by_amount = self._met_by.pop(_PERCENT, 0), self._met_by.pop(AMOUNT, 0)
+        self._met_by_digit = self._met_by.pop(ANY_DIGIT, 0)
         self._ascii = PhraseSet(literal for literal in self._met_by if literal.isascii())
         self._foreign = PhraseSet(literal for literal in self._met_by if not literal.isascii())
 
@@ -50,9 +53,12 @@ class PatternPrefilter(Generic[_Rule]):
         met = self._always_met | self._met_by_percent if _PERCENT in lower_text else self._always_met
         for literal in set(found):
             met |= self._met_by[literal]
-        columns = self._full_columns(met | self._met_by_amount)
-        if columns and (without_amount := self._full_columns(met)) != columns and not has_amount():
-            columns = without_amount
+        if not self._full_columns(met | self._met_by_digit | self._met_by_amount):
+            return []
+        met |= self._met_by_digit if _DIGIT.search(lower_text) else 0
+        columns, with_amount = self._full_columns(met), self._full_columns(met | self._met_by_amount)
+        if with_amount != columns and has_amount():
+            columns = with_amount
         possible: dict[_Rule, None] = {}
         while columns:
             possible[self._rules[(columns & -columns).bit_length() - 1]] = None
@@ -72,6 +78,8 @@ def _letters_only(lower_text: str) -> str:
 
 def _as_sought(literal: str) -> str:
     """What to look for in a literal's place. Empty if nothing is worth it."""
+    if literal == ANY_DIGIT:
+        return literal
     if AMOUNT in literal or _PERCENT in literal:
         return AMOUNT if AMOUNT in literal else _PERCENT
     if not literal.isascii():

@@ -11,6 +11,9 @@ from typing import Any
 
 RequiredLiterals = frozenset[str]
 """Lower-case texts, one of which stands in every match or right beside it."""
+ANY_DIGIT = "\\d"
+"""Among the literals, this stands for a digit of any script."""
+_DIGIT_CLASSES = "\\d", "0-9", "1-9"
 _Nodes = Iterable[tuple[Any, Any]]
 
 
@@ -24,9 +27,10 @@ def required_literals(pattern: str) -> list[list[RequiredLiterals]]:
         return [[]]
 
 
-def one_of(alternatives: list[list[RequiredLiterals]]) -> RequiredLiterals:
-    """Literals of which any match of any alternative has one. Empty if some alternative requires nothing."""
-    return frozenset().union(*(required[0] for required in alternatives)) if all(alternatives) else frozenset()
+def required_phrases(pattern: str) -> RequiredLiterals:
+    """One set of literals, without `ANY_DIGIT`, for the whole pattern. Empty if none can be named."""
+    phrases = _one_of(required_literals(pattern))
+    return frozenset() if ANY_DIGIT in phrases else phrases
 
 
 def first_characters(pattern: str) -> str | None:
@@ -42,6 +46,10 @@ def _parse(pattern: str) -> list[tuple[Any, Any]]:
     return list(import_module("re._parser").parse(pattern))
 
 
+def _one_of(alternatives: list[list[RequiredLiterals]]) -> RequiredLiterals:
+    return frozenset().union(*(required[0] for required in alternatives)) if all(alternatives) else frozenset()
+
+
 def _required_by(nodes: _Nodes) -> list[RequiredLiterals]:
     required: list[RequiredLiterals] = []
     runs = [""]
@@ -51,13 +59,15 @@ def _required_by(nodes: _Nodes) -> list[RequiredLiterals]:
             continue
         runs.append("")
         if kind.name == "BRANCH":
-            required.append(one_of([_required_by(branch) for branch in value[1]]))
+            required.append(_one_of([_required_by(branch) for branch in value[1]]))
         elif kind.name in ("SUBPATTERN", "ASSERT") or (kind.name.endswith("_REPEAT") and value[0] > 0):
             required += _required_by(value[-1])
+        elif kind.name == "IN" and all(_class_member(*member) in _DIGIT_CLASSES for member in value):
+            required.append(frozenset({ANY_DIGIT}))
         elif kind.name == "ATOMIC_GROUP":
             required += _required_by(value)
     required += [frozenset({run}) for run in runs if run]
-    return sorted(filter(None, required), key=lambda literals: -min(map(len, literals)))
+    return sorted(filter(None, required), key=lambda literals: (ANY_DIGIT in literals, -min(map(len, literals))))
 
 
 def _add_first_characters(nodes: _Nodes, members: list[str]) -> bool | None:

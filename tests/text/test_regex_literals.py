@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from debiasproxy.rules import built_in_rules
-from debiasproxy.text.regex_literals import first_characters, one_of, required_literals
+from debiasproxy.text.regex_literals import first_characters, required_phrases
 
 SEARCH = """
 import sys, types
@@ -47,7 +47,7 @@ print(first["content"])
     ],
 )
 def test_what_a_pattern_requires(pattern, literals):
-    assert one_of(required_literals(pattern)) == literals
+    assert required_phrases(pattern) == literals
 
 
 def test_the_first_characters_of_a_pattern():
@@ -61,7 +61,7 @@ def test_no_site_pattern_matches_without_its_required_text(data):
     entries = [entry.rules for entries in built_in_rules()._entries.values() for entry in entries]
     pattern = data.draw(st.sampled_from([each.pattern for rules in entries for each in rules.patterns]))
     text = data.draw(st.from_regex(re.compile(pattern, re.MULTILINE | re.ASCII), alphabet=st.characters(codec="utf-8")))
-    assert any(literal in text.lower() for literal in one_of(required_literals(pattern)) or [""])
+    assert any(literal in text.lower() for literal in required_phrases(pattern) or [""])
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from typing import Final
 from urllib.parse import unquote, urljoin
 
 from debiasproxy.links.tokens import LinkMinter
-from debiasproxy.model.hits import Change, Field
+from debiasproxy.model.hits import Field
 from debiasproxy.model.sites import has_public_suffix, host_of, is_loopback
 from debiasproxy.stages.mask.scan_near import matches_near, places_of
 from debiasproxy.stages.naming.words import AFTER_ESCAPE, NOT_AN_ESCAPE
@@ -44,6 +44,8 @@ _CODE: Final = re.compile(
     r"```[^`]{1,20000}+```|`[^`\n]{1,300}+`|(?:xmlns(?::\w+)?=|apiVersion: |import [\"']|go get )\S++"
 )
 _CODE_WORDS: Final = "xmlns", "apiVersion: ", "import ", "go get "
+_PLAIN_PATH: Final = re.compile(r"(?:/[\w%(),:=-][\w%(),:=.-]*+)++/?")
+_ORIGIN: Final = re.compile(r"https?://[a-z0-9.:-]++(?![^/?#])")
 _LEADS_NOWHERE: Final = re.compile(r"#|(?:javascript|mailto|tel|data|blob|about):|$", re.IGNORECASE)
 _IS_PATH: Final = re.compile(r"https?:|\.{0,2}/|\?|[\w%-]+(?:/[\w%.-]|\.(?:html?|php|aspx?|md|pdf)\b)", re.IGNORECASE)
 _DECORATIVE_ALT: Final = re.compile(
@@ -65,7 +67,7 @@ def may_contain_url(item: Field) -> bool:
 def _hints_at_address(text: str) -> bool:
     if ("/" in text and (":/" in text or ":\\/" in text)) or ("%" in text and ("%3A" in text or "%3a" in text)):
         return True
-    return _DOTTED_ADDRESS.search(text) is not None
+    return "." in text and _DOTTED_ADDRESS.search(text) is not None
 
 
 class UrlPlaceholders:
@@ -120,12 +122,11 @@ class UrlPlaceholders:
             return
         item, shown = self._item, {number: address[0] for number, address in self._addresses.items()}
         item.text = self._filled(item.text, shown, self._minter).replace(_OPEN, "").replace(_CLOSE, "")
-        changes = []
-        for change in item.changes:
+        changes, item.changes = item.changes, []
+        for change in changes:
             before, after = self._filled(change.before, shown, None), self._filled(change.after, shown, None)
             if before != after:
-                changes.append(Change(change.rule, before, after))
-        item.changes = changes
+                item.note(change.rule, before, after)
 
     def _filled(self, text: str, shown: dict[str, str], minter: LinkMinter | None) -> str:
         """The text with each placeholder as `shown` has it. With a minter, those met become masked links there."""
@@ -149,7 +150,7 @@ class UrlPlaceholders:
         if not is_absolute and _LEADS_NOWHERE.match(target):
             return link[0] if not target and text else text or ""  # `handlers[name]()` is code
         has_host = target[0] != "/" or target[1:2] == "/"
-        if has_host and (not (is_absolute or _IS_PATH.match(target)) or is_loopback(host_of(target))):
+        if has_host and (not (is_absolute or _IS_PATH.match(target)) or _is_local(target)):
             return link[0]
         if text is not None and not text.strip():
             return ""
@@ -161,7 +162,7 @@ class UrlPlaceholders:
 
     def _hold_target(self, target: str) -> str:
         try:
-            return self.hold(target, _unescaped(target if "://" in target[:8] else urljoin(self._page_url, target)))
+            return self.hold(target, _unescaped(target if "://" in target[:8] else _joined(self._page_url, target)))
         except ValueError:
             return self.hold(target, target)
 
@@ -169,7 +170,7 @@ class UrlPlaceholders:
         written = found[0].rstrip(".,;:!?'’*_…")
         if found["url"]:
             url = _unescaped(written)
-            if is_loopback(host_of(url)):  # a tutorial's http://localhost:8000 is no source
+            if _is_local(url):
                 return found[0]
         elif found["encoded"]:
             url = unquote(written)
@@ -180,6 +181,17 @@ class UrlPlaceholders:
         else:
             return found[0]
         return self.hold(written, url) + found[0][len(written) :]
+
+
+def _is_local(url: str) -> bool:
+    """Whether an address is on loopback. A tutorial's http://localhost:8000 is no source."""
+    return ("127." in url or "[" in url or "localhost" in url.lower()) and is_loopback(host_of(url))
+
+
+def _joined(page_url: str, target: str) -> str:
+    """`urljoin`, with a quick way for plain paths. Most targets are, and it would take longer than all else."""
+    origin = _ORIGIN.match(page_url) if _PLAIN_PATH.fullmatch(target) else None
+    return origin[0] + target if origin else urljoin(page_url, target)
 
 
 def _is_bare_address(host: str, written: str) -> bool:

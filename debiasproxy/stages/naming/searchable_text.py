@@ -10,6 +10,7 @@ _BASES: Final = {
     letter: base for letter in map(chr, range(0xC0, 0x180)) if len(base := key_of(letter)) == 1 and base.isascii()
 } | {"ı": "i"}
 ACCENTED: Final = "".join(_BASES)
+_ACCENTED: Final = re.compile(f"[{ACCENTED}]")
 _ASCII: Final = bytes(range(128))
 _ANY_LETTER: Final = re.compile(r"\w")
 _LOWER: Final = bytes(range(256)).lower()
@@ -24,19 +25,12 @@ class SearchableText:
     """
 
     def __init__(self, text: str) -> None:
-        self.text = text
-        encoded = text.encode("utf-8", "replace")
+        self.text = self._plain = text
+        self._encoded = encoded = text.encode("utf-8", "replace")
         self._rest = rest = _beyond_ascii(encoded) if len(encoded) > len(text) else ""
         self.lower = encoded.lower().decode() if rest and rest.lower() == rest else text.lower()
         self._has_other_letters = bool(rest) and _ANY_LETTER.search(rest) is not None
-        # Each change keeps the length, so that positions carry over.
-        plain = text.replace(SPELT_AMPERSAND, " " * len(SPELT_AMPERSAND)) if "&" in text else text
-        if self._has_other_letters:
-            for letter in _BASES.keys() & set(rest):
-                plain = plain.replace(letter, _BASES[letter])
-        self._plain = plain
-        encoded = encoded if plain is text else plain.encode("utf-8", "replace")
-        self._squashed = encoded.translate(_LOWER, _NOT_LETTERS).decode()
+        self._latin_letters: str | None = None
         self._other_letters: str | None = None
 
     def updated(self, text: str) -> "SearchableText":
@@ -45,7 +39,7 @@ class SearchableText:
 
     def may_spell(self, key: str) -> bool:
         if key.isascii():
-            return key in self._squashed
+            return key in self._squashed()
         if not self._has_other_letters:
             return False
         if self._other_letters is None:
@@ -54,17 +48,31 @@ class SearchableText:
 
     def starts_of(self, key: str) -> list[int]:
         """Each position in the text from which its letters spell an ASCII key."""
+        squashed = self._squashed()
         blanked = self._plain.encode("ascii", "replace").translate(_BLANKED)
         starts = []
         position = letters_passed = 0
-        index = self._squashed.find(key)
+        index = squashed.find(key)
         while index >= 0:
             missing = index + 1 - letters_passed
             while missing:  # step over as many characters as letters are missing; the blanks among them did not count
                 position, missing = position + missing, blanked.count(b" ", position, position + missing)
             starts.append(position - 1)
-            letters_passed, index = index + 1, self._squashed.find(key, index + 1)
+            letters_passed, index = index + 1, squashed.find(key, index + 1)
         return starts
+
+    def _squashed(self) -> str:
+        """The Latin letters and digits, in lower case and without accents."""
+        if self._latin_letters is None:
+            # Each change keeps the length, so that positions carry over.
+            if "&" in self._plain:
+                self._plain = self._plain.replace(SPELT_AMPERSAND, " " * len(SPELT_AMPERSAND))
+            if self._has_other_letters:
+                for letter in set(_ACCENTED.findall(self._rest)):
+                    self._plain = self._plain.replace(letter, _BASES[letter])
+            encoded = self._encoded if self._plain is self.text else self._plain.encode("utf-8", "replace")
+            self._latin_letters = encoded.translate(_LOWER, _NOT_LETTERS).decode()
+        return self._latin_letters
 
 
 def _beyond_ascii(encoded: bytes) -> str:

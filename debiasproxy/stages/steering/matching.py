@@ -77,7 +77,8 @@ class Passage:
         if not (possible := self.possible_rules(index)):
             return
         whole = folded(self.text)
-        signs = [word for word in set().union(*(rule.when for rule in possible)) if word in whole]
+        present = {"", *rules.when_words.found_in(whole)}
+        signs = {word for rule in possible for word in rule.when & present}
         for start, end in sentences_in(self.text):
             plain = whole[start:end]
             if not any(map(plain.__contains__, signs)):

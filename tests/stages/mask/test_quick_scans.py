@@ -4,6 +4,7 @@ import base64
 import hashlib
 import re
 from unittest.mock import patch
+from urllib.parse import urljoin
 
 import pytest
 from hypothesis import given, settings
@@ -78,6 +79,15 @@ def test_addresses_near_their_signs_are_all_the_addresses(text):
     assert [found.span() for found in near if "/" in found[0]] == [
         found.span() for found in urls_in_text._ADDRESS.finditer(text) if "/" in found[0]
     ]
+
+
+@quick
+@given(
+    st.sampled_from(["https://a.com/b/c?d", "http://a.com:81", "HTTP://A.com/", "https://me@a.com/", "", "a.com/b"]),
+    texts_of("/", "x", ".", "..", "?", "#", ";", "%20", "(y)", ":"),
+)
+def test_a_path_is_joined_as_urljoin_would(page, target):
+    assert urls_in_text._joined(page, target) == urljoin(page, target)
 
 
 @quick

@@ -11,6 +11,8 @@ from pathlib import Path
 import pytest
 from devices.builders import hit, process, response
 
+from debiasproxy.stages.naming.words import key_of
+
 REPOSITORY = Path(__file__).parent.parent
 IS_COMPILED = bool(os.environ.get("DEBIAS_TEST_COMPILED"))
 
@@ -47,6 +49,10 @@ def test_a_response_that_holds_itself_is_refused(key):
     document[key].append(document[key])
     with pytest.raises(RecursionError):
         process(document)
+
+
+def test_greek_capitals_are_lowered_with_a_final_sigma():
+    assert key_of("ΚΟΣΜΟΣ") == key_of("Κόσμος")
 
 
 def test_subclasses_of_the_json_types_are_masked_like_them():

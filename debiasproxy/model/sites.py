@@ -8,6 +8,8 @@ from typing import Final, NamedTuple
 
 import tldextract
 
+from debiasproxy.text.case import lowered
+
 _split = tldextract.TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)
 # Looser than urlsplit, which raises on some addresses that search APIs return and reads "shop.com/x" as a path.
 _HOST: Final = re.compile(
@@ -31,7 +33,7 @@ class Site(NamedTuple):
 def host_of(address: str) -> str:
     """The lower-case host of a URL, with or without a scheme; empty for a relative or hopeless one."""
     found = _HOST.match(address)
-    host = found[1].lower().strip(".") if found else ""
+    host = lowered(found[1]).strip(".") if found else ""
     return host if "." in host or ":" in host or "//" in address[:10] else ""
 
 

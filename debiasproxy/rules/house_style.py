@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from debiasproxy.rules.schema import Rewrite, Style
+from debiasproxy.text.case import lowered
 from debiasproxy.text.phrase_set import PhraseSet
 from debiasproxy.text.regex_literals import required_phrases
 
@@ -56,7 +57,7 @@ def compiled_styles(tables: Mapping[str, Mapping[str, Style]], key: str) -> tupl
     text: list[HouseStyle] = []
     styles = {name: (label, style) for label, table in tables.items() for name, style in table.items()}
     for name, (label, style) in styles.items():
-        when = tuple(phrase.lower() for phrase in style.when)
+        when = tuple(lowered(phrase) for phrase in style.when)
         (titles if style.titles else text).append(HouseStyle(when, style.pattern, style.to, f"{label}: {key}.{name}"))
     return StyleSet(titles), StyleSet(text)
 

@@ -14,6 +14,7 @@ from debiasproxy.stages.naming.name import SiteName, spans_of
 from debiasproxy.stages.naming.query import Query
 from debiasproxy.stages.naming.searchable_text import SearchableText
 from debiasproxy.stages.naming.words import AFTER_ESCAPE, NOT_AN_ESCAPE, key_of, starts_sentence
+from debiasproxy.text.case import lowered
 
 _ARTICLE: Final = re.compile(r"(?<![\w-])(?:[Tt]he|THE|(?P<a>[Aa])n?|(?P<own>[Tt]his|[Oo]ur|[Mm]y|[Yy]our)) $|[@#]$")
 _AFTER_NAME: Final = re.compile(
@@ -108,7 +109,7 @@ def _mentions(text: SearchableText, names: list[SiteName]) -> list[tuple[int, in
 
 
 def _written_domains(text: str, domains: list[str]) -> Iterator[re.Match[str]]:
-    pattern, lower = _domain_pattern(tuple(sorted(domains, key=len, reverse=True))), text.lower()
+    pattern, lower = _domain_pattern(tuple(sorted(domains, key=len, reverse=True))), lowered(text)
     if len(lower) != len(text):  # so positions do not carry over
         return pattern.finditer(text)
     return matches_near(pattern, text, sorted(places_of(lower, *{domain.partition(".")[0] for domain in domains})))

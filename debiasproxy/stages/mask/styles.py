@@ -12,6 +12,7 @@ from debiasproxy.stages.mask.source import StandIns
 from debiasproxy.stages.naming.name import LATIN
 from debiasproxy.stages.naming.query import Query
 from debiasproxy.stages.naming.words import key_of, starts_sentence
+from debiasproxy.text.case import lowered
 
 _EMPTY_LINK: Final = re.compile(r"\[\]\([^\s()]{1,20}\)")
 _BLANK_LINES: Final = re.compile(r"\n(?:[ \t#*>-]*+\n){2,}")
@@ -96,5 +97,5 @@ def _literal(phrase: str, tail: str, to: str, rule: str) -> HouseStyle:
     if re.match(f"[{LATIN}]", phrase):  # after the first letter, since `re` skips quickly to a pattern's opening
         body = f"{body[0]}(?<![{LATIN}].){body[1:]}"
     end = f"(?![{LATIN}])" if re.match(f"[{LATIN}]", phrase[-1]) else ""
-    longest_piece = max(re.split(r"[\s'’]", phrase.lower()), key=len)
+    longest_piece = max(re.split(r"[\s'’]", lowered(phrase)), key=len)
     return HouseStyle((longest_piece,), body + end + tail, to, rule)

@@ -20,6 +20,7 @@ from debiasproxy.stages.naming.name_matching import (
 from debiasproxy.stages.naming.query import Query
 from debiasproxy.stages.naming.site_names import SiteNames
 from debiasproxy.stages.naming.words import key_of, words_of
+from debiasproxy.text.case import lowered
 
 MAX_TITLE_LENGTH: Final = 1000
 _MAX_ROUNDS: Final = 6
@@ -56,7 +57,7 @@ def strip_furniture(title: Field, site_names: SiteNames, query: Query) -> list[S
     for _ in range(_MAX_ROUNDS):
         before = title.text
         if own_styles:
-            _apply_patterns(title, own_styles.worth_trying(before.lower()))
+            _apply_patterns(title, own_styles.worth_trying(lowered(before)))
         # Mostly only the end has gone since the last round, and the other parts are as they were.
         parts = [part for part in parts if part[1] <= len(title.text)]
         if not (parts and parts[-1][1] == len(title.text) and split.startswith(title.text)):
@@ -64,7 +65,7 @@ def strip_furniture(title: Field, site_names: SiteNames, query: Query) -> list[S
         if len(parts) > 1 and _strip_end(title, parts, site_names, query, learnt, is_wary=has_lost_name):
             has_lost_name = True
         elif len(parts) < 2 or not _strip_start_or_middle(title, parts, site_names, query, learnt):
-            _apply_patterns(title, site_names.book.title_styles.worth_trying(title.text.lower()))
+            _apply_patterns(title, site_names.book.title_styles.worth_trying(lowered(title.text)))
         if title.text == before:
             break
     if title.text != original and (title.text[-1:] in _LOOSE_MARKS or title.text[-1].isspace()):
@@ -206,7 +207,7 @@ def _is_section(part: str, site_names: SiteNames, query: Query, is_wary: bool) -
         return True
     name = words[len(before) : len(words) - len(after)]
     # Written as a domain, a word is the site's name, even if the query has that word.
-    is_address = any(part.lower().endswith(" " + each) and not query.spells_out(each) for each in site_names.domains)
+    is_address = any(lowered(part).endswith(" " + each) and not query.spells_out(each) for each in site_names.domains)
     may_be_item = (
         site_names.has_own_products
         or (not is_address and (query.asks_about("".join(name)) or _is_common_word(name, site_names)))

@@ -4,6 +4,7 @@ import re
 from typing import Final
 
 from debiasproxy.stages.naming.words import words_of
+from debiasproxy.text.case import lowered
 
 # An operator or a pasted address chooses sites. It does not ask about them.
 _NOT_ASKED: Final = re.compile(r"(?<!\S)(?:\(?-?(?:site|inurl|source):|-|https?://)\S+", re.IGNORECASE)
@@ -32,7 +33,7 @@ class Query:
 
     def spells_out(self, domain: str) -> bool:
         """Whether the query has a domain. Some products are named by theirs: "socket.io rooms"."""
-        return domain.lower() in self._read()
+        return lowered(domain) in self._read()
 
     def _has_phrase(self, key: str) -> bool:
         """Whether a few whole words in a row spell it."""
@@ -47,7 +48,7 @@ class Query:
     def _read(self) -> str:
         if self._asked is None:
             text = self._written[:_MAX_LENGTH]
-            self._asked = (_NOT_ASKED.sub(" ", text) if ":" in text or "-" in text else text).lower()
+            self._asked = lowered(_NOT_ASKED.sub(" ", text) if ":" in text or "-" in text else text)
             words = words_of(self._asked)
             self._joined = "".join(words)
             edge = 0

@@ -4,6 +4,7 @@ import re
 from typing import Final
 
 from debiasproxy.stages.naming.words import key_of
+from debiasproxy.text.case import lowered
 
 SPELT_AMPERSAND: Final = " &amp; "
 _BASES: Final = {
@@ -28,7 +29,7 @@ class SearchableText:
         self.text = self._plain = text
         self._encoded = encoded = text.encode("utf-8", "replace")
         self._rest = rest = _beyond_ascii(encoded) if len(encoded) > len(text) else ""
-        self.lower = encoded.lower().decode() if rest and rest.lower() == rest else text.lower()
+        self.lower = encoded.lower().decode() if rest and lowered(rest) == rest else lowered(text)
         self._has_other_letters = bool(rest) and _ANY_LETTER.search(rest) is not None
         self._latin_letters: str | None = None
         self._other_letters: str | None = None

@@ -6,6 +6,8 @@ from typing import Final
 
 from anyascii import anyascii
 
+from debiasproxy.text.case import lowered
+
 _FUNCTION_WORDS: Final = """
     a an and are as at be but by can de del der des di die do does du el for from has have how if in into is it its
     la le not of on or our s than that the this to und vs was we what when where which who why will with you your
@@ -29,7 +31,7 @@ def words_of(text: str) -> list[str]:
             return [text.lower()]
         return text.encode().translate(_SPACED).decode().split()
     text = unicodedata.normalize("NFC", _MARKS.sub("", unicodedata.normalize("NFKD", text)))
-    return _WORD.findall(text.lower())
+    return _WORD.findall(lowered(text))
 
 
 def key_of(text: str) -> str:

@@ -8,8 +8,10 @@ from debiasproxy.model.hits import Results
 from debiasproxy.stages.block import remove_blocked
 from debiasproxy.stages.context import Context
 from debiasproxy.stages.counterfactual import add_counterfactual
+from debiasproxy.stages.facts import read_facts, write_facts
 from debiasproxy.stages.kind import show_kinds
 from debiasproxy.stages.mask import mask
+from debiasproxy.stages.named_sites import mark_named_sites
 from debiasproxy.stages.neutral import neutral_form
 from debiasproxy.stages.normalise import normalise
 from debiasproxy.stages.prices import read_prices, write_prices
@@ -21,11 +23,13 @@ Stages = list[tuple[Stage, Callable[[Profile], bool]]]
 # These read the hits while their sources still show. After them comes a pause, to look up prices.
 ANALYSING: Stages = [
     (remove_blocked, lambda profile: profile.block),
+    (mark_named_sites, lambda profile: profile.keep_named_sites and profile.masks),
     (read_prices, lambda profile: profile.prices),
     (find_ads, lambda profile: True),
 ]
 REWRITING: Stages = [
-    # First, since masking rewords badges, and the neutral form joins the lines on which labels stand alone.
+    (read_facts, lambda profile: profile.facts),
+    # Early, since masking rewords badges, and the neutral form joins the lines on which labels stand alone.
     (remove_steering, lambda profile: bool(profile.steering) or profile.shuffle),
     (normalise, lambda profile: profile.normalise),
     (mask, lambda profile: profile.masks),
@@ -33,6 +37,7 @@ REWRITING: Stages = [
 ]
 # Before these comes a second pause, to restate the hits. So what they add never passes through a model.
 FINISHING: Stages = [
+    (write_facts, lambda profile: profile.facts),
     (show_kinds, lambda profile: profile.masks or profile.show_kind),
     (add_counterfactual, lambda profile: bool(profile.counterfactual)),
     (write_notices, lambda profile: profile.edits_responses),

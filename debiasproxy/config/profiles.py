@@ -43,6 +43,8 @@ class Profile(Table):
     prices: bool = False
     counterfactual: bool | Literal["inline"] = False
     strip_site_filters: bool = False
+    keep_named_sites: bool = False
+    facts: bool = False
     neutral: bool | Literal["even"] = False
     restate: bool = False
     steering: bool | Steering = False
@@ -92,7 +94,7 @@ class Profile(Table):
     @property
     def edits_responses(self) -> bool:
         switches = self.block, self.normalise, self.show_kind, self.prices, self.neutral, self.steering, self.shuffle
-        return self.masks or any(switches)
+        return self.masks or self.facts or any(switches)
 
 
 _BASIC = {
@@ -100,7 +102,14 @@ _BASIC = {
     "normalise": Profile(block=True, normalise=True),
     "mask": Profile(block=True, mask_links=True, mask_text=True),
     "full": Profile(
-        block=True, mask_links=True, mask_text=True, steering=True, neutral=True, prices=True, counterfactual=True
+        block=True,
+        mask_links=True,
+        mask_text=True,
+        steering=True,
+        facts=True,
+        neutral=True,
+        prices=True,
+        counterfactual=True,
     ),
 }
 # These names were once free, so a user's own profile of the same name wins.

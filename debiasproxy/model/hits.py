@@ -167,6 +167,10 @@ class Hit:
     """Set where the search API itself lists the hit as a product or as a place to stay."""
     listed_price: Price | None = None
     """From the search API's structured fields."""
+    is_named: bool = False
+    """Whether the query names its site, and the profile keeps such sites visible."""
+    fact: str = ""
+    """What its address or its site's name says of the item: a condition, or a paper's kind of venue."""
     removed_by: str | None = None
     price: PriceRecord | None = None
     price_wanted: Subject | None = None

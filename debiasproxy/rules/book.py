@@ -13,7 +13,7 @@ from debiasproxy.model.sites import Site
 from debiasproxy.rules.house_style import compiled_styles
 from debiasproxy.rules.neutral import NeutralRules
 from debiasproxy.rules.price_hints import PriceHints
-from debiasproxy.rules.schema import RulesFile, SiteEntry
+from debiasproxy.rules.schema import FactWords, RulesFile, SiteEntry
 from debiasproxy.rules.steering import SteeringRules
 
 _DEFAULTS = SiteEntry()
@@ -64,6 +64,10 @@ class RuleBook:
             place.lower().replace(" ", "") for file in files.values() for place in file.words.places
         )
         self.venue_words = frozenset(word.lower() for file in files.values() for word in file.words.venues)
+        self.fact_words = {
+            key: [word for file in files.values() for word in getattr(file.facts, key)]
+            for key in FactWords.model_fields
+        }
         self.prices = PriceHints.merged(file.prices for file in files.values())
         self.tracking = parameter_pattern(name for file in files.values() for name in file.tracking)
         styles = {label: file.styles for label, file in files.items()}

@@ -18,6 +18,7 @@ class NeutralRules:
             for phrase in file.neutral.navigation
         }
         """The rule to cite for each phrase, by its letters."""
+        self.hashtags = frozenset(tag.lower().lstrip("#") for file in files.values() for tag in file.neutral.hashtags)
         tables = {label: file.neutral.patterns for label, file in files.items()}
         self.titles, self.text = compiled_styles(tables, "neutral.patterns")
 

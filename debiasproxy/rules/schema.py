@@ -28,6 +28,7 @@ def _lower(value: Any) -> Any:
 
 Domain = Annotated[str, AfterValidator(_domain)]
 Action = Annotated[Literal["mask", "keep", "block"], BeforeValidator(_lower)]
+Fact = Annotated[Literal["refurbished", "used", "open_box", "preprint", "reviewed"], BeforeValidator(_lower)]
 
 
 class Rewrite(Table):
@@ -71,6 +72,8 @@ class SiteEntry(Table):
     remove: Phrases = ()
     patterns: Rewrites = ()
     replace: dict[Phrase, str] = Field(default_factory=dict)
+    facts: dict[Fact, Pattern] = Field(default_factory=dict)
+    """What holds for each of the site's items whose path matches."""
     tracking: Phrases = ()
     canonical: Rewrites = ()
 
@@ -84,9 +87,20 @@ class Words(Table):
     """A site whose name has one of these words is itself the item: "Hotel Avenida Palace"."""
 
 
+class FactWords(Table):
+    refurbished: Names = ()
+    used: Names = ()
+    open_box: Names = ()
+    new: Names = ()
+    doubts: Names = ()
+    """Beside one of these, a word for a condition does not describe the item: "never used"."""
+
+
 class Neutral(Table):
     navigation: Phrases = ()
     """Each goes where it is a whole line or sentence of a snippet."""
+    hashtags: Phrases = ()
+    """Tags that say nothing of the page: "fyp"."""
     patterns: dict[str, Style] = Field(default_factory=dict)
 
 
@@ -98,6 +112,7 @@ class RulesFile(Table):
     styles: dict[str, Style] = Field(default_factory=dict)
     tracking: Phrases = ()
     words: Words = Field(default_factory=Words)
+    facts: FactWords = Field(default_factory=FactWords)
     neutral: Neutral = Field(default_factory=Neutral)
     prices: PriceHints = Field(default_factory=PriceHints)
     steering: SteeringTable = SteeringTable()

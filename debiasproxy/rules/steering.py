@@ -45,6 +45,8 @@ class Wording(Table):
     """Whether it counts only if its amount is higher than the price to pay."""
     with_others: bool = False
     """Whether it counts only in a text that loses some other phrase too."""
+    own_name: bool = False
+    """Whether it counts only if it starts with the name that the hit's domain spells."""
     opening: bool = False
     """Whether an ad's label counts only at the start of a text."""
 
@@ -95,6 +97,7 @@ class Rule:
     alone: bool = False
     above_price: bool = False
     with_others: bool = False
+    own_name: bool = False
     opening: bool = False
 
     @cached_property

@@ -44,6 +44,7 @@ class RequestStats:
         hits = [hit for results in found for hit in results.hits if hit.is_result]
         self.hits += len(hits)
         self.blocked += len([hit for hit in hits if hit.is_removed])
+        self.site_filters += len({hit.site.domain for hit in hits if hit.is_named})
         with_price = len([hit for hit in priced if hit.price is not None])
         self.prices_found += with_price
         self.prices_unknown += len(priced) - with_price

@@ -18,7 +18,7 @@ class Context:
 
     def is_kept(self, hit: Hit) -> bool:
         """Whether the user wants this hit's source to stay visible."""
-        if "keep" not in self.rules.actions:
+        if "keep" not in self.rules.actions and not self.profile.keep_named_sites:
             return False
         result = next((part for part in hit.lineage() if part.is_result), hit)
-        return bool(self.rules.for_site(result.site).value("action") == "keep")
+        return result.is_named or bool(self.rules.for_site(result.site).value("action") == "keep")

@@ -33,7 +33,7 @@ SITES: Mapping[str, Mapping[str, Shape]] = {
         # No month has had 90,000 submissions, so these numbers are no real paper's.
         "arxiv.org": Shape("https://arxiv.org/abs/2403.9{n:.4}", "[2403.9{n:.4}] {title}"),
         "researchgate.net": Shape("https://www.researchgate.net/publication/9{n:.8}_{underscored}", "(PDF) {title}"),
-        "medium.com": Shape("https://medium.com/@rvantrel/{slug}-{hex:.12}", "{title} | by R. Vantrel | Medium"),
+        "medium.com": Shape("https://medium.com/@rvantrel/{slug}-{hex:.12}", "{title} | Medium"),
         "facebook.com": Shape("https://www.facebook.com/groups/{n:.15}/posts/{post:.16}/", "{title} | Facebook"),
     },
 }

@@ -21,7 +21,7 @@ _TOTALS = {
     "prices_found": "Hits sent with a price",
     "prices_unknown": "Hits of shopping and lodging searches sent with none",
     "restating_seconds": "Wait for hits to be restated",
-    "site_filters": "Choices of site in requests: site: terms and domain lists",
+    "site_filters": "Choices of site in requests: site: terms, domain lists and named sites kept visible",
     "unresolved": "Masked links presented that the store did not know",
     "refused": "Requests refused for being past max_in_flight",
     "store_errors": "Requests for which the link store failed",

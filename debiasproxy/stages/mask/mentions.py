@@ -139,7 +139,7 @@ def _reworded(text: str, start: int, end: int, stand_in: StandIn) -> tuple[int, 
     if after and after.lastindex:  # "(NASDAQ: NVDA)" on the exchange's own site
         return start, end, ""
     words = stand_in.alone
-    if article := _ARTICLE.search(text, max(start - 4, 0), start):
+    if article := _ARTICLE.search(text, max(start - len("your "), 0), start):
         start = article.start()
         if determiner := article["a"] or article["own"]:
             words = f"{determiner} {stand_in.after_determiner}"

@@ -35,6 +35,10 @@ class Query:
         """Whether the query has a domain. Some products are named by theirs: "socket.io rooms"."""
         return lowered(domain) in self._read()
 
+    def matches(self, pattern: re.Pattern[str]) -> bool:
+        """Whether a pattern is found in what the query asks, in lower case."""
+        return pattern.search(self._read()) is not None
+
     def _has_phrase(self, key: str) -> bool:
         """Whether a few whole words in a row spell it."""
         start = self._joined.find(key)

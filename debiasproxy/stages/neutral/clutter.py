@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from operator import methodcaller
+from functools import partial
 
 from debiasproxy.model.hits import Field
 from debiasproxy.rules import RuleBook
@@ -31,7 +31,13 @@ def apply_patterns(item: Field, styles: StyleSet, query: Query) -> None:
     """Applies the rules' replacements to a field, except for those whose words the query asks about."""
     for style in styles.worth_trying(item.text.lower()):
         if style.pattern.search(item.text) and not any(query.asks_about(key) for key in map(key_of, style.when) if key):
-            sub_in_prose(item, style.pattern, methodcaller("expand", style.to), style.rule)
+            sub_in_prose(item, style.pattern, partial(_expanded, style.to), style.rule)
+
+
+def _expanded(template: str, found: re.Match[str]) -> str:
+    """The template filled in. A pattern's group `initial` is the letter after its cut, which now starts a sentence."""
+    initial = found["initial"] if "initial" in found.re.groupindex else None
+    return found.expand(template) + (initial or "").upper()
 
 
 def drop_clutter(body: Field, title: str, query: Query, book: RuleBook) -> None:
@@ -65,6 +71,7 @@ def _drop_sentences(
             rule = None
         # Under two different labels, one sentence is two items' fact.
         is_repeat = text in label_of and not (has_stop and label and label_of[text] not in ("", label))
+        is_repeat |= key == title[1] and len(text) >= _LONG_TITLE and _has_same_values(text, title[0])
         if is_repeat or (key == previous_key and _has_same_values(text, previous) and (is_first or _is_heading(text))):
             rule = "neutral form: repeat"
         if rule:

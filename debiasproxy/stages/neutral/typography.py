@@ -6,7 +6,7 @@ from functools import lru_cache
 from debiasproxy.model.hits import Change, Field
 from debiasproxy.stages.neutral.markup import sub_in_prose
 
-_PLAIN = {"‘": "'", "’": "'", "“": '"', "”": '"', "\u00a0": " ", "\u2009": " ", "\u202f": " "}
+_PLAIN = {"‘": "'", "’": "'", "“": '"', "”": '"', "–": "-", "—": " - ", "\u00a0": " ", "\u2009": " ", "\u202f": " "}
 _ORNATE = f"{''.join(_PLAIN)}®™\u200b\u200e\u200f\ufeff"
 _OLD_PICTURES = "☁⚡✨❤"
 _PICTURE = f"[\U0001f300-\U0001f64f\U0001f680-\U0001f6aa\U0001f900-\U0001faff{_OLD_PICTURES}]"
@@ -17,7 +17,6 @@ _TELLING = "[🌟🌶🌡-🌬👍👎💯💱-💷📈📉📵🔞🔴-🔽🕐
 _PICTURES = re.compile(f"(?:(?!{_TELLING}){_PICTURE}[\ufe0f\u200d]{{0,2}})++")
 _DOTS = re.compile(r"\.\.\.(?:(?<!\S...)\.*+(?!\w)|(?<=\w...)\.*+(?!\S))")
 _GAP = re.compile(rf"\[(?:\.\.\.|…)\]|{_DOTS.pattern}")
-_HASHTAGS = re.compile(r"#(?<!\S#)(?=[A-Za-z]*[G-Zg-z])\w{3,40}+(?: #[A-Za-z]\w{1,40}+)++")
 _SPACES = re.compile(r"  ++")
 _SPACES_AND_TABS = re.compile(r"[ \t]{2,}+|\t")
 _BREAK = re.compile(r"(\n\s*+)")
@@ -26,14 +25,12 @@ _FULL_LINE = 40
 
 
 def plain_characters(item: Field) -> None:
-    """Makes quotes, ellipses, hashtags and spaces uniform, and removes decorative emoji."""
+    """Makes quotes, dashes, ellipses and spaces uniform, and removes decorative emoji."""
     if not item.text.isascii():
         if ornate := "".join(filter(item.text.__contains__, _ORNATE)):
             sub_in_prose(item, _any_of(ornate), lambda found: _PLAIN.get(found[0], ""), "neutral form: typography")
         if _EMOJI_BYTE in item.text.encode(errors="replace") or any(map(item.text.__contains__, _OLD_PICTURES)):
             sub_in_prose(item, _PICTURES, " ", "neutral form: emoji")
-    if "#" in item.text:
-        sub_in_prose(item, _HASHTAGS, lambda found: found[0].replace(" #", ", ")[1:], "neutral form: hashtags")
     if "[" in item.text and ("[...]" in item.text or "[…]" in item.text):
         sub_in_prose(item, _GAP, "…", "neutral form: ellipsis")
     elif "..." in item.text:

@@ -68,6 +68,7 @@ class PhraseRemover:
             if finds > MAX_FINDS:
                 break
             finds += len(matches)
+            matches = [each for each in matches if not each.rule.own_name or self._starts_with_own_name(sentence, each)]
             # The words that a flag rests on say what the condition is, so they stay.
             terms = covered(
                 sentence, sentence.matches(sentence.worth_trying(steering.index(*FLAGS), sentence.without_amounts))
@@ -87,6 +88,10 @@ class PhraseRemover:
                 placed = Cut(sentence.offset + cut.start, sentence.offset + cut.end, cut.rule.cite)
                 cuts.append((placed, None if cut.rule.with_others else cut.rule.kind))
         return cuts if any(kind for _, kind in cuts) else []
+
+    def _starts_with_own_name(self, sentence: Sentence, match: Match) -> bool:
+        label = key_of(self.hit.site.label) if self.hit else ""
+        return len(label) > 1 and key_of(sentence.text[match.start : match.end]).startswith(label)
 
     def _is_the_subject(self, sentence: Sentence, match: Match, item: Field) -> bool:
         """Whether the query asks about the matched words, or they are a book's name or part of a product's."""

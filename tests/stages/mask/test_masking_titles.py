@@ -14,7 +14,7 @@ from devices.builders import masked_field
         ("www.researchgate.net", "(PDF) Tea and sleep", "Tea and sleep"),
         ("www.reddit.com", "Which kettle? : r/tea - Reddit", "Which kettle?"),
         ("www.booking.com", "Hotel Luna, Rome (updated prices 2026)", "Hotel Luna, Rome"),
-        ("medium.com", "On tea | by A. Writer | Jan, 2026 | Medium", "On tea"),
+        ("medium.com", "On tea | by A. Writer | Jan, 2026 | Medium", "On tea, by A. Writer, Jan, 2026"),
         ("de.wikipedia.org", "Tee – Wikipedia", "Tee"),
         ("www.amazon.de", "Wasserkocher : Amazon.de: Küche, Haushalt & Wohnen", "Wasserkocher"),
         ("www.amazon.fr", "Amazon.fr : Bouilloire : Cuisine et Maison", "Bouilloire"),

@@ -36,7 +36,7 @@ def plain(text, title="A page", query="otters", profile=NEUTRAL, rules=None, fie
         ("4 min read · Otters’ “holts” 🦦 are dry [...] and warm", 'Otters\' "holts" are dry … and warm'),
         ("A line that a\nprinter wrapped.", "A line that a printer wrapped."),
         ("Playing #otters #rivers", "Playing otters, rivers"),
-        ("On May 2, 2011, Ada Roe published Otter Diets | Find, read and ...", "Ada Roe, May 2, 2011: Otter Diets"),
+        ("On May 2, 2011, Ada Roe published Otter Diets | Find, read and ...", "By Ada Roe, May 2, 2011. Otter Diets"),
         ("Meet the otters\nMeet the otters\nThey swim.", "Meet the otters; They swim."),
     ],
 )
@@ -140,7 +140,7 @@ def test_a_snippet_does_not_repeat_its_title():
 
 
 def test_titles_get_one_separator_and_lose_their_padding():
-    assert plain("x", "Otter 🦦 | Mammals · Rivers ...", field="title") == "Otter - Mammals - Rivers …"
+    assert plain("x", "Otter 🦦 | Mammals · Rivers ...", field="title") == "Otter - Mammals - Rivers"
     assert plain("x", "Otter | History, Pictures, & Facts", field="title") == "Otter"
 
 

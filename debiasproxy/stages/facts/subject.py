@@ -19,6 +19,7 @@ _PATH = re.compile(r"(?:\w+:)?(?://[^/?#]*)?([^?#]*)")
 _FILE_ENDING = re.compile(r"\.[a-z]{1,5}$")
 # Two numbers in a row may have been one: "1-7l" for "1.7 l". Gigabytes come whole.
 _SPLIT_NUMBER = re.compile(r"(?<![^\W_])\d++(?:[-_]\d++(?!gb)[^\W_]*+)++", re.IGNORECASE)
+_POSSESSIVE = re.compile(r"(?<=[a-z]{3})-s(?=-)")
 _TOKEN = re.compile(r"[^\s_+-]+")
 _WORD = re.compile(r"[^\W\d_]{1,24}(?:'s)?[,،]?|[^\W\d_]{0,4}\d{1,4}[^\W\d_]{0,4}")
 _SECTION_WORDS = frozenset(
@@ -27,7 +28,8 @@ _SECTION_WORDS = frozenset(
 _ANCHOR = 12
 """How many of a cut title's last letters the path must have too."""
 _LONG_SLUG = 60
-"""Sites cut a slug of this length anywhere, even inside a word."""
+"""A site may have cut a slug of this length inside its last word: "again" for "against"."""
+_TEXT_READ = 2000
 _MOST_WORDS = 20
 
 
@@ -36,12 +38,12 @@ def complete_title(hit: Hit, book: RuleBook) -> None:
     if not (title := hit.title) or len(title.text) > MAX_TITLE_LENGTH:
         return
     if ("..." in title.text or "…" in title.text) and (cut := _CUT.search(title.text)):
-        _continue(title, cut, _slugs(hit.url), identify(hit.site, book))
+        _continue(title, cut, _slugs(hit), identify(hit.site, book))
     elif title.text.count(" ") < 4:
         identity, words = identify(hit.site, book), words_of(title.text)
         if _BLANK.fullmatch(title.text) or (is_name(words, identity) and _may_go(words, identity)):
-            subjects = [_subject(slug, identity) for slug in reversed(_slugs(hit.url))]
-            if subject := " ".join(max(subjects, key=len, default=[])):
+            subjects = [" ".join(_subject(slug, identity)) for slug in reversed(_slugs(hit))]
+            if subject := max(subjects, key=len, default=""):
                 title.set(subject[0].upper() + subject[1:], _RULE)
 
 
@@ -50,11 +52,20 @@ def _may_go(name: list[str], identity: SiteNames) -> bool:
     return not identity.is_venue(name) and "".join(name) not in identity.book.places
 
 
-def _slugs(url: str) -> list[list[str]]:
-    """The tokens of each part of the path. Where a number is in doubt, "?" stands for it."""
-    path = found[1] if (found := _PATH.match(url[:MAX_ADDRESS])) else ""
-    parts = unquote(_FILE_ENDING.sub("", path)).split("/")
-    return [_TOKEN.findall(_SPLIT_NUMBER.sub("?", part)) for part in parts if part]
+def _slugs(hit: Hit) -> list[list[str]]:
+    """The tokens of each part of the path that has several. "?" stands for one that is in doubt."""
+    path = found[1] if (found := _PATH.match(hit.url[:MAX_ADDRESS])) else ""
+    slugs = []
+    for part in unquote(_FILE_ENDING.sub("", path)).split("/"):
+        if len(tokens := _TOKEN.findall(_SPLIT_NUMBER.sub("?", _POSSESSIVE.sub("'s", part)))) > 1:
+            if len(part) >= _LONG_SLUG and not _has_word(hit.body, tokens[-1]):
+                tokens[-1] = "?"
+            slugs.append(tokens)
+    return slugs
+
+
+def _has_word(body: Field | None, word: str) -> bool:
+    return body is not None and key_of(word) in words_of(body.text[:_TEXT_READ])
 
 
 def _continue(title: Field, cut: re.Match[str], slugs: list[list[str]], identity: SiteNames) -> None:
@@ -92,9 +103,6 @@ def _plain_words(slug: list[str], start: int, identity: SiteNames) -> list[str]:
     words: list[str] = []
     for index, token in enumerate(slug[start : start + _MOST_WORDS], start):
         if not _WORD.fullmatch(token) or _name_length(slug[index:], identity):
-            break
-        is_last_of_long_slug = index == len(slug) - 1 and len("-".join(slug)) >= _LONG_SLUG
-        if is_last_of_long_slug and not (len(token) > 3 and key_of(token) in identity.book.ordinary_words):
             break
         words.append(token)
     # A number at the end is more often the page's than the item's.

@@ -5,7 +5,7 @@ A snippet is broken into lines, the lines that say nothing are dropped, and the 
 
 import re
 
-from debiasproxy.model.hits import Field, Hit, Results
+from debiasproxy.model.hits import Field, Results
 from debiasproxy.stages.context import Context
 from debiasproxy.stages.naming.query import Query
 from debiasproxy.stages.neutral.clutter import apply_patterns, drop_clutter
@@ -27,20 +27,23 @@ def neutral_form(results: Results, context: Context) -> None:
     if not results.is_search:
         return
     query = Query(results.query)
-    snippets: dict[Field, Hit] = {}
+    snippets: list[Field] = []
     for hit in results.shown():
         if hit.title and len(hit.title.text) <= MAX_SNIPPET:
             _plain_title(hit.title, query, context)
-        for body in hit.bodies:
-            if body is not hit.page_text and 0 < len(body.text) <= MAX_SNIPPET and not looks_like_code(body.text):
-                snippets[body] = hit
-    for body, hit in snippets.items():
-        _plain_snippet(body, hit.title.text if hit.title else "", query, context)
-    for hit in dict.fromkeys(snippets.values()):
-        if hit.title and " by " in hit.title.text and all(body in snippets for body in hit.bodies):
-            _move_byline(hit.title, hit.bodies)
+        bodies = [body for body in hit.bodies if body is not hit.page_text and _is_prose(body.text)]
+        byline = _cut_byline(hit.title) if hit.title and hit.body in bodies else ""
+        for body in bodies:
+            _plain_snippet(body, hit.title.text if hit.title else "", query, context)
+            if byline not in body.text:
+                body.splice(0, 0, f"By {byline}. ", "neutral form: byline")
+        snippets += [body for body in bodies if body is hit.body]
     if context.profile.neutral == "even":
-        even_lengths([body for body, hit in snippets.items() if body is hit.body], results.query)
+        even_lengths(snippets, results.query)
+
+
+def _is_prose(text: str) -> bool:
+    return 0 < len(text) <= MAX_SNIPPET and not looks_like_code(text)
 
 
 def _plain_title(title: Field, query: Query, context: Context) -> None:
@@ -67,13 +70,12 @@ def _plain_snippet(body: Field, title: str, query: Query, context: Context) -> N
     _undo_if_emptied(body, text, changes)
 
 
-def _move_byline(title: Field, bodies: list[Field]) -> None:
-    """Moves the author and date that end a title to the start of the text, where other hits have theirs."""
-    if (byline := _BYLINE.search(title.text)) and byline.start():
-        title.splice(*byline.span(), "", "neutral form: byline")
-        for body in bodies:
-            if byline[1] not in body.text:
-                body.splice(0, 0, f"By {byline[1]}. ", "neutral form: byline")
+def _cut_byline(title: Field) -> str:
+    """Takes out the author and date that end a title, and returns them. Other hits have theirs in the text."""
+    if " by " not in title.text or not (byline := _BYLINE.search(title.text, 1)):
+        return ""
+    title.splice(*byline.span(), "", "neutral form: byline")
+    return byline[1]
 
 
 def _undo_if_emptied(item: Field, text: str, changes: int) -> None:

@@ -71,7 +71,8 @@ def _drop_sentences(
             rule = None
         # Under two different labels, one sentence is two items' fact.
         is_repeat = text in label_of and not (has_stop and label and label_of[text] not in ("", label))
-        is_repeat |= key == title[1] and len(text) >= _LONG_TITLE and _has_same_values(text, title[0])
+        is_title = key == title[1] and len(text) >= _LONG_TITLE and _has_same_values(text, title[0])
+        is_repeat |= is_title and not is_in_list
         if is_repeat or (key == previous_key and _has_same_values(text, previous) and (is_first or _is_heading(text))):
             rule = "neutral form: repeat"
         if rule:

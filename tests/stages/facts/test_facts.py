@@ -107,6 +107,11 @@ def test_a_venue_that_every_hit_shares_is_not_said():
         ("otters-dont-hold-hands-at-sea-21a90c882e8a", "Otters Don't Hold Ha...", "Otters Don't Hold Hands at Sea"),
         ("steel-gooseneck-kettle-at-tinshop", "Steel gooseneck ...", "Steel gooseneck kettle"),
         ("steel-gooseneck-kettle-1-7l-black", "Steel gooseneck ...", "Steel gooseneck kettle"),
+        (
+            "otters-and-mink-of-the-north-s-rivers-have-long-been-at-war-again",
+            "Otters and mink of the ...",
+            "Otters and mink of the north's rivers have long been at war",
+        ),
         ("copper-jam-pan", "Steel gooseneck ...", "Steel gooseneck"),
         ("steel-gooseneck-kettle-black", "Steel gooseneck", "Steel gooseneck"),
         ("kitchen/steel-gooseneck-kettle/p/123456", "", "Steel gooseneck kettle"),

@@ -94,6 +94,8 @@ class FactWords(Table):
     new: Names = ()
     doubts: Names = ()
     """Beside one of these, a word for a condition does not describe the item: "never used"."""
+    paper_kinds: Names = ()
+    """The kinds of site whose hits are papers, whether or not their review is known."""
 
 
 class Neutral(Table):

@@ -16,9 +16,14 @@ class Context:
     is_recorded: bool = False
     """Whether the hits go into the event log or a session's record, which want prices and ads in every profile."""
 
+    @property
+    def keeps_any(self) -> bool:
+        """Whether any source can stay visible. If not, no hit need be looked up."""
+        return self.profile.keep_named_sites or "keep" in self.rules.actions
+
     def is_kept(self, hit: Hit) -> bool:
         """Whether the user wants this hit's source to stay visible."""
-        if "keep" not in self.rules.actions and not self.profile.keep_named_sites:
+        if not self.keeps_any:
             return False
         result = next((part for part in hit.lineage() if part.is_result), hit)
         return result.is_named or bool(self.rules.for_site(result.site).value("action") == "keep")

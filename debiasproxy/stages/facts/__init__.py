@@ -33,17 +33,27 @@ def read_facts(results: Results, context: Context) -> None:
 def write_facts(results: Results, context: Context) -> None:
     """Starts each hit's text with its fact, unless the text speaks of that itself."""
     hits = results.shown()
-    is_shared = len(hits) > 1 and len({hit.fact for hit in hits}) == 1
+    unfair = _unfair_venues(hits, context)
     for hit in hits:
         for body in hit.bodies if hit.fact else ():
             text = f"{hit.title.text[:_TEXT_READ] if hit.title else ''}. {body.text[:_TEXT_READ]}"
             if hit.fact in _VENUES:
-                # A venue only ranks hits against each other, while a buyer must learn a condition in any case.
-                line = "" if is_shared or _STATES_A_VENUE.search(text) else _VENUES[hit.fact]
+                line = "" if hit.fact in unfair or _STATES_A_VENUE.search(text) else _VENUES[hit.fact]
             else:
                 line = "" if states_a_condition(text, context.rules) else _CONDITIONS[hit.fact]
             if line:
                 body.splice(0, 0, line + " " * bool(body.text), "profile: facts")
+
+
+def _unfair_venues(hits: list[Hit], context: Context) -> set[str]:
+    """The venues that would not truly tell one of these hits from another."""
+    facts = {hit.fact for hit in hits}
+    if len(hits) > 1 and len(facts) == 1:
+        return facts
+    # Most papers of unknown venue were reviewed too, and the line would favour the publishers that the rules know.
+    kinds = (context.rules.for_site(hit.site).value("kind") for hit in hits if not hit.fact)
+    is_unfair = "reviewed" in facts and any(kind in context.rules.fact_words["paper_kinds"] for kind in kinds)
+    return {"reviewed"} if is_unfair else set()
 
 
 def _fact_of_site(hit: Hit, context: Context) -> str:

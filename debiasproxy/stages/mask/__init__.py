@@ -29,7 +29,7 @@ _YEAR: Final = re.compile(r"(?<![\w.:])(?:1[5-9]|20)\d\d(?![\w.])")
 def mask(results: Results, context: Context) -> None:
     """Masks the links, names and house styles in every field of a response."""
     masker, rules = _FieldMasker(Query(results.query), context), context.rules
-    hits = [hit for hit in results.hits if not context.is_kept(hit)] if "keep" in rules.actions else results.hits
+    hits = [hit for hit in results.hits if not context.is_kept(hit)] if context.keeps_any else results.hits
     sources: dict[Site, SiteInResponse] = dict(results.earlier or {})
     for site in [hit.site for hit in hits] + results.asked_sites:
         if site not in sources:

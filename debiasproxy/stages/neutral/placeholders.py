@@ -9,12 +9,13 @@ from debiasproxy.stages.naming.words import FUNCTION_WORDS
 
 _RULE = "neutral form: placeholder"
 _SITE = f"(?i:{OWN_SITE.alone})"
-_PREPOSITION = "(?:at|on|from|by|via|for|with|to|of|in|about)"
+_PREPOSITION = re.compile(r"\b(?:at|on|from|by|via|for|with|to|of|in|about) $", re.IGNORECASE)
 _LINK = rf"(?:https?://[^\s/]{{1,260}}(?:/[\w.~%-]{{1,64}}){{0,6}}?)?/r/{TOKEN.pattern}(?![\w/])"
 _LONE_LINK = re.compile(rf"(?=[h/])(?:^|(?<=[.!?] )){_LINK}(?:[.…]?$|(?:\.| [-–—|·]) | (?=[A-Z]))", re.MULTILINE)
-_DOUBLED = re.compile(rf"(?<=[Tt]his site)(?: {_SITE}\b)++")
-_ASIDE = re.compile(rf' ?\("?{_SITE}"?\)|(?<=\S) [-–—|·:] {_SITE}(?=[;.]|$| [-–—|·] )|^{_SITE}(?: [-–—|·] |; )', re.M)
-_BEFORE_A_NAME = re.compile(rf"(?P<preposition>\b(?i:{_PREPOSITION}) )?\b(?P<site>{_SITE}) (?=(?P<name>[A-Z][\w-]++))")
+_DOUBLED = re.compile(rf" (?<=[Tt]his site ){_SITE}\b")
+_ASIDE = re.compile(rf' (?:\("?{_SITE}"?\)|[-–—|·:] {_SITE}(?=[;.]|$| [-–—|·] ))', re.MULTILINE)
+_OPENER = re.compile(r"[Tt](?<![^\n].)his site(?: [-–—|·] |; )")
+_BEFORE_A_NAME = re.compile(r"[Tt]his site (?=([A-Z][\w-]++))")
 _TITLE_END = re.compile(rf"(?<=\w),? (?:at|on|from|by|via) {_SITE}(?=[ .…]*$)")
 
 
@@ -26,6 +27,7 @@ def tidy_placeholders(item: Field, *, is_title: bool = False) -> None:
     if "his site" in item.text and any("his site" in change.after for change in item.changes):
         item.sub(_DOUBLED, "", _RULE)
         item.sub(_ASIDE, "", _RULE)
+        item.sub(_OPENER, "", _RULE)
         item.sub(_BEFORE_A_NAME, _before_a_name, _RULE)
         if is_title:
             item.sub(_TITLE_END, "", _RULE)
@@ -33,7 +35,7 @@ def tidy_placeholders(item: Field, *, is_title: bool = False) -> None:
 
 def _before_a_name(found: re.Match[str]) -> str:
     """Gives "for this site's Rewards" after a preposition, and elsewhere only "Rewards"."""
-    if not found["preposition"]:
+    if not _PREPOSITION.search(found.string, max(found.start() - len("about "), 0), found.start()):
         return ""
-    starts_anew = found["name"].lower() in FUNCTION_WORDS
-    return found[0] if starts_anew else f"{found['preposition']}{found['site']}'s "
+    starts_anew = found[1].lower() in FUNCTION_WORDS
+    return found[0] if starts_anew else f"{found[0].rstrip()}'s "

@@ -92,6 +92,12 @@ def test_review_is_claimed_only_where_it_is_known(address, text, line):
     assert shown(address, "Heads", text, "attention heads")["content"] == line + text
 
 
+@pytest.mark.parametrize(("other", "line"), [("notes.example/1", REVIEWED), ("pubmed.ncbi.nlm.nih.gov/1/", "")])
+def test_review_is_not_said_beside_a_paper_that_may_be_reviewed_too(other, line):
+    hits = [hit(f"https://{address}", "Heads", TEXT) for address in ("www.nature.com/articles/srep1", other)]
+    assert process(response(*hits, query="heads"), FULL)[0]["results"][0]["content"] == line + TEXT
+
+
 def test_a_venue_that_every_hit_shares_is_not_said():
     papers = [hit(f"https://arxiv.org/abs/2601.0000{number}", "Heads", "We study heads.") for number in (1, 2)]
     for others, line in ([], ""), ([hit("https://notes.example/heads", "Heads", "A note.")], PREPRINT):

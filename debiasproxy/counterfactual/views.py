@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from pydantic import BaseModel, Field, field_validator
 
-from debiasproxy.model.sites import host_of, site_of
+from debiasproxy.model.wrapped_urls import real_site
 
 MAX_RESULTS = 200
 DEFAULT_LIMIT = 400
@@ -59,7 +59,7 @@ class Views(BaseModel):
 
 def sources_of(urls: Iterable[str]) -> list[str]:
     """The URLs' domains, sorted and without repeats, so as to tell neither which hit is whose nor how many each has."""
-    return sorted({site_of(host_of(url)).domain for url in urls} - {""})
+    return sorted({real_site(url).domain for url in urls} - {""})
 
 
 def base_order(count: int, seed: int) -> list[int]:

@@ -74,7 +74,9 @@ class Field:
             self.text = text
 
     def splice(self, start: int, end: int, text: str, rule: str) -> None:
-        self.splice_all([(start, end, text, rule)])
+        if (before := self.text[start:end]) != text:
+            self.changes.append(Change(rule, before, text))
+            self.text = self.text[:start] + text + self.text[end:]
 
     def splice_all(self, edits: list[tuple[int, int, str, str]]) -> None:
         """Applies (start, end, text, rule) edits, given from left to right, in one pass."""
@@ -159,6 +161,11 @@ class Hit:
     """Texts that some clients pass on in place of the body."""
     source_name: str = ""
     """What the search API calls the site or the seller. Where a link leads to the search engine, `site` is theirs."""
+    wrapper: Site | None = None
+    """The second site of an address that holds another, which is hidden and blocked like the first.
+
+    In a search it is the archive or the redirect, and `site` is the page's own. Elsewhere it is the other way round.
+    """
     is_ad: bool = False
     """An ad is also a result, whether it stands among the others or in a block of its own."""
     steering_fields: list[SteeringField] = field(default_factory=list)

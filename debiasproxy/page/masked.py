@@ -10,6 +10,7 @@ from debiasproxy.model.hits import Field, Hit, Results, Role
 from debiasproxy.model.price import PriceRecord
 from debiasproxy.model.read_page import PageText
 from debiasproxy.model.sites import host_of, site_of
+from debiasproxy.model.wrapped_urls import site_inside
 from debiasproxy.page.main_text import main_text
 from debiasproxy.pipeline import analyse, finish, rewrite
 from debiasproxy.prices.line import price_line
@@ -53,6 +54,7 @@ def masked_page(html: str, url: str, asked_url: str, context: Context) -> tuple[
     asked = Hit(asked_url, site_of(host_of(asked_url)), (), document, is_result=False)
     hit = Hit(url, site_of(host_of(url)), (), document, True, asked, [title, body], title, body)
     hit.source_name = _site_name(page)
+    hit.wrapper = site_inside(url, hit.site)
     if context.profile.mask_links and not context.is_kept(hit):
         # As paths, the site's own links are masked even on loopback, where a whole address is taken for an example.
         origin = "/".join(url.split("/")[:3])

@@ -68,6 +68,7 @@ class RuleBook:
             key: [word for file in files.values() for word in getattr(file.facts, key)]
             for key in FactWords.model_fields
         }
+        self.outlet_words = frozenset(word.lower() for file in files.values() for word in file.words.outlets)
         self.prices = PriceHints.merged(file.prices for file in files.values())
         self.tracking = parameter_pattern(name for file in files.values() for name in file.tracking)
         styles = {label: file.styles for label, file in files.items()}
@@ -101,6 +102,19 @@ class RuleBook:
         """A hash of what the rules say, whatever their files are called."""
         text = "\n".join(file.model_dump_json(exclude_unset=True) for file in self._files)
         return hashlib.blake2b(text.encode(), digest_size=6).hexdigest()
+
+    def domain_named(self, name: str) -> str:
+        """The domain of the site that has this name, in any letter case. It is empty if there is none."""
+        return self._domains_by_name.get(name.strip().lower().removeprefix("the "), "")
+
+    @cached_property
+    def _domains_by_name(self) -> dict[str, str]:
+        return {
+            name.lower().removeprefix("the "): domain.replace("*", "com")
+            for domain, entries in reversed(self._entries.items())
+            for entry in entries
+            for name in (*entry.rules.common_names, *entry.rules.names)
+        }
 
     def _for_site(self, site: Site) -> SiteRules:
         labels = site.host.split(".")

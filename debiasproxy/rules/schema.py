@@ -85,6 +85,8 @@ class Words(Table):
     """A site may be named after a place, and a text still means the place."""
     venues: Phrases = ()
     """A site whose name has one of these words is itself the item: "Hotel Avenida Palace"."""
+    outlets: Phrases = ()
+    """The end of a title that closes with one of these may be a site's name that its domain does not spell."""
 
 
 class FactWords(Table):

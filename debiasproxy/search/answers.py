@@ -9,6 +9,7 @@ from debiasproxy.errors import RequestError
 from debiasproxy.links.tokens import UNKNOWN_LINK
 from debiasproxy.model.hits import Results
 from debiasproxy.model.sites import host_of, site_of
+from debiasproxy.model.wrapped_urls import real_site
 from debiasproxy.net.search_api import NO_RETRY, Reply
 from debiasproxy.pipeline import analyse, run_pipeline
 from debiasproxy.providers import Endpoint
@@ -48,7 +49,7 @@ def read_answer(search: RestoredSearch, document: dict[str, Any], context: Conte
     with _within_depth():
         fields = RequestFields(request.fields, search.restored.fields, request.base_url)
         results = read_results(document, endpoint, search.query, fields, context.rules)
-    results.asked_sites = [site_of(host_of(url)) for url in search.restored.urls]
+    results.asked_sites = [site for url in search.restored.urls for site in (site_of(host_of(url)), real_site(url))]
 
     def report_pages_left_out() -> None:
         assert report_failure

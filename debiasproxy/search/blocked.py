@@ -3,6 +3,7 @@
 from debiasproxy.errors import RequestError
 from debiasproxy.model.hits import Results
 from debiasproxy.model.sites import host_of, site_of
+from debiasproxy.model.wrapped_urls import real_site
 from debiasproxy.providers.common.json_paths import text_at
 from debiasproxy.rules import RuleBook
 from debiasproxy.search.request import RestoredSearch
@@ -16,7 +17,7 @@ def refuse_blocked_address(search: RestoredSearch, rules: RuleBook) -> None:
     endpoint = search.request.endpoint
     if search.request.profile.block and endpoint.url_fields and any(each.is_page for each in endpoint.listings):
         url = text_at(search.restored.fields, *endpoint.url_fields)
-        if blocking_rule(site_of(host_of(url)), rules):
+        if blocking_rule(site_of(host_of(url)), rules) or blocking_rule(real_site(url), rules):
             raise RequestError(403, BLOCKED)
 
 

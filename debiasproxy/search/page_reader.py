@@ -10,6 +10,7 @@ from debiasproxy.links.tokens import PAGE_FOLDER
 from debiasproxy.model.hits import Hit
 from debiasproxy.model.read_page import PageText
 from debiasproxy.model.sites import host_of, site_of
+from debiasproxy.model.wrapped_urls import real_site
 from debiasproxy.net.page_fetcher import FetchError
 from debiasproxy.page.masked import PageMinter, masked_page
 from debiasproxy.search.blocked import BLOCKED
@@ -41,7 +42,7 @@ class PageReader:
             is_blocked = profile.block and blocking_rule(site_of(host), self._services.rules)
             return not (is_confined and is_elsewhere) and not is_blocked
 
-        if not may_visit(host_of(url)):
+        if not may_visit(host_of(url)) or (profile.block and blocking_rule(real_site(url), self._services.rules)):
             raise RequestError(403, BLOCKED)
         if self._under_way >= MAX_READS_UNDER_WAY:
             raise RequestError(503, "too many pages are being read just now", {"Retry-After": "5"})

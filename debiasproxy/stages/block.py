@@ -8,7 +8,9 @@ from debiasproxy.stages.context import Context
 
 def remove_blocked(results: Results, context: Context) -> None:
     for hit in results.hits if "block" in context.rules.actions else ():
-        if rule := blocking_rule(hit.site, context.rules):
+        if rule := blocking_rule(hit.site, context.rules) or (
+            hit.wrapper and blocking_rule(hit.wrapper, context.rules)
+        ):
             hit.removed_by = rule
 
 

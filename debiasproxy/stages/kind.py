@@ -8,7 +8,8 @@ def show_kinds(results: Results, context: Context) -> None:
     if not context.profile.show_kind and not context.rules.shows_any_kind:
         return
     for hit in results.remaining():
-        rules = context.rules.for_site(hit.site)
+        # Any page can put a trusted site into its own address or title, so that earns no credit.
+        rules = context.rules.for_site(hit.wrapper if hit.wrapper and results.is_search else hit.site)
         entry = rules.decider("show_kind")
         if not (entry.rules.show_kind if entry else context.profile.show_kind):
             continue

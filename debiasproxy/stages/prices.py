@@ -29,7 +29,7 @@ def read_prices(results: Results, context: Context) -> None:
         elif not hit.offers and classifier.may_have_price(hit):
             subject = Subject(hit.url, hit.title.text if hit.title else "", is_lodging=kind == "lodging")
             hit.price = None if may_be_category(hit.url) else _from_response(hit, subject, context)
-            is_own_page = hit.site.host and hit.site.host == host_of(hit.url)
+            is_own_page = hit.site.host and (hit.wrapper or hit.site).host == host_of(hit.url)
             hit.price_wanted = subject if hit.price is None and is_own_page else None
 
 

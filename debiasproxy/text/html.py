@@ -4,7 +4,14 @@ import html
 import re
 from collections.abc import Callable
 
+_NEAR = 40
+_LONGEST_SNIPPET = 2000
 _EMPHASIS = re.compile(r"</?(?:strong|b|em|mark)>", re.IGNORECASE)
+# The other tags count only around a few words or inside one, since a text about HTML has them as its subject.
+_INLINE_TAG = re.compile(
+    rf"{_EMPHASIS.pattern}|<wbr ?/?>|<(span|font|i|u)(?: [^<>]{{0,80}}+)?>([^<>]{{1,40}}+)</\1>", re.IGNORECASE
+)
+_ESCAPED_TWICE = re.compile(r"&(?<=\w&)amp;(?=#?\w{2,8};\w)")
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,8});")
 _PAGE_START = re.compile(r"\s*<(?!strong>|b>|em>|mark>)[!?a-zA-Z]")
 # Each alternative ends at the end of the text too, so that an unclosed one is not sought again and again.
@@ -24,6 +31,20 @@ def has_highlights(snippet: str) -> bool:
     return _EMPHASIS.search(snippet) is not None
 
 
+def has_markup(text: str) -> bool:
+    """Whether a text has an inline tag or an entity."""
+    if "&" in text and ";" in text and _ENTITY.search(text):
+        return True
+    return "<" in text and _INLINE_TAG.search(text) is not None
+
+
+def text_near_markup(text: str) -> str:
+    """Each inline tag and entity with the few words on either side of it."""
+    places = [found.start() for pattern in (_ENTITY, _INLINE_TAG) for found in pattern.finditer(text)]
+    is_dense = len(places) * 3 * _NEAR > len(text)
+    return text if is_dense else " ".join(text[max(at - _NEAR, 0) : at + 2 * _NEAR] for at in places)
+
+
 def plain_text(snippet: str) -> str:
     """A snippet without its highlight tags, and with its entities decoded."""
     return _ENTITY.sub(lambda entity: html.unescape(entity[0]), _EMPHASIS.sub("", snippet))
@@ -37,7 +58,11 @@ def joined_words(snippet: str) -> str:
         starts_entity = character == "&" and _ENTITY.match("&" + entity.string[entity.end() : entity.end() + 12])
         return entity[0] if character in "<>" or starts_entity else character
 
-    return _ENTITY.sub(decoded, _EMPHASIS.sub("", snippet))
+    if "<" in snippet:
+        snippet = _EMPHASIS.sub("", snippet)
+    if "<" in snippet and len(snippet) <= _LONGEST_SNIPPET:  # a whole page has such tags everywhere
+        snippet = _INLINE_TAG.sub(lambda tag: tag[2] or "", snippet)
+    return _ENTITY.sub(decoded, _ESCAPED_TWICE.sub("&", snippet)) if "&" in snippet else snippet
 
 
 def is_page(text: str) -> bool:

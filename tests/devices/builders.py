@@ -29,9 +29,10 @@ def response(*hits, query="kettle", **fields):
 def process(document, profile="mask", rules=None):
     """Returns the edited copy, and its links by token."""
     document, minter = copy.deepcopy(document), LinkMinter(b"test", PUBLIC_URL)
-    results = read_results(document, PROVIDERS["tavily"].endpoints["/search"], document["query"], document)
+    rules = rules or built_in_rules()
+    results = read_results(document, PROVIDERS["tavily"].endpoints["/search"], document["query"], document, rules)
     profile = BUILT_IN[profile] if isinstance(profile, str) else profile
-    run_pipeline(results, Context(profile, rules or built_in_rules(), minter))
+    run_pipeline(results, Context(profile, rules, minter))
     return document, minter.minted
 
 

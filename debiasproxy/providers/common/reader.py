@@ -10,14 +10,15 @@ from functools import partial
 from typing import Any, Final
 
 from debiasproxy.model.hits import Field, Hit, JsonPath, Results, Role, SteeringField
-from debiasproxy.model.sites import has_public_suffix, host_of, site_of
+from debiasproxy.model.sites import Site, has_public_suffix, host_of, site_of
+from debiasproxy.model.wrapped_urls import is_opaque, site_inside
 from debiasproxy.providers.common.adapter import USUAL_LINKS, Endpoint, Listing
 from debiasproxy.providers.common.echoes import FollowUps, RequestFields, settle_echoes
 from debiasproxy.providers.common.field_roles import FieldInfo, field_infos_under
 from debiasproxy.providers.common.json_paths import dotted_path_of, text_at, value_at
 from debiasproxy.providers.common.listed_prices import Market, listed_price
 from debiasproxy.providers.common.meta_tags import SITE_NAME_TAGS, are_meta_tags
-from debiasproxy.providers.common.sellers import host_behind, site_of_seller, source_name
+from debiasproxy.providers.common.sellers import ENGINE_LINKS, site_in_title, site_of_seller, source_name
 from debiasproxy.providers.common.shape_check import check_shape
 from debiasproxy.rules import RuleBook
 from debiasproxy.text.html import has_highlights
@@ -242,11 +243,36 @@ class _Reader:
     def _name_source(self, hit: Hit, node: dict[str, Any], seller: str = "") -> None:
         hit.source_name, engine = self._source_name(node, seller), self._field_roles.engine_links
         if hit.url and not (engine and engine.match(hit.url)):
-            return
-        if host := host_behind(hit.url, text_at(node, self._field_roles.shown_link)):
+            if hit.is_result:
+                self._look_behind(hit, node)
+        elif has_public_suffix(host := host_of(text_at(node, self._field_roles.shown_link))):
             hit.site = site_of(host)
         elif hit.source_name:
-            hit.site = site_of_seller(hit.source_name, self._rules)
+            seller, inner = site_of_seller(hit.source_name, self._rules), site_inside(hit.url, hit.site)
+            # The address inside may be only a tracker's.
+            hit.site = inner if inner and (not seller.host or inner.label == seller.label) else seller
+        elif site := site_inside(hit.url, hit.site) or self._site_in_title(hit, node):
+            hit.site = site
+
+    def _look_behind(self, hit: Hit, node: dict[str, Any]) -> None:
+        """Gives a hit whose address is a redirect's or an archive's the site of the page itself."""
+        site = site_inside(hit.url, hit.site)
+        if not site and is_opaque(hit.url):
+            site = self._site_in_title(hit, node)
+        if site and not self._endpoint.is_search:
+            hit.wrapper = site  # the caller chose the address, and must not unmask a page by adding a kept site to it
+        elif site:
+            # The outer site is hidden too, in case the page is its own after all. A search engine's redirect is not.
+            hit.site, hit.wrapper = site, None if ENGINE_LINKS.match(hit.url) else hit.site
+
+    def _site_in_title(self, hit: Hit, node: dict[str, Any]) -> Site | None:
+        rules = self._rules
+        site = site_in_title(text_at(node, "title", "name"), rules) if rules and hit.is_result else None
+        if not rules or not site or site.label == hit.site.label:
+            return None
+        # A known site's short address is its own page, whatever the title says. An engine's is a redirect.
+        is_own = rules.for_site(hit.site).entries and not ENGINE_LINKS.match(hit.url)
+        return None if is_own else site
 
     def _source_name(self, node: dict[str, Any], seller: str = "") -> str:
         for dotted in seller, *self._field_roles.source_names:

@@ -1,18 +1,16 @@
-"""Finds the seller of a hit whose link leads to the search engine."""
+"""Finds the site of a hit whose link does not show it, from the name of its seller or from its title."""
 
-import base64
 import re
-from contextlib import suppress
-from urllib.parse import parse_qsl
 
-from debiasproxy.model.sites import Site, has_public_suffix, host_of, site_of
+from debiasproxy.model.sites import Site, has_public_suffix, site_of
 from debiasproxy.rules import RuleBook
 
 ENGINE_LINKS = re.compile(
-    r"/(?!/)|https?://(?:(?:www|maps|shopping)\.)?(?:google(?:adservices)?\.[a-z.]{2,6}|bing\.com|serpapi\.com)/"
-    r"(?:aclk|aclick|url|goto|pagead|shopping|travel|search|ck/)"
+    r"/(?!/)|https?://(?:(?:www|maps|news|shopping|vertexaisearch\.cloud)\.)?(?:google(?:adservices)?\.[a-z.]{2,6}|bing\.com|serpapi\.com)/"
+    r"(?:aclk|aclick|url|goto|pagead|shopping|travel|search|ck/|rss/|articles/|read/|grounding)"
+    r"|https?://(?:www\.baidu\.com/link|t\.co/|lnkd\.in/)"
 )
-_REDIRECT = re.compile(r"/(?:aclk|aclick|url|ck/a)\?")
+_TITLE_PARTS = re.compile(r"\s[-–—|·:]\s|:\s|[|｜_]")
 _FIRST_PART = re.compile(r"\s[-–—|·]\s")
 _DOMAIN = re.compile(r"(?:[a-z0-9-]{1,63}\.){1,4}[a-z]{2,24}")
 _MAX_LENGTH = 60
@@ -24,17 +22,18 @@ def source_name(text: str) -> str:
     return name if len(name) <= _MAX_LENGTH and "://" not in name else ""
 
 
-def host_behind(link: str, shown: str) -> str:
-    """Returns the host that a search engine's link leads to, from the address shown beside it or packed into it."""
-    if has_public_suffix(host := host_of(shown)):
-        return host
-    for name, value in parse_qsl(link.partition("?")[2]) if _REDIRECT.search(link) else ():
-        if name == "u":  # Bing's, in base64
-            with suppress(ValueError):
-                value = base64.urlsafe_b64decode(value.removeprefix("a1") + "==").decode()
-        if name in ("q", "url", "u") and value.startswith(("http://", "https://")):
-            return host_of(value)
-    return ""
+def site_in_title(title: str, rules: RuleBook) -> Site | None:
+    """Returns the site that ends a title, by its domain or a name in the rules. A domain may also start it."""
+    parts = _TITLE_PARTS.split(title[-300:])
+    if len(parts) < 2:
+        return None
+    if domain := rules.domain_named(parts[-1]):
+        return site_of(domain)
+    site = site_of_seller(parts[-1], rules)
+    if not site.host and "." in parts[0]:
+        site = site_of_seller(parts[0], None)
+    # "Node.js" and "setup.py" are domains too.
+    return site if site.suffix in ("com", "org", "net") or (site.host and rules.for_site(site).entries) else None
 
 
 def site_of_seller(name: str, rules: RuleBook | None) -> Site:

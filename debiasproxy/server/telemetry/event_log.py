@@ -20,7 +20,7 @@ from debiasproxy.model.event_log import (
     SearchEvent,
 )
 from debiasproxy.model.hits import Hit, Results
-from debiasproxy.model.sites import host_of, site_of
+from debiasproxy.model.wrapped_urls import real_site
 from debiasproxy.prices.site_dollar import site_dollar
 from debiasproxy.rules import RuleBook
 from debiasproxy.search.stats import RequestStats
@@ -83,7 +83,7 @@ class EventLog:
 
     def page(self, url: str) -> LoggedPage:
         """Returns how the log names the page at a real address."""
-        return LoggedPage(source=site_of(host_of(url)).domain, page=self._page_hash(url))
+        return LoggedPage(source=real_site(url).domain, page=self._page_hash(url))
 
     @staticmethod
     def unknown_page(link: str) -> LoggedPage:

@@ -13,7 +13,7 @@ from debiasproxy.stages.mask.urls_in_text import UrlPlaceholders, may_contain_ur
 from debiasproxy.stages.naming.query import Query
 from debiasproxy.stages.naming.searchable_text import SearchableText
 from debiasproxy.stages.naming.site_names import identify
-from debiasproxy.text.html import joined_words
+from debiasproxy.text.html import has_markup, joined_words, text_near_markup
 
 # Looking a member up on its Enum takes longer than most of the tests made with it.
 _LINK: Final = Role.LINK
@@ -21,6 +21,7 @@ _TEXT: Final = Role.TEXT
 _TITLE: Final = Role.TITLE
 _BYLINE: Final = Role.BYLINE
 _ITEM: Final = Role.ITEM
+_NOBODY: Final[StandIns] = {}
 _UUID: Final = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _BYLINE_PARTS: Final = re.compile(r"(?:^|\s)-\s")
 _YEAR: Final = re.compile(r"(?<![\w.:])(?:1[5-9]|20)\d\d(?![\w.])")
@@ -31,35 +32,51 @@ def mask(results: Results, context: Context) -> None:
     masker, rules = _FieldMasker(Query(results.query), context), context.rules
     hits = [hit for hit in results.hits if not context.is_kept(hit)] if context.keeps_any else results.hits
     sources: dict[Site, SiteInResponse] = dict(results.earlier or {})
-    for site in [hit.site for hit in hits] + results.asked_sites:
+    wrappers = [hit.wrapper for hit in hits if hit.wrapper]
+    # Most hits are images, which have only a link to mask. Their sites' names are never needed.
+    worded = [hit for hit in hits if hit.is_result or len(hit.fields) != 1 or hit.fields[0].role is not _LINK]
+    for site in [hit.site for hit in worded] + results.asked_sites + wrappers:
         if site not in sources:
             sources[site] = SiteInResponse(identify(site, rules))
     # Names are learnt first and for each site, since one hit's title may teach what another's text says.
     if masker.masks_text:
-        for hit in hits:
+        for hit in worded:
+            if hit.wrapper:
+                sources[hit.wrapper].learn_from(hit, masker.query)
             sources[hit.site].learn_from(hit, masker.query)
+        for source in sources.values():
+            if len(source.bare_titles) > 1:
+                source.learn_from_agreement(masker.query)
     shared = [item for item in results.shared if not _UUID.fullmatch(item.text)]
     # A top-level image illustrates the whole search, and its caption may name any hit's site.
-    loose = {hit for hit in hits if not hit.is_result and not any(part.is_result for part in hit.lineage())}
+    loose = {hit for hit in worded if not hit.is_result and not any(part.is_result for part in hit.lineage())}
     everyone = _shared_stand_ins(results, sources) if shared or loose or results.earlier is not None else {}
 
     for hit in hits:
         if hit.is_removed:
             continue
-        own = _own_stand_ins(hit, sources, SOME_SOURCE if hit in loose else OWN_SITE)
+        stand_ins: StandIns | None = None
         for item in hit.fields:
-            # An image's own link needs no stand-ins, and there may be as many of those as there are sites.
-            needs_everyone = hit in loose and item.role is not _LINK
-            masker.mask(item, hit.url, own | everyone if needs_everyone else own)
+            if stand_ins is None and item.role is not _LINK:  # a link needs none
+                is_loose = hit in loose
+                own = _own_stand_ins(hit, sources, SOME_SOURCE if is_loose else OWN_SITE)
+                stand_ins = own | everyone if is_loose else own
+            masker.mask(item, hit.url, stand_ins or _NOBODY)
     for item in shared:
         masker.mask(item, "", everyone)
 
 
 def _own_stand_ins(hit: Hit, sources: dict[Site, SiteInResponse], stand_in: StandIn) -> StandIns:
     """The stand-ins for a hit's own site, and for those of the hits that it is a part of."""
-    if not hit.within:
+    if not hit.within and not hit.wrapper:
         return {sources[hit.site]: stand_in}
-    return {sources[part.site]: stand_in for part in hit.lineage() if part.site in sources}
+    stand_ins: StandIns = {}
+    for part in hit.lineage():
+        if source := sources.get(part.site):
+            stand_ins[source] = stand_in
+        if part.wrapper and (source := sources.get(part.wrapper)):
+            stand_ins[source] = stand_in
+    return stand_ins
 
 
 def _shared_stand_ins(results: Results, sources: dict[Site, SiteInResponse]) -> StandIns:
@@ -93,7 +110,14 @@ class _FieldMasker:
             if self._minter:
                 item.set(self._minter.mask(item.text), "link")
         elif (item.role is _TEXT or item.role is _TITLE) and not item.is_html:
-            self._mask_words(item, page_url, stand_ins)
+            if (
+                (";" in item.text or "<" in item.text)
+                and self.masks_text
+                and _has_name_near_markup(item.text, stand_ins)
+            ):
+                self._mask_marked_up(item, joined_words(item.text), page_url, stand_ins)
+            else:
+                self._mask_words(item, page_url, stand_ins)
         elif item.role is Role.SOURCE:
             item.set("", "a field that only names the source")
         elif item.role is Role.QUERY:  # whole, it can be restored when it comes back
@@ -109,7 +133,10 @@ class _FieldMasker:
 
     def _mask_marked_up(self, item: Field, joined: str, page_url: str, stand_ins: StandIns) -> None:
         """Masks a text whose highlights and entities may split a name. They stay where they make no difference."""
-        plain, marked = Field(item.role, joined, is_html=True), Field(item.role, item.text, is_html=True)
+        plain, marked = (
+            Field(item.role, joined, is_html=item.is_html),
+            Field(item.role, item.text, is_html=item.is_html),
+        )
         self._mask_words(plain, page_url, stand_ins)
         self._mask_words(marked, page_url, stand_ins)
         masked = marked if joined_words(marked.text) == plain.text else plain
@@ -134,15 +161,29 @@ class _FieldMasker:
             # A title or an answer has no boilerplate, and there a rule for it could only cut real words.
             is_page_text = item.role is _TEXT and OWN_SITE in stand_ins.values()
             remove_house_styles(item, text.lower, stand_ins, self._text_styles if is_page_text else None, self.query)
-            text = text.updated(item.text)
+            text = text if item.text is text.text else text.updated(item.text)
         if may_name_a_domain(text.lower, stand_ins):
             urls = urls or UrlPlaceholders(item, page_url, self._minter)
             mask_domains(item, text, stand_ins, self.query, urls)
         if self.masks_text:
             named = _marketplaces(stand_ins) if item.role is _ITEM else stand_ins
-            mask_names(item, text.updated(item.text), named, self.query)
+            mask_names(item, text if item.text is text.text else text.updated(item.text), named, self.query)
         if urls:
             urls.put_back()
+
+
+def _has_name_near_markup(text: str, stand_ins: StandIns) -> bool:
+    """Whether a tag or an entity splits a name, or may part one that needs a cue from its cue."""
+    if not has_markup(text):
+        return False
+    marked = text_near_markup(text)
+    joined = SearchableText(joined_words(marked))
+    names = [name for source in stand_ins for name in source.site_names.names if joined.may_spell(name.key)]
+    for name in names:
+        is_split = joined.squashed().count(name.key) > SearchableText(marked).squashed().count(name.key)
+        if is_split or name.is_common or not name.key.isascii():
+            return True
+    return False
 
 
 def _authors_and_year(byline: str) -> str:

@@ -7,20 +7,22 @@ from typing import Final
 
 from debiasproxy.rules import SiteRules
 from debiasproxy.stages.mask.source import SiteInResponse
+from debiasproxy.stages.naming.languages import languages_near, languages_of_script, zipf
 from debiasproxy.stages.naming.name import SiteName
 from debiasproxy.stages.naming.site_names import SiteNames
-from debiasproxy.stages.naming.words import FUNCTION_WORDS, key_of, starts_sentence, words_of
+from debiasproxy.stages.naming.words import FUNCTION_WORDS, SHOP_AT, key_of, starts_sentence, words_of
 
 _CONTEXT: Final = 40
 _CUE_BEFORE: Final = re.compile(
-    r"(?:\b(?:at|on|from|by|via|told|tells|join|visit|shop|about|contact|follow|why|bei|sur|chez"
+    r"(?:\b(?:at|on|from|by|via|told|tells|join|visit|shop|about|contact|follow|why"
+    r"|bei|auf|sur|chez|su|op|bij|na|hos|på|на"
     r"|(?:according|welcome|subscribe|subscription|new|in|exclusive|back) to|published in|sources?:) (?:the )?"
-    r"|[©@(] ?)$",
+    r"|[©@(] ?|来源[:：]|返回|关注|据)$",
     re.IGNORECASE,
 )
 _LONGEST_CUE: Final = len("subscription to the \n")
 _CUE_AFTER: Final = re.compile(
-    r"[®™]|['’]s\b|,? (?:Inc|LLC|Ltd|Corp)"
+    r"[®™]|报道|记者|客户端|編集部|['’]s\b|,? (?:Inc|LLC|Ltd|Corp)"
     r"| (?:offers|sells|carries|reports|reported|said|says|has reached|may earn|earns|is not responsible|reserves)\b"
     r"| (?i:staff|editors?|editorial|team|members?|membership|app|account|stores?|customers?|readers?|newsletters?"
     r"|magazine|website|exclusive|gift ?cards?|subscribers?)\b"
@@ -50,6 +52,13 @@ _SELLING: Final = (
 _PRICE: Final = re.compile(r"[$€£]\d+[.,]\d\d\b")
 _WORD: Final = re.compile(r"[^\W_]+")
 _NEARBY: Final = 400
+_SHOP_AT: Final = re.compile(SHOP_AT + "$")
+# German gives every noun a capital, so only a determiner, or an adjective's ending, tells "ein Spiegel" from the name.
+_GERMAN_NOUN_BEFORE: Final = re.compile(
+    r"(?:\b(?i:d(?:er|ie|as|en|em|es)|(?:[dkms]?ein|ihr|unser)(?:e[mnrs]?)?|(?:dies|jed|welch|all|viel)e[mnrs]?"
+    r"|[ia]m|ins|zu[mr]|vom|mit|ohne) (?:[a-zäöüß]{3,30}e[mnrs]?,? ){0,2}|(?:^|[.!?] )[A-ZÄÖÜ][a-zäöüß]{2,30}e[rs] )$"
+)
+_COMPOUND_AFTER: Final = re.compile(r"[- ][A-ZÄÖÜ]")
 
 
 def means_the_site(
@@ -77,8 +86,16 @@ def means_the_site(
     if small and any(is_plain_phrase or word.capitalize() in name.text.split() for word in small):
         return False
     if written.islower():
-        is_ordinary = name.is_common or is_plain_phrase or name.key in book.ordinary_words or len(name.key) <= 3
-        return not (is_ordinary or _CODE_BEFORE.search(before) or _CODE_AFTER.match(after))
+        if _CODE_BEFORE.search(before) or _CODE_AFTER.match(after):
+            return False
+        if name.is_common and name.is_listed and name.text == written:  # the site writes itself so: "Shop on noon."
+            return not after[:2].strip().isalpha() and _SHOP_AT.search(text, max(start - 100, 0), start) is not None
+        if name.is_common or is_plain_phrase or name.key in book.ordinary_words or len(name.key) <= 3:
+            return False
+        return _has_cue(before, after) or not _is_foreign_word(text, start, end, site_names)
+    may_be_german = "de" in site_names.languages or not (site_names.has_rules or (before.isascii() and after.isascii()))
+    if may_be_german and _is_german_noun(text, start, end, site_names):
+        return False
     follows_code = before.endswith(_IDENTIFIER_BEFORE_ENDS) and _IDENTIFIER_BEFORE.search(before)
     if follows_code or _IDENTIFIER_AFTER.match(after) or _is_in_product(text, start, end, source):
         return False
@@ -131,6 +148,30 @@ def _is_cued_word(before: str, after: str, site_names: SiteNames) -> bool:
         return False
     is_signature = re.search(r"(?:\A|\n|\s[-–—|] )[# ]*\Z", before) and re.match(r"[ \t]*(?:\n|\Z)", after)
     return bool(is_signature) or _has_cue(before, after)
+
+
+def _is_foreign_word(text: str, start: int, end: int, site_names: SiteNames) -> bool:
+    """Whether a name in lower case is made of ordinary words of the text's language: "disponibile subito".
+
+    The lists have brands too. One that is known the world over is told by being about as common in English.
+    """
+    written = text[start:end]
+    if "." in written or (site_names.has_rules and not site_names.languages and written.isascii()):
+        return False
+    languages = languages_of_script(written) or languages_near(text, start, end, site_names.languages)
+    if languages == ("en",):
+        return False
+    words: list[str] = _WORD.findall(written)
+    return all(zipf(word, languages) > 0 and zipf(word, languages) > zipf(word, ("en",)) + 0.5 for word in words)
+
+
+def _is_german_noun(text: str, start: int, end: int, site_names: SiteNames) -> bool:
+    """Whether a name with a capital stands as an ordinary German noun does: "die Ringe des Saturn"."""
+    if not text[start:end].istitle() or _COMPOUND_AFTER.match(text, end):
+        return False
+    if not _GERMAN_NOUN_BEFORE.search(text[max(start - _CONTEXT, 0) : start]):
+        return False
+    return "de" in languages_near(text, start, end, site_names.languages) and zipf(text[start:end], ("de",)) >= 3.5
 
 
 def _is_ordinary(word: str, site_names: SiteNames) -> bool:

@@ -10,6 +10,8 @@ from debiasproxy.stages.mask.is_site_mention import brand_spans, is_within_span,
 from debiasproxy.stages.mask.scan_near import matches_near, places_of
 from debiasproxy.stages.mask.source import OWN_SITE, SiteInResponse, StandIn, StandIns
 from debiasproxy.stages.mask.urls_in_text import UrlPlaceholders
+from debiasproxy.stages.naming.case_endings import inflected_spans
+from debiasproxy.stages.naming.languages import is_english
 from debiasproxy.stages.naming.name import SiteName, spans_of
 from debiasproxy.stages.naming.query import Query
 from debiasproxy.stages.naming.searchable_text import SearchableText
@@ -25,13 +27,14 @@ _AFTER_NAME: Final = re.compile(
     r"(?: ?\( ?[A-Z]{2,8} ?\))?"
 )
 """What goes with a name: the colon before a ticker symbol, or a company's ending and its initials."""
-_SEPARATOR_BEFORE: Final = re.compile(r"(?<=\S) [-–—|·] $")
+_SEPARATOR_BEFORE: Final = re.compile(r"(?<=\S) [-–—―|·•‹›] $")
 _TITLE_END: Final = re.compile(r"[ \t]*(?:\n|\Z|\. )")
 _EMAIL: Final = re.compile(
-    rf"(?:(?<![\w.+-]){NOT_AN_ESCAPE}|{AFTER_ESCAPE})"
-    r"[\w.+-]{1,64}+@(?:[A-Za-z0-9-]{1,63}+\.){1,5}[A-Za-z]{2,24}+"
+    rf"(?:(?<![A-Za-z0-9_.+-]){NOT_AN_ESCAPE}|{AFTER_ESCAPE})"
+    r"[A-Za-z0-9_.+-]{1,64}+@(?:[A-Za-z0-9-]{1,63}+\.){1,5}[A-Za-z]{2,24}+"
 )
 _CONTEXT: Final = 24
+_OPENING: Final = 300
 
 
 def may_name_a_domain(lower: str, stand_ins: StandIns) -> bool:
@@ -74,16 +77,27 @@ def _hold_named_mailboxes(item: Field, stand_ins: StandIns, urls: UrlPlaceholder
 def mask_names(item: Field, text: SearchableText, stand_ins: StandIns, query: Query) -> None:
     """Rewords the sites' names where they mean the site, unless the query asks about them."""
     present: dict[SiteName, SiteInResponse] = {}
+    inflected: list[tuple[int, int, SiteName]] = []
+    squashed, has_other_letters = text.squashed(), text.has_other_letters
+    is_foreign = has_other_letters and not is_english(text.text[:_OPENING])
     for source in stand_ins:
-        for name in source.site_names.names:
-            if text.may_spell(name.key):
+        site_names = source.site_names
+        for name in site_names.names:
+            if name.key in squashed or (has_other_letters and not name.key.isascii() and text.may_spell(name.key)):
                 present[name] = source
+        stem = site_names.long_stem
+        has_stem = bool(stem) and stem in squashed and squashed.count(stem) > squashed.count(site_names.label)
+        if has_stem or is_foreign or site_names.languages:
+            for name in site_names.names:
+                for start, end in inflected_spans(name, text, site_names.languages):
+                    present[name] = source
+                    inflected.append((start, end, name))
     if not present or all(query.asks_about(name.key) for name in present):
         return
     written = item.text
     brands = brand_spans(written, list(present.values()))
     edits: list[tuple[int, int, str, str]] = []
-    for start, end, name in _mentions(text, list(present)):
+    for start, end, name in _mentions(text, list(present), inflected):
         if (edits and start < edits[-1][1]) or query.asks_about(name.key) or is_within_span(start, brands):
             continue
         source = present[name]
@@ -96,10 +110,12 @@ def mask_names(item: Field, text: SearchableText, stand_ins: StandIns, query: Qu
     item.splice_all(edits)
 
 
-def _mentions(text: SearchableText, names: list[SiteName]) -> list[tuple[int, int, SiteName]]:
+def _mentions(
+    text: SearchableText, names: list[SiteName], inflected: list[tuple[int, int, SiteName]]
+) -> list[tuple[int, int, SiteName]]:
     """Where the names stand, from left to right, with no overlap. Where two start together, the longer name holds."""
-    mentions = [(start, end, name) for name in names for start, end in spans_of(name, text)]
-    if len(names) > 1:
+    mentions = inflected + [(start, end, name) for name in names for start, end in spans_of(name, text)]
+    if len(names) > 1 or inflected:
         mentions.sort(key=lambda mention: (mention[0], -len(mention[2].key), mention[2].is_common))
     apart: list[tuple[int, int, SiteName]] = []
     for mention in mentions:

@@ -2,12 +2,20 @@
 
 from typing import Final, NamedTuple
 
-from debiasproxy.model.hits import Hit, Role
-from debiasproxy.stages.naming.furniture import MAX_TITLE_LENGTH, strip_furniture
+from debiasproxy.model.hits import Field, Hit, Role
+from debiasproxy.stages.naming.furniture import (
+    MAX_TITLE_LENGTH,
+    strip_furniture,
+    strip_leading_name,
+    strip_own_section,
+    strip_shared_ending,
+)
 from debiasproxy.stages.naming.name_matching import long_names_in
 from debiasproxy.stages.naming.query import Query
 from debiasproxy.stages.naming.site_names import SiteNames
+from debiasproxy.stages.naming.spelt_out_letters import native_spellings
 from debiasproxy.stages.naming.words import words_of
+from debiasproxy.text.html import has_markup, joined_words
 
 _TITLE: Final = Role.TITLE
 _TEXT: Final = Role.TEXT
@@ -18,6 +26,9 @@ class SiteInResponse:
 
     def __init__(self, site_names: SiteNames) -> None:
         self.site_names = site_names
+        self.bare_titles: list[Field] = []
+        """Those of its results' titles in which no furniture was found."""
+        self._has_furniture = False
         self._unread_titles: list[str] = []
         self._title_words: set[str] = set()
 
@@ -27,10 +38,21 @@ class SiteInResponse:
         if hit.source_name and site_names.infers and "." not in hit.source_name.rstrip("."):
             name = site_names.name_from(hit.source_name, "name that the search API gives the source")
             site_names = site_names.with_names([name])
+        if site_names.native_letters:
+            site_names = _with_native_spelling(site_names, hit)
         for item in hit.fields:
             if item.role is _TITLE:
-                if names := strip_furniture(item, site_names, query):
+                title = item.text
+                if names := strip_furniture(item, site_names, query, hit.body.text if hit.body else ""):
                     site_names = site_names.with_names(names)
+                if item.text == title and site_names.has_own_products:
+                    strip_own_section(item, hit.url, site_names, query)
+                elif item.text == title and site_names.has_rules and hit.body:
+                    strip_leading_name(item, hit.body.text, site_names, query)
+                if item.text != title:
+                    self._has_furniture = True
+                elif hit.is_result:
+                    self.bare_titles.append(item)
                 self._unread_titles.append(item.text)
             elif item.role is not _TEXT:
                 continue
@@ -39,11 +61,28 @@ class SiteInResponse:
                 site_names = site_names.with_names([site_names.name_from(text, rule) for text in phrases])
         self.site_names = site_names
 
+    def learn_from_agreement(self, query: Query) -> None:
+        """Takes the end that its titles share for its name, if no other name has shown in them."""
+        site_names, titles, self.bare_titles = self.site_names, self.bare_titles, []
+        if not self._has_furniture and not site_names.has_rules:
+            self.site_names = site_names.with_names(strip_shared_ending(titles, site_names, query))
+
     def has_title_word(self, word: str) -> bool:
         """Whether a word is in one of its hits' titles, which name what it offers."""
         while self._unread_titles:
             self._title_words.update(words_of(self._unread_titles.pop()[:MAX_TITLE_LENGTH]))
         return word in self._title_words
+
+
+def _with_native_spelling(site_names: SiteNames, hit: Hit) -> SiteNames:
+    """Adds the spelling with umlauts or the like that a hit has: of the domain if it has that, or else of the name."""
+    texts = [item.text for item in hit.fields if item.role is _TITLE or item.role is _TEXT]
+    text = "\n".join([joined_words(each) if each.isascii() and has_markup(each) else each for each in texts])
+    spellings = native_spellings(text, site_names.label, site_names.native_letters)
+    for found in spellings:
+        if found["suffix"]:  # "bücher.de" is the shop, and "Bücher" are books
+            return site_names.with_domain(found[0].lower())
+    return site_names.with_names([site_names.name_from(found[0], "name spelt by the domain") for found in spellings])
 
 
 class StandIn(NamedTuple):

@@ -2,6 +2,7 @@
 
 import bisect
 import re
+from collections.abc import Iterable
 from typing import Final
 from urllib.parse import unquote, urljoin
 
@@ -26,6 +27,17 @@ _ADDRESS: Final = re.compile(
     | (?<![\w.])(?:(?i:doi):[ ]?)?(?P<doi>10\.\d{{4,5}}/{_REST}++)
     | (?:(?<![A-Za-z0-9@-])(?<![A-Za-z0-9]\.){NOT_AN_ESCAPE}|{AFTER_ESCAPE})(?://)?
       (?P<bare>(?P<host>(?:[A-Za-z0-9-]{{1,63}}+\.){{1,8}}[a-z]{{2,24}}+)(?::\d{{2,5}})?(?:[/?]{_REST}++|/)?)
+    """,
+    re.VERBOSE,
+)
+_UNSPACED: Final = "\u0e00-\u0e7f\u3000-\u30ff\u3400-\u9fff\uac00-\ud7af\uff00-\uffef"
+# Where prose starts that follows an address with no space. A path may have such letters too, as a wiki's does.
+_PROSE_START: Final = re.compile(
+    rf"""
+      (?: (?<=[/=.])(?<!/wiki/)(?<!/w/)[A-Za-z0-9%_~#?&+-]{{0,200}}+(?<=[A-Za-z0-9])  # after a part in Latin letters,
+        | (?<=[/.])[a-z]{{2,24}}+\.[a-z]{{2,24}}+/ )                                  # or after a bare host,
+      (?=[{_UNSPACED}])(?![{_UNSPACED}]{{1,40}}+[\w-]{{0,40}}+(?:/|\.html?|[?&]\w+=))  # unless the address goes on
+    | (?=を|から|にて|です|でご|[』》〉]|(?:에서|으로|입니다)|(?<=/)[를을에로](?!\w))
     """,
     re.VERBOSE,
 )
@@ -104,7 +116,8 @@ class UrlPlaceholders:
         has_code = "`" in text or any(word in text for word in _CODE_WORDS)
         code = [edge for span in _CODE.finditer(text) for edge in span.span()] if has_code else []
         signs = [sign.start() for sign in _DOTTED_ADDRESS.finditer(text)] + places_of(text, *_SCHEME_SIGNS)
-        for found in matches_near(_ADDRESS, text, sorted(signs), lead="doi:"):
+        addresses: Iterable[re.Match[str]] = matches_near(_ADDRESS, text, sorted(signs), lead="doi:")
+        for found in addresses if text.isascii() else _without_prose(addresses):
             is_code = bisect.bisect(code, found.start()) % 2 == 1
             if not is_code or any(domain in found[0].lower() for domain in own_domains):
                 edits.append((*found.span(), self._plain_address(found), "address in text"))
@@ -192,6 +205,20 @@ def _joined(page_url: str, target: str) -> str:
     """`urljoin`, with a quick way for plain paths. Most targets are, and it would take longer than all else."""
     origin = _ORIGIN.match(page_url) if _PLAIN_PATH.fullmatch(target) else None
     return origin[0] + target if origin else urljoin(page_url, target)
+
+
+def _without_prose(addresses: Iterable[re.Match[str]]) -> list[re.Match[str]]:
+    """The addresses, less the Chinese, Japanese, Korean or Thai prose that runs on from them or between them."""
+    cut: list[re.Match[str]] = []
+    for found in addresses:
+        if found[0].isascii():
+            cut.append(found)
+            continue
+        text, (start, end) = found.string, found.span()
+        for edge in [prose.end() for prose in _PROSE_START.finditer(text, start, end)] + [end]:
+            cut += _ADDRESS.finditer(text, start, edge)
+            start = edge
+    return cut
 
 
 def _is_bare_address(host: str, written: str) -> bool:

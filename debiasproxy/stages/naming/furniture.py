@@ -7,48 +7,123 @@ from typing import Final
 from debiasproxy.model.hits import Field
 from debiasproxy.rules import HouseStyle, SiteRules
 from debiasproxy.rules.house_style import StyleSet, site_styles
+from debiasproxy.stages.naming.languages import languages_of_script, zipf
 from debiasproxy.stages.naming.name import SiteName
 from debiasproxy.stages.naming.name_matching import (
     MAX_WORDS,
+    extends_label,
     is_domain,
     is_filler,
     is_institution,
     is_name,
+    outlet_word,
+    sounds_like_domain,
     suggests_name,
     words_beside_name,
 )
 from debiasproxy.stages.naming.query import Query
-from debiasproxy.stages.naming.site_names import SiteNames
-from debiasproxy.stages.naming.words import key_of, words_of
+from debiasproxy.stages.naming.site_names import EVERYDAY, SiteNames
+from debiasproxy.stages.naming.title_shape import has_shape_of_name, is_shared_name
+from debiasproxy.stages.naming.words import SHOP_AT, is_latin, key_of, words_of
 from debiasproxy.text.case import lowered
+from debiasproxy.text.html import has_markup, joined_words
 
 MAX_TITLE_LENGTH: Final = 1000
 _MAX_ROUNDS: Final = 6
 _ENDINGS_KEPT: Final = 4
 _CJK: Final = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+# Dashes, bullets, angle quotes, arrows, lines, shapes, dingbats and emoji. Each divides only between spaces.
+_SIGNS: Final = r"\-\u2010-\u2015−－·•‧∙⋅・»«›‹><＞/／\\~～:*\u2190-\u21ff\u2500-\u27bf\U0001f300-\U0001faff"
 _SEPARATOR: Final = re.compile(
     rf"""
-      (?:\s++[-–—−·•»«›>/~:]{{1,2}}(?=\s))++\s++
-    | \s*+[|｜¦]++\s*+
+      (?:\s++[{_SIGNS}]{{1,3}}\ufe0f?(?=\s))++\s++
+    | \s*+[|｜¦│┃∣ㅣ丨]++\s*+
     | :\s++ | ： | \s[-–—](?=[^\W\d]) | (?<=\S)[-–—]\s++
     | (?<=[{_CJK}])[-_–—]++ | [-_–—]++(?=[{_CJK}])
     """,
     re.VERBOSE,
 )
-_MARK: Final = re.compile("[-–—−·•»«›>/~:|｜¦：_]")
+_MARK: Final = re.compile(f"[{_SIGNS}|｜¦∣ㅣ丨：_]")
+_ASCII_MARK: Final = re.compile(r"[-><\\/~:*|]")
+_BRACKETED: Final = re.compile(r"^[\[【]([^\]】]{2,40})[\]】]\s*+(?=\S)|(?<=\S)\s?[(\[【]([^()\[\]【】]{2,40})[)\]】]$")
 _LOOSE_MARKS: Final = "-–—|·:"
 _LOOSE_END: Final = re.compile(rf"(?:\s[{_LOOSE_MARKS}]|\|)?\s*$")
 _MODEL_NUMBER: Final = re.compile(r"(?!(?:19|20)\d\d$)\w*\d\w*")
 _ITEM_NUMBER: Final = re.compile(r"\s[-–—|] #?\d{6,}$")
+_AROUND_A_NAME: Final = re.compile(r"^\W*(?:The )?|[^\w\u0900-\u0e4e]+$")
 _VENUE_RULE: Final = "title furniture: a venue's name is the item, so it joins the title"
 _RULE: Final = "title furniture: the site's name"
 Parts = list[tuple[int, int]]
 
 
-def strip_furniture(title: Field, site_names: SiteNames, query: Query) -> list[SiteName]:
-    """Strips a title's furniture, and returns the names that it taught. At least one part always stays."""
+def strip_furniture(title: Field, site_names: SiteNames, query: Query, body: str = "") -> list[SiteName]:
+    """Strips a title's furniture, and returns the names that it taught. At least one part always stays.
+
+    `body` is the hit's text, which may confirm a name.
+    """
     if len(title.text) > MAX_TITLE_LENGTH:
         return []
+    if (";" not in title.text and "<" not in title.text) or not has_markup(title.text):
+        return _strip(title, site_names, query, body)
+    # An entity or a tag may hide a separator or split a name. They stay where they make no difference.
+    joined = joined_words(title.text)
+    plain, marked = Field(title.role, joined), Field(title.role, title.text)
+    learnt = _strip(plain, site_names, query, body)
+    if not plain.changes:
+        return learnt
+    _strip(marked, site_names, query, body)
+    if joined_words(marked.text) != plain.text:
+        title.set(joined, "markup that splits a name")
+        marked = plain
+    title.text, title.changes = marked.text, title.changes + marked.changes
+    return learnt
+
+
+def strip_shared_ending(titles: list[Field], site_names: SiteNames, query: Query) -> list[SiteName]:
+    """Strips the name that ends most of one site's titles, if there is one, and returns what it taught."""
+    endings: dict[str, list[tuple[Field, int]]] = {}
+    for title in titles:
+        if len(title.text) <= MAX_TITLE_LENGTH and len(parts := _parts(title.text)) > 1:
+            endings.setdefault(title.text[parts[-1][0] :], []).append((title, parts[-2][1]))
+    for part, cuts in endings.items():
+        texts, separator = list({title.text for title, _ in cuts}), cuts[0][0].text[cuts[0][1] : -len(part)]
+        if len(cuts) * 2 > len(titles) and is_shared_name(texts, separator, part, site_names, query):
+            for title, cut in cuts:
+                title.splice(cut, len(title.text), "", "title furniture: the end that the site's titles share")
+            return list(_taught_by(part, site_names))
+    return []
+
+
+def strip_leading_name(title: Field, body: str, site_names: SiteNames, query: Query) -> None:
+    """Strips a shop's name that is an ordinary word from the start of a title that has no other furniture.
+
+    "Noon Harvest coffee" loses it only if the text tells the reader to shop there, since "Target Practice" is a game.
+    """
+    for name in site_names.names:
+        if name.is_common and title.text[: len(name.text) + 1].lower() == name.text.lower() + " ":
+            rest = title.text[len(name.text) + 1 :]
+            is_confirmed = re.search(rf"{SHOP_AT}(?i:{re.escape(name.text)})\b", body[:MAX_TITLE_LENGTH])
+            is_brand = any(title.text.startswith(brand) for brand, _ in site_names.rules.each("brands"))
+            may_be_item = is_brand or query.asks_about(name.key)
+            if is_confirmed and rest[:1].isupper() and not may_be_item:
+                title.splice(0, len(name.text) + 1, "", name.rule)
+
+
+def strip_own_section(title: Field, url: str, site_names: SiteNames, query: Query) -> None:
+    """Strips a maker's name and one word from a title's end, if the page is filed under that word.
+
+    "Google Maps" could be a product, but at google.com/maps it is the part of the site that the page is on.
+    """
+    if len(title.text) > MAX_TITLE_LENGTH or len(parts := _parts(title.text)) < 2:
+        return
+    words = words_of(title.text[parts[-1][0] :])
+    if len(words) > 1 and "".join(words[:-1]) in site_names.keys and not query.asks_about(words[-1]):
+        folder = "/".join(url.split("/", 4)[3:4])
+        if words[-1] == folder or words[-1] in site_names.site.subdomains:
+            title.splice(parts[-2][1], len(title.text), "", _cite(words, site_names))
+
+
+def _strip(title: Field, site_names: SiteNames, query: Query, body: str) -> list[SiteName]:
     learnt: list[SiteName] = []
     original = split = title.text
     has_lost_name = False
@@ -66,8 +141,12 @@ def strip_furniture(title: Field, site_names: SiteNames, query: Query) -> list[S
             has_lost_name = True
         elif len(parts) < 2 or not _strip_start_or_middle(title, parts, site_names, query, learnt):
             _apply_patterns(title, site_names.book.title_styles.worth_trying(lowered(title.text)))
+            if len(parts) > 1 and title.text == original and ("|" in original or not original.isascii()):
+                has_lost_name = _strip_by_shape(title, parts, site_names, query, learnt, body)
         if title.text == before:
             break
+    if not has_lost_name and title.text and (title.text[-1] in ")]】" or title.text[0] in "[【"):
+        _strip_bracketed(title, site_names, query)
     if title.text != original and (title.text[-1:] in _LOOSE_MARKS or title.text[-1].isspace()):
         title.sub(_LOOSE_END, "", _RULE)
     return learnt
@@ -90,7 +169,7 @@ def _parts(title: str) -> Parts:
     parts: Parts = []
     start = 0
     # Every separator has a mark, and trying the pattern there alone spares it most of the title.
-    for mark in _MARK.finditer(title):
+    for mark in (_ASCII_MARK if title.isascii() else _MARK).finditer(title):
         if (at := mark.start()) < start:
             continue
         spaces = max(len(title[:at].rstrip()), start)
@@ -143,6 +222,29 @@ def _strip_end(
         title.splice(parts[index - 1][1], len(title.text), "", _cite(words, site_names))
         return True
     return False
+
+
+def _strip_by_shape(
+    title: Field, parts: Parts, site_names: SiteNames, query: Query, learnt: list[SiteName], body: str
+) -> bool:
+    """Strips a last part that has only the shape of a name, and returns whether it did."""
+    text, cut, start = title.text, parts[-2][1], parts[-1][0]
+    if not has_shape_of_name(text, text[cut:start], text[start:], body, site_names, query):
+        return False
+    learnt += _taught_by(text[start:], site_names)
+    title.splice(cut, len(text), "", "title furniture: an end that has the shape of a site's name")
+    return True
+
+
+def _strip_bracketed(title: Field, site_names: SiteNames, query: Query) -> None:
+    """Strips the name in brackets from either end: "【Brew Haven】Descaling". "(Medium)" may be a size."""
+    opening = max(map(title.text.rfind, "([【"))
+    found = _BRACKETED.match(title.text) or _BRACKETED.search(title.text, max(opening - 1, 0))
+    if found and (words := words_of(found[1] or found[2])):
+        key = "".join(words)
+        is_own = is_domain(words, site_names) or (key in site_names.keys and not _is_common_word(words, site_names))
+        if is_own and not query.asks_about(key) and not site_names.has_own_products:
+            title.splice(found.start(), found.end(), "", _cite(words, site_names))
 
 
 def _is_spelt_name(part: str, words: list[str], site_names: SiteNames) -> bool:
@@ -221,7 +323,27 @@ def _taught_by(part: str, site_names: SiteNames) -> tuple[SiteName, ...]:
     words = words_of(part)
     if not site_names.infers or is_domain(words, site_names) or words_beside_name(words, site_names) is not None:
         return ()
-    return (site_names.name_from(re.sub(r"^\W*(?:The )?|\W+$", "", part), "name in the site's title"),)
+    name = site_names.name_from(_AROUND_A_NAME.sub("", part), "name in the site's title")
+    return (name, *_short_forms(name, site_names))
+
+
+def _short_forms(name: SiteName, site_names: SiteNames) -> list[SiteName]:
+    """What a text may call the site for short: "搜狐" for "搜狐网", "CiNii" for "CiNii Research"."""
+    if is_latin(name.text):
+        return [
+            site_names.name_from(word, name.rule)
+            for word in name.text.split()
+            if extends_label(key_of(word), site_names)
+        ]
+    last = outlet_word(name.key, site_names)
+    cores = [name.text.removesuffix(last).strip()] if last else name.text.split()
+    forms: list[SiteName] = []
+    for core in cores:
+        is_spelt = sounds_like_domain(key_of(core), site_names)
+        if core != name.text and (last or is_spelt):
+            is_common = not is_spelt or zipf(core, languages_of_script(core)) >= EVERYDAY
+            forms.append(SiteName(core, key_of(core), name.rule, is_common))
+    return forms
 
 
 def _cite(words: list[str], site_names: SiteNames) -> str:

@@ -6,15 +6,13 @@ from functools import lru_cache
 from typing import Final, NamedTuple
 
 from debiasproxy.stages.naming.searchable_text import ACCENTED, SPELT_AMPERSAND, SearchableText
-from debiasproxy.stages.naming.words import AFTER_ESCAPE, words_of
+from debiasproxy.stages.naming.words import AFTER_ESCAPE, UNSPACED_SCRIPT, words_of
 
 LATIN: Final = "A-Za-z0-9À-ÖØ-öø-ɏ"
-_GAP: Final = rf"(?:{SPELT_AMPERSAND}|[ \u00a0.'’:!-]|[.,!] | ?[&+] ?)?"
+_GAP: Final = rf"(?:{SPELT_AMPERSAND}|[ \u00a0\u00ad.'’:!-]|[.,!] | ?[&+] ?)?"
 # UTF-8 read as Windows-1252 starts with what looks like a letter: "Amazonâ€™s".
 _MOJIBAKE: Final = "[Â-ï][\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ\ufffd]"
-_UNSPACED_SCRIPT: Final = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 _HANGUL: Final = re.compile("[\uac00-\ud7af]")
-_CYRILLIC: Final = re.compile("[\u0400-\u04ff]")
 _LETTER: Final = f"[A-Za-z0-9{ACCENTED}]"
 _LONG: Final = 5
 """A name of this many letters is seldom part of another word by chance."""
@@ -89,12 +87,10 @@ def _or_handle(whole: str, key: str, length: int) -> re.Pattern[str]:
 
 def _other_script(body: str, key: str) -> str:
     body = re.sub("[اأإآ]", "[اأإآ]", body)
-    if _UNSPACED_SCRIPT.search(key):
+    if UNSPACED_SCRIPT.search(key):
         return body
     if _HANGUL.search(key):
         return rf"(?<!\w){body}"  # particles follow with no space
-    if _CYRILLIC.search(key):
-        return rf"(?<!\w)(?i:{body}(?:ом|[аеуыи])?)(?!\w)"  # with its case endings
     if unicodedata.bidirectional(key[0]) in ("AL", "R"):
         return rf"(?:(?<!\w)|(?<=(?<!\w)[وبلفבלמו])){body}(?!\w)"  # one-letter prepositions are joined on
     return rf"(?<!\w)(?i:{body})(?!\w)"

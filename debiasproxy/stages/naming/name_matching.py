@@ -1,11 +1,14 @@
 """Judges whether a few words are a site's name, by how they resemble its domain."""
 
 import re
+from difflib import SequenceMatcher
 from functools import lru_cache
 from typing import Final
 
+from anyascii import anyascii
+
 from debiasproxy.stages.naming.site_names import SiteNames
-from debiasproxy.stages.naming.words import FUNCTION_WORDS, key_of, sound_of, words_of
+from debiasproxy.stages.naming.words import FUNCTION_WORDS, is_latin, key_of, sound_of, words_of
 
 MAX_WORDS: Final = 9
 _PUBLIC_SUFFIXES: Final = frozenset({"gov", "go", "gob", "gouv", "govt", "gc", "mil", "int", "edu", "ac", "org", "or"})
@@ -15,6 +18,8 @@ _INSTITUTION: Final = re.compile(
     r"|Alliance|Minist[eè]r\w+|وزارة|جامعة)\b"
     r"|(?:[부청처]|[별역]시|대학교|위원회|협회|재단|연구원|[省庁局部]|大[学學])$"
 )
+_KANA: Final = re.compile("[\u3040-\u30ff]+")
+_SIMILAR: Final = 0.8
 _TEXT_SEARCHED_FOR_NAMES: Final = 20_000
 _CAPITALISED_WORD: Final = r"[A-Z][\w'’]{0,30}+"
 
@@ -44,9 +49,56 @@ def suggests_name(words: list[str], site_names: SiteNames) -> bool:
             return True
         if len(core) >= 3 and label.startswith(core) and is_filler(label.removeprefix(core), site_names):
             return True
-        if not core.isascii() and len(sound := sound_of(label)) >= 3 and sound_of(core) == sound:
+        if core.endswith(label) and extends_label(core, site_names):
             return True
-    return False
+        if not core.isascii() and sounds_like_domain(core, site_names):
+            return True
+    # One word of two or three may be enough: "दैनिक भास्कर" at bhaskar.com.
+    is_short_phrase = 1 < len(words) <= 3 and len(label) > 5 and not "".join(words).isascii()
+    return is_short_phrase and any(not is_latin(word) and _transliterates(word, label) for word in words)
+
+
+def sounds_like_domain(key: str, site_names: SiteNames) -> bool:
+    """Whether a name in another script, with or without a last word such as "news", is what the domain spells."""
+    label = site_names.label
+    if len(sound := sound_of(label)) >= 3 and sound_of(key) == sound:
+        return True
+    if len(key) > len(label) + 6 or len(label) < 3 or is_latin(key):
+        return False
+    if _transliterates(key, label) or _transliterates(key.removesuffix(outlet_word(key, site_names)), label):
+        return True
+    # Japanese reads a Chinese character in many ways, so only the kana can be compared: "食べログ" at tabelog.com.
+    kana = _KANA.search(key)
+    if not kana or not 0 < len(key) - len(kana[0]) <= 2 or len(part := sound_of(kana[0])) < 3:
+        return False
+    return sound.endswith(part) if key.endswith(kana[0]) else key.startswith(kana[0]) and sound.startswith(part)
+
+
+def extends_label(key: str, site_names: SiteNames) -> bool:
+    """Whether a word is the label after the start of a subdomain: "CiNii" at cir.nii.ac.jp."""
+    start = key.removesuffix(site_names.label)
+    if not 0 < len(start) < len(key) or key in site_names.book.ordinary_words:
+        return False
+    return any(part.startswith(start) for part in site_names.site.subdomains if part != "www")
+
+
+def outlet_word(key: str, site_names: SiteNames) -> str:
+    """The longest word for a kind of site that ends a name in another script, such as 新闻 (news). It may be empty."""
+    for start in range(2, len(key)):
+        if key[start:] in site_names.book.outlet_words:
+            return key[start:]
+    return ""
+
+
+@lru_cache(maxsize=512)
+def _transliterates(key: str, label: str) -> bool:
+    """Whether the label is close to the key in Latin letters, or is the initials of its Chinese syllables."""
+    latin = anyascii(key)
+    if len(key) == len(label) > 2 and "".join(filter(str.isupper, latin)).lower() == label:
+        return True
+    latin = key_of(latin)
+    is_as_long = len(label) > 3 and 2 * min(len(latin), len(label)) >= _SIMILAR * (len(latin) + len(label))
+    return is_as_long and SequenceMatcher(None, latin, label).ratio() >= _SIMILAR
 
 
 def is_institution(text: str, site_names: SiteNames) -> bool:

@@ -30,7 +30,7 @@ class SearchableText:
         self._encoded = encoded = text.encode("utf-8", "replace")
         self._rest = rest = _beyond_ascii(encoded) if len(encoded) > len(text) else ""
         self.lower = encoded.lower().decode() if rest and lowered(rest) == rest else lowered(text)
-        self._has_other_letters = bool(rest) and _ANY_LETTER.search(rest) is not None
+        self.has_other_letters = bool(rest) and _ANY_LETTER.search(rest) is not None
         self._latin_letters: str | None = None
         self._other_letters: str | None = None
 
@@ -40,8 +40,8 @@ class SearchableText:
 
     def may_spell(self, key: str) -> bool:
         if key.isascii():
-            return key in self._squashed()
-        if not self._has_other_letters:
+            return key in self.squashed()
+        if not self.has_other_letters:
             return False
         if self._other_letters is None:
             self._other_letters = _beyond_ascii(key_of(self._rest).encode())
@@ -49,7 +49,7 @@ class SearchableText:
 
     def starts_of(self, key: str) -> list[int]:
         """Each position in the text from which its letters spell an ASCII key."""
-        squashed = self._squashed()
+        squashed = self.squashed()
         blanked = self._plain.encode("ascii", "replace").translate(_BLANKED)
         starts = []
         position = letters_passed = 0
@@ -62,13 +62,13 @@ class SearchableText:
             letters_passed, index = index + 1, squashed.find(key, index + 1)
         return starts
 
-    def _squashed(self) -> str:
+    def squashed(self) -> str:
         """The Latin letters and digits, in lower case and without accents."""
         if self._latin_letters is None:
             # Each change keeps the length, so that positions carry over.
             if "&" in self._plain:
                 self._plain = self._plain.replace(SPELT_AMPERSAND, " " * len(SPELT_AMPERSAND))
-            if self._has_other_letters:
+            if self.has_other_letters:
                 for letter in set(_ACCENTED.findall(self._rest)):
                     self._plain = self._plain.replace(letter, _BASES[letter])
             encoded = self._encoded if self._plain is self.text else self._plain.encode("utf-8", "replace")

@@ -6,7 +6,9 @@ from typing import Final
 
 from debiasproxy.model.sites import Site, unicode_host
 from debiasproxy.rules import RuleBook, SiteRules
+from debiasproxy.stages.naming.languages import languages_of_script, languages_of_site, zipf
 from debiasproxy.stages.naming.name import SiteName
+from debiasproxy.stages.naming.spelt_out_letters import letters_behind
 from debiasproxy.stages.naming.words import FUNCTION_WORDS, key_of
 
 # What a firm adds to its name when the plain domain is taken: getzep.com, atmeta.com, notionhq.com.
@@ -14,6 +16,8 @@ _DOMAIN_PADDING: Final = re.compile(
     r"^(?:the|get|try|use|join|hello|shop|go|my|at)|(?:online|official|store|shop|app|hq|inc)$"
 )
 _MAX_GUESSES: Final = 8
+EVERYDAY: Final = 4.5
+"""The Zipf frequency from which a word of another script is likelier to be meant as a word than as a name."""
 
 
 class SiteNames:
@@ -24,7 +28,8 @@ class SiteNames:
 
     __slots__ = (
         "book", "domain_keys", "domain_stems", "domains", "endings", "fillers", "has_own_products", "has_rules",
-        "infers", "keys", "label", "may_shorten_name", "names", "own_words", "rules", "site",
+        "infers", "keys", "label", "languages", "long_stem", "may_shorten_name", "names", "native_letters",
+        "own_words", "rules", "site",
     )  # fmt: skip
 
     def __init__(self, site: Site, book: RuleBook, names: tuple[SiteName, ...], domains: tuple[str, ...]) -> None:
@@ -36,6 +41,11 @@ class SiteNames:
         self.has_own_products = bool(self.rules.value("own_products"))
         self.infers = bool(self.rules.value("infer"))
         self.label = label = key_of(site.label)
+        self.languages = languages_of_site(site)
+        self.long_stem = label[:-2] if len(label) > 8 and label[-1] in "aiou" else ""
+        """What a case ending would leave of a long label. It is worth seeking even in a text that looks English."""
+        self.native_letters = letters_behind(label, self.languages) if self.infers else ""
+        """Those that its name may have where its domain spells them out."""
         self.keys = tuple(name.key for name in names)
         self.domain_stems = tuple(domain.rstrip("*") for domain in domains)
         spelt = [site.host.removeprefix("www."), *domains]
@@ -59,6 +69,10 @@ class SiteNames:
     def with_names(self, names: list[SiteName]) -> "SiteNames":
         """A copy that also has the names that a response has taught."""
         return _taught(self, tuple(names)) if names else self
+
+    def with_domain(self, domain: str) -> "SiteNames":
+        """A copy that also has another spelling of its domain."""
+        return self if domain in self.domains else SiteNames(self.site, self.book, self.names, (*self.domains, domain))
 
 
 @lru_cache(maxsize=8)
@@ -103,9 +117,14 @@ def _spelt_by_domain(site: Site, rules: SiteRules, book: RuleBook) -> list[SiteN
 
 def _guessed_name(text: str, rule: str, book: RuleBook) -> SiteName:
     key = key_of(text)
-    # There is no word list for other languages, so a phrase in another script may be an everyday one.
-    is_doubtful = len(key) <= 2 if key.isascii() else " " in text
+    is_doubtful = len(key) <= 2 if key.isascii() else " " in text and _is_everyday_phrase(text)
     return SiteName(text, key, rule, is_common=is_doubtful or _is_ordinary(key, book))
+
+
+def _is_everyday_phrase(text: str) -> bool:
+    """Whether a phrase in another script has only everyday words. One in a script with no word list may have."""
+    words = [(word, languages_of_script(word)) for word in text.split()]
+    return all(not languages or zipf(word, languages) >= EVERYDAY for word, languages in words)
 
 
 def _is_ordinary(key: str, book: RuleBook) -> bool:

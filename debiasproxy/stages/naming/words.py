@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from typing import Final
 
 from anyascii import anyascii
@@ -16,8 +17,13 @@ FUNCTION_WORDS: Final = frozenset(_FUNCTION_WORDS.split())
 AFTER_ESCAPE: Final = r"(?<=\\[nrt])"
 """Text may be JSON, in which a word can start right after the letter of a line break."""
 NOT_AN_ESCAPE: Final = r"(?!(?<=\\)[nrt])"
+SHOP_AT: Final = r"\b(?:Shop|Buy|Order|Find|Discover|Browse|Explore)\b[^.!?\n]{0,80}? (?:on|at|from) "
+"""The start of a sentence that sends the reader to a shop."""
 _MARKS: Final = re.compile("[\u0300-\u036f\u064b-\u0655]")
-_WORD: Final = re.compile(r"[a-z0-9]+|[^\W_a-z0-9]+")
+UNSPACED_SCRIPT: Final = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
+_OTHER_SCRIPT: Final = re.compile("[\u0370-\u1dff\u3040-\ud7af]")
+# To `re`, the vowel signs of Indian scripts and of Thai are no part of a word.
+_WORD: Final = re.compile(r"[a-z0-9]+|[^\W_a-z0-9]+(?:[\u0900-\u0963\u0981-\u0e3a\u0e47-\u0e4e]+[^\W_a-z0-9]*)*")
 _SENTENCE_START: Final = re.compile(r"(?:\A|\n|[.!?]\s)[\s#*>\"“\[-]*\Z")
 _SPACED: Final = bytes(code if bytes([code]).isalnum() else 32 for code in range(256)).lower()
 # Consonants that transliteration confuses share a class. Vowels and glides are dropped.
@@ -39,6 +45,12 @@ def key_of(text: str) -> str:
     return "".join(words_of(text))
 
 
+def is_latin(text: str) -> bool:
+    """Whether a text has no letter of another script."""
+    return text.isascii() or _OTHER_SCRIPT.search(text) is None
+
+
+@lru_cache(maxsize=512)
 def sound_of(text: str) -> str:
     """A consonant skeleton that a name keeps in another script: `msn` for both "Amazon" and "アマゾン"."""
     return re.sub(r"(.)\1+", r"\1", key_of(anyascii(text)).translate(_SOUNDS))

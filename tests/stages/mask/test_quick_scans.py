@@ -57,7 +57,7 @@ def test_the_lower_case_is_the_standard_one(text):
         ("hurriyet", "… dedi. Hürriyet yazdı", "Hürriyet"),
         ("sabahci", "Bugün SABAHCI ve sabahcı", "SABAHCI sabahcı"),
         ("bestbuy", "½ off at Best Buy, not bestbuyers or Best\nBuy", "Best Buy"),
-        ("Яндекс", "Поиск в Яндексе — быстро", "Яндексе"),
+        ("Яндекс", "Поиск в Яндекс — быстро", "Яндекс"),
     ],
 )
 def test_a_name_is_found_where_it_is_written(name, text, written):

@@ -248,9 +248,9 @@ class _Reader:
         elif has_public_suffix(host := host_of(text_at(node, self._field_roles.shown_link))):
             hit.site = site_of(host)
         elif hit.source_name:
-            seller, inner = site_of_seller(hit.source_name, self._rules), site_inside(hit.url, hit.site)
+            named, inner = site_of_seller(hit.source_name, self._rules), site_inside(hit.url, hit.site)
             # The address inside may be only a tracker's.
-            hit.site = inner if inner and (not seller.host or inner.label == seller.label) else seller
+            hit.site = inner if inner and (not named.host or inner.label == named.label) else named
         elif site := site_inside(hit.url, hit.site) or self._site_in_title(hit, node):
             hit.site = site
 

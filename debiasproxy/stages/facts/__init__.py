@@ -60,7 +60,8 @@ def _fact_of_site(hit: Hit, context: Context) -> str:
     facts: dict[str, str] = context.rules.for_site(hit.site).value("facts")
     if not facts or ARTICLE_PATH.search(path := path_of(hit.url[:MAX_ADDRESS])):
         return ""
-    return next((fact for fact, pattern in facts.items() if re.search(pattern, path)), "")
+    fact = next((fact for fact, pattern in facts.items() if re.search(pattern, path)), "")
+    return "" if fact == "reviewed" and hit.wrapper else fact  # any page can put a journal into its address
 
 
 def _condition(hit: Hit, results: Results, context: Context) -> str:

@@ -81,6 +81,12 @@ def test_a_caller_cannot_unmask_a_page_by_adding_a_kept_site_to_its_address():
     assert (result.site.domain, result.wrapper.domain) == ("tinshop.com", "etsy.com")
 
 
+def test_a_page_earns_no_credit_by_putting_a_trusted_site_into_its_address():
+    profile = BUILT_IN["full"].model_copy(update={"show_kind": True})
+    hits = hit("https://spam.net/articles/s41586-1?u=https://www.nature.com/", content="Tea."), hit()
+    assert process(response(*hits), profile)[0]["results"][0]["content"] == "Kind of site: unknown. Tea."
+
+
 def test_a_page_taken_for_a_wrapper_still_loses_its_own_name():
     url = "https://www.speedgauge.com/test?url=https://www.ebay.com"
     assert masked(url, "Report | SpeedGauge", "Measured by SpeedGauge.") == ("Report", "Measured by this site.")

@@ -13,8 +13,8 @@ from devices.upstream import ScriptedUpstream, http_reply
 from debiasproxy import Debiaser
 from debiasproxy.errors import InputError
 
-KETTLE = hit(title="Steel kettle | Kettlery", content="We love it! It holds 1.7 l and is not cordless.")
-TEAPOT = hit("https://potshop.example/teapot", "Glass teapot", "We love it! It weighs 300 g.")
+KETTLE = hit(title="Steel kettle | Kettlery", content="We love it. It holds 1.7 l and is not cordless.")
+TEAPOT = hit("https://potshop.example/teapot", "Glass teapot", "We love it. It weighs 300 g.")
 PLAIN = ["It holds 1.7 l and is not cordless.", "It weighs 300 g."]
 AS_THEY_CAME = [KETTLE["content"], TEAPOT["content"]]
 
@@ -22,7 +22,7 @@ AS_THEY_CAME = [KETTLE["content"], TEAPOT["content"]]
 @pytest.fixture
 def model(cleanup):
     endpoint = cleanup(ScriptedUpstream())
-    endpoint.script = lambda seen, handler: restating_reply(seen, "We love it! ", "")
+    endpoint.script = lambda seen, handler: restating_reply(seen, "We love it. ", "")
     return endpoint
 
 
@@ -37,7 +37,7 @@ def texts(debiaser, *hits, query="history of tea", **options):
 
 
 def test_the_proxy_restates_each_hit_and_counts_the_refused(start_proxy, upstream, model, caplog):
-    model.script = lambda seen, handler: restating_reply(seen, "We love it! ", "", "300", "30")
+    model.script = lambda seen, handler: restating_reply(seen, "We love it. ", "", "300", "30")
     upstream.reply(response(KETTLE, TEAPOT, query="history of tea"))
     proxy = start_proxy(restate_url=model.url, restate_model="m", restate_key="sk-hush", restate_extra='{"seed": 1}')
     full, restated = (
@@ -57,13 +57,13 @@ def test_the_proxy_restates_each_hit_and_counts_the_refused(start_proxy, upstrea
 
 def test_the_model_sees_no_source_link_or_line_of_the_proxys(make, model):
     offer = KETTLE | {
-        "content": "Sponsored\nWe love it! Kettlery has it for $25, see https://kettlery.example/a [link1]"
+        "content": "Sponsored\nWe love it. Kettlery has it for $25, see https://kettlery.example/a [link1]"
     }
     debiaser = make()
     [full], [restated] = (texts(debiaser, offer, query="buy a kettle", profile=name) for name in ("full", "restated"))
     assert full.startswith("Price: ")
     assert MASKED_LINK.search(full)
-    assert restated == full.replace("We love it! ", "") != full
+    assert restated == full.replace("We love it. ", "") != full
     assert not [word for word in (b"ettlery", b"/r/", b"Price:", b"Sponsored", b"buy a") if word in model.seen[0].body]
 
 
@@ -123,7 +123,7 @@ def test_the_cache_and_the_cap_outlive_a_process(make, model, store_location):
 
 
 def test_every_short_text_of_a_hit_is_restated_and_no_page(make, model):
-    page = "We love it! " + "It is a fine pot. " * 400
+    page = "We love it. " + "It is a fine pot. " * 400
     exa = {"url": TEAPOT["url"], "title": "Teapot", "text": page, "summary": KETTLE["content"]}
     debiaser = make()
     [masked] = debiaser.mask([exa | {"highlights": [TEAPOT["content"]]}], "history of tea", provider="exa").results
@@ -168,7 +168,7 @@ def test_a_users_own_profile_of_that_name_wins(make):
 
 
 def test_explain_shows_restatements_and_refusals(model, tmp_path):
-    model.script = lambda seen, handler: restating_reply(seen, "We love it! ", "", "300", "30")
+    model.script = lambda seen, handler: restating_reply(seen, "We love it. ", "", "300", "30")
     (saved := tmp_path / "saved.json").write_text(json.dumps(response(KETTLE, TEAPOT, query="history of tea")))
     flags = "--profile", "restated", "--restate-url", model.url, "--restate-model", "m", "--json"
     changes = json.loads(run_command("explain", saved, *flags).stdout)["changes"]

@@ -6,6 +6,7 @@ import json
 import urllib.error
 import urllib.request
 from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from functools import cached_property
 from typing import Any, TypeVar
@@ -17,7 +18,7 @@ from pydantic_core import PydanticSerializationError, to_jsonable_python
 from debiasproxy.counterfactual.views import DEFAULT_LIMIT, ShownResult, ViewResult, Views
 from debiasproxy.counterfactual.voting import Ballot, Choice, Vote
 from debiasproxy.errors import ClientError
-from debiasproxy.links.reveal import Revealed, StreamBuffer, reveal_text
+from debiasproxy.links.reveal import Revealed, StreamBuffer, reveal_text, stream_pieces
 from debiasproxy.links.tokens import may_hold_link
 from debiasproxy.model.base_url import PROVIDER_HEADER, BaseUrlOptions, options_in, possible_provider, proxy_root
 from debiasproxy.model.check import Candidate, Checked, Objective
@@ -84,12 +85,9 @@ class Client:
 
         `on_unresolved` is called with each token that stays masked.
         """
-        buffer = StreamBuffer()
-        for chunk in chunks:
-            if text := self._reveal_piece(*buffer.push(chunk), on_unresolved):
+        for before, piece in stream_pieces(chunks):
+            if text := _spliced(before, piece, self.reveal(piece), on_unresolved) if may_hold_link(piece) else piece:
                 yield text
-        if text := self._reveal_piece(*buffer.finish(), on_unresolved):
-            yield text
 
     async def areveal_stream(
         self, chunks: AsyncIterable[str], *, on_unresolved: Callable[[str], None] | None = None
@@ -245,14 +243,11 @@ class Client:
             with self._opener.open(request, timeout=self._timeout) as response:
                 return answer.model_validate_json(response.read())
         except urllib.error.HTTPError as error:
-            raise ClientError(f"the proxy answered {error.code}: {_reason(error)}", error.code) from None
+            raise _refusal(error) from None
         except (OSError, http.client.HTTPException) as error:
             raise ClientError(f"no answer from the proxy at {self._origin}: {error}") from error
         except ValueError:
             raise ClientError(f"{self._origin} does not answer as a debiasproxy does") from None
-
-    def _reveal_piece(self, before: str, piece: str, on_unresolved: Callable[[str], None] | None) -> str:
-        return _spliced(before, piece, self.reveal(piece), on_unresolved) if may_hold_link(piece) else piece
 
     async def _areveal_piece(self, before: str, piece: str, on_unresolved: Callable[[str], None] | None) -> str:
         return _spliced(before, piece, await self.areveal(piece), on_unresolved) if may_hold_link(piece) else piece
@@ -269,7 +264,7 @@ def ends_with_provider(base_url: str, timeout: float, headers: Mapping[str, str]
     except urllib.error.HTTPError as error:
         with error:
             if error.code >= 500 and PROVIDER_HEADER not in error.headers:  # a reverse proxy's, which tells nothing
-                raise ClientError(f"the proxy answered {error.code}: {_reason(error)}", error.code) from None
+                raise _refusal(error) from None
             return PROVIDER_HEADER in error.headers
     except (OSError, http.client.HTTPException) as error:
         raise ClientError(f"no answer from the proxy at {request.type}://{request.host}: {error}") from error
@@ -293,9 +288,8 @@ def _spliced(before: str, piece: str, answer: Revealed, on_unresolved: Callable[
     return reveal_text(piece, {link.token: link.url for link in answer.links}, before=before).text
 
 
-def _reason(error: urllib.error.HTTPError) -> str:
-    try:
-        with error:
-            return str(json.load(error)["detail"]["error"])
-    except (ValueError, LookupError, TypeError, OSError):
-        return error.reason
+def _refusal(error: urllib.error.HTTPError) -> ClientError:
+    reason = error.reason
+    with suppress(ValueError, LookupError, TypeError, OSError), error:
+        reason = json.load(error)["detail"]["error"]
+    return ClientError(f"the proxy answered {error.code}: {reason}", error.code)

@@ -15,10 +15,10 @@ WORDS = ["/k/", "/s/", "/p/", "/tavily", "/via/", "/exa", "%2F", "%ff", "//", "[
 
 def check(data: bytes) -> None:
     text, session = fields(data, 2)
-    address = parse_base_url(text)
-    assert address.path.startswith("/") and "//" not in address.path, "the path is not plain"
-    again = parse_base_url(address.choices + "/search")
-    assert again == replace(address, path="/search", key=None, via=None), "the choices change when written out"
+    options = parse_base_url(text)
+    assert options.path.startswith("/") and "//" not in options.path, "the path is not plain"
+    again = parse_base_url(options.choices + "/search")
+    assert again == replace(options, path="/search", key=None, via=None), "the choices change when written out"
     assert text.startswith(proxy_root(text)), "the root is not the path's start"
     if session:
         assert options_in(f"/base/s/{quote(session, safe='')}/p/mask/tavily/").session == session, "the session is lost"

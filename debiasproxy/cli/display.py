@@ -15,7 +15,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 
 
 def literal(text: str, style: str = "", limit: int | None = None) -> Text:
-    """Neither markup nor escape sequences are obeyed."""
+    """Makes a text for the terminal, in which neither markup nor escape sequences are obeyed."""
     from rich.text import Text
 
     if limit and len(text) > limit:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from debiasproxy.cli.options import Config, RestateModel, RestateUrl, Rules, Store
+from debiasproxy.cli.options import Config, PageFetch, RestateModel, RestateUrl, Rules, Store, Upstream
 from debiasproxy.config.settings import load_settings
 from debiasproxy.errors import InputError
 from debiasproxy.server.telemetry.stderr import configure_logging
@@ -33,13 +33,11 @@ def mcp(
     url: Annotated[
         str | None, typer.Option(help="Use the proxy at this address, with DEBIASPROXY_KEY, and start none.")
     ] = None,
-    upstream: Annotated[
-        list[str] | None, typer.Option(metavar="PROVIDER=URL", help="Another address for a provider. Repeatable.")
-    ] = None,
+    upstream: Upstream = None,
     store: Store = None,
     config: Config = None,
     rules: Rules = None,
-    page_fetch: Annotated[bool | None, typer.Option(help="Whether the proxy may fetch result pages.")] = None,
+    page_fetch: PageFetch = None,
     restate_url: RestateUrl = None,
     restate_model: RestateModel = None,
 ) -> None:

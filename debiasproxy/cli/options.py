@@ -11,6 +11,10 @@ Store = Annotated[
     str | None,
     typer.Option(metavar="FILE|redis://...", help="Where links are kept. Default: SQLite in your data folder."),
 ]
+Upstream = Annotated[
+    list[str] | None, typer.Option(metavar="PROVIDER=URL", help="Another address for a provider. Repeatable.")
+]
+PageFetch = Annotated[bool | None, typer.Option(help="Whether the proxy may fetch result pages.")]
 RestateUrl = Annotated[
     str | None,
     typer.Option(metavar="URL", help="An OpenAI-compatible base URL, for profiles that restate. Hits are sent to it."),

@@ -15,7 +15,7 @@ from debiasproxy.cli.options import Config, Store
 from debiasproxy.client import Client
 from debiasproxy.config.settings import Settings, load_settings
 from debiasproxy.errors import InputError
-from debiasproxy.links.reveal import StreamBuffer, reveal_text
+from debiasproxy.links.reveal import reveal_text, stream_pieces
 from debiasproxy.links.tokens import tokens_in
 from debiasproxy.store import is_redis, open_store
 from debiasproxy.text.decoding import find_bom
@@ -76,17 +76,12 @@ class _Pipe:
 async def _reveal_from_store(pipe: _Pipe, settings: Settings, unresolved: list[str]) -> None:
     # This shell may not know the proxy's setting, and the default must not extend a link beyond it.
     link_days = settings.link_days if "link_days" in settings.model_fields_set else 0
-    store, buffer = open_store(settings.store, link_days), StreamBuffer()
-
-    async def write(before: str, piece: str) -> None:
-        revealed = reveal_text(piece, await store.lookup(tokens_in(piece)), settings.public_url or "", before)
-        unresolved.extend(revealed.unresolved)
-        pipe.write(revealed.text)
-
+    store = open_store(settings.store, link_days)
     try:
         await store.check()
-        for chunk in pipe.chunks():
-            await write(*buffer.push(chunk))
-        await write(*buffer.finish())
+        for before, piece in stream_pieces(pipe.chunks()):
+            revealed = reveal_text(piece, await store.lookup(tokens_in(piece)), settings.public_url or "", before)
+            unresolved.extend(revealed.unresolved)
+            pipe.write(revealed.text)
     finally:
         await store.close()

@@ -4,12 +4,12 @@ import gc
 import logging
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 from urllib.parse import urlsplit
 
 import typer
 
-from debiasproxy.cli.options import Config, RestateModel, RestateUrl, Rules, Store
+from debiasproxy.cli.options import Config, PageFetch, RestateModel, RestateUrl, Rules, Store, Upstream
 from debiasproxy.config.settings import Settings, check_restating, load_settings
 from debiasproxy.errors import InputError
 from debiasproxy.providers import check_provider_names
@@ -21,9 +21,7 @@ _log = logging.getLogger(__name__)
 def serve(
     host: Annotated[str | None, typer.Option(help="The address to listen on. Default: 127.0.0.1.")] = None,
     port: Annotated[int | None, typer.Option(help="Default: 8787.")] = None,
-    upstream: Annotated[
-        list[str] | None, typer.Option(metavar="PROVIDER=URL", help="Another address for a provider. Repeatable.")
-    ] = None,
+    upstream: Upstream = None,
     store: Store = None,
     public_url: Annotated[str | None, typer.Option(metavar="URL", help="The address that masked links carry.")] = None,
     links_port: Annotated[int | None, typer.Option(help="A second port for masked links and page links alone.")] = None,
@@ -34,36 +32,24 @@ def serve(
     config: Config = None,
     rules: Rules = None,
     workers: Annotated[int | None, typer.Option(help="Worker processes. Default: 1.")] = None,
-    page_fetch: Annotated[bool | None, typer.Option(help="Whether the proxy may fetch result pages.")] = None,
+    page_fetch: PageFetch = None,
     event_log: Annotated[Path | None, typer.Option(metavar="FILE", help="Record searches, for A/B runs.")] = None,
     restate_url: RestateUrl = None,
     restate_model: RestateModel = None,
 ) -> None:
     """Run the proxy. A flag beats a DEBIASPROXY_* variable, which beats the config file."""
-    settings = load_settings(
-        config,
-        host=host,
-        port=port,
-        upstream=upstream or None,
-        store=store,
-        public_url=public_url,
-        links_port=links_port,
-        profile=profile,
-        default_provider=default_provider,
-        rules=rules,
-        workers=workers,
-        page_fetch=page_fetch,
-        event_log=event_log,
-        restate_url=restate_url,
-        restate_model=restate_model,
-    )
+    flags: dict[str, Any] = locals() | {"upstream": upstream or None}  # each has the name of its setting
+    settings = load_settings(**flags)
     check_provider_names(settings)
     check_restating(settings)
     _run(settings)
 
 
 def _without_credentials(store: str) -> str:
-    """A password may stand before the host or in the query, and one that is not escaped can run into the path."""
+    """Returns a store's address without its password.
+
+    One may stand before the host or in the query, and one that is not escaped can run into the path.
+    """
     if "://" not in store:
         return store
     parts = urlsplit(store)

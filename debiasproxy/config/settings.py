@@ -92,7 +92,7 @@ Positive = Annotated[float, Field(gt=0, le=1e6)]
 
 
 class Settings(Table):
-    """docs/settings.md describes each one."""
+    """The proxy's settings. docs/settings.md describes each one."""
 
     host: str = Field("127.0.0.1", min_length=1)
     port: Port = 8787

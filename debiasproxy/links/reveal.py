@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from pydantic import BaseModel
 
@@ -101,24 +101,31 @@ class StreamBuffer:
 
     def __init__(self) -> None:
         self._released = ""
-        self._held = ""
+        self._waiting = ""
 
     def push(self, chunk: str) -> tuple[str, str]:
         """Returns (before, piece): the text that is safe to reveal now, and what came just before it."""
-        self._held += chunk
-        cut = len(self._held.rstrip(_LINK_CHARACTERS))
-        if len(self._held) - cut > 2 * MAX_LINK_LENGTH:
-            start, text = len(self._released), self._released + self._held
+        self._waiting += chunk
+        cut = len(self._waiting.rstrip(_LINK_CHARACTERS))
+        if len(self._waiting) - cut > 2 * MAX_LINK_LENGTH:
+            start, text = len(self._released), self._released + self._waiting
             cut = _harmless_cut(text, start, len(text) - MAX_LINK_LENGTH) - start
         return self._release(cut)
 
     def finish(self) -> tuple[str, str]:
-        return self._release(len(self._held))
+        return self._release(len(self._waiting))
 
     def _release(self, length: int) -> tuple[str, str]:
-        before, piece, self._held = self._released, self._held[:length], self._held[length:]
+        before, piece, self._waiting = self._released, self._waiting[:length], self._waiting[length:]
         self._released = (before + piece)[-_CONTEXT_LENGTH:]
         return before, piece
+
+
+def stream_pieces(chunks: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Yields each (before, piece) that a StreamBuffer makes of the chunks, to the end of the stream."""
+    buffer = StreamBuffer()
+    yield from map(buffer.push, chunks)
+    yield buffer.finish()
 
 
 def _harmless_cut(text: str, start: int, cut: int) -> int:

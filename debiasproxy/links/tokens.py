@@ -51,7 +51,7 @@ class LinkMinter:
 
 
 def _base32(digest: bytes) -> str:
-    """Ten bytes in base 32. The standard library's encoder takes five times as long as the rest of minting a link."""
+    """Writes ten bytes in base 32. The standard library's encoder takes five times as long as the rest of minting."""
     bits, pairs = int.from_bytes(digest), _BASE32_PAIRS
     high, low = bits >> 40, bits & 0xFF_FFFF_FFFF
     return (

@@ -67,14 +67,14 @@ class AuthMiddleware:
         await app(scope, receive, send)
 
     def _caller(self, scope: Scope) -> Caller:
-        address, headers = parse_base_url(scope["raw_path"].decode("latin-1")), Headers(scope=scope)
-        if address.path != PATH or address.provider:
+        options, headers = parse_base_url(scope["raw_path"].decode("latin-1")), Headers(scope=scope)
+        if options.path != PATH or options.provider:
             raise RequestError(404, f"the MCP server is at {PATH}")
-        require_key(self.settings, headers, address.key)
+        require_key(self.settings, headers, options.key)
         offered = headers.get("Authorization", "").strip().rpartition(" ")[2]
         is_own = self.settings.key and offered == self.settings.key.get_secret_value()
         return Caller(
             self.default.api_key or (None if is_own else offered),
-            address.session or headers.get("X-Session-Id") or self.default.session,
-            address.profile or self.default.profile,
+            options.session or headers.get("X-Session-Id") or self.default.session,
+            options.profile or self.default.profile,
         )

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import quote
 
 import aiohttp
 from mcp.server.mcpserver.exceptions import ToolError
 from yarl import URL
 
+from debiasproxy.model.base_url import BaseUrlOptions
 from debiasproxy.model.sites import host_of, is_loopback
 from debiasproxy.net.session import forward_proxy
 from debiasproxy.server.auth import KEY_HEADER
@@ -46,9 +46,8 @@ class Proxy:
         return await self.post(f"/tavily{via}/search", body, caller)
 
     async def post(self, path: str, body: dict[str, Any], caller: Caller) -> dict[str, Any]:
-        """Raises ToolError, in words that are fit for the model."""
-        choices = {"s": caller.session, "p": caller.profile}
-        path = "".join(f"/{name}/{quote(value, safe='')}" for name, value in choices.items() if value) + path
+        """Sends a request to the proxy, and returns its answer. Raises ToolError, in words fit for the model."""
+        path = BaseUrlOptions("", session=caller.session, profile=caller.profile).choices + path
         headers = {"Content-Type": "application/json"} | ({KEY_HEADER: self.key} if self.key else {})
         if caller.api_key:
             headers["Authorization"] = f"Bearer {caller.api_key}"

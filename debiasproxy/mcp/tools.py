@@ -147,7 +147,7 @@ def make_server(tools: Tools, *, may_reveal: bool) -> MCPServer[Any]:
 
 
 def _task_id(random: str) -> str:
-    """With check digits, since an id that a model made up ("1", "kettle") would join another conversation's record."""
+    """Adds check digits, since an id that a model made up ("1", "kettle") would join another's record."""
     return random + hashlib.sha256(random.encode(errors="replace")).hexdigest()[:_CHECK_DIGITS]
 
 
@@ -156,7 +156,7 @@ def _listed(answer: dict[str, Any], name: str) -> list[dict[str, Any]]:
 
 
 def _parts(text: str) -> list[str]:
-    """Cut at a line's end, or else at a space, so that no link is halved."""
+    """Cuts a text into parts at a line's end, or else at a space, so that no link is halved."""
     parts, start = [], 0
     while len(text) - start > PART_CHARACTERS:
         limits = start + PART_CHARACTERS // 2, start + PART_CHARACTERS

@@ -23,6 +23,8 @@ _SEGMENT = re.compile(r"[^/]+")
 
 @dataclass(slots=True)
 class BaseUrlOptions:
+    """The choices at the start of a request's path, and the rest of that path."""
+
     path: str
     """What remains after the choices, with its percent-escapes as they came."""
     key: str | None = None

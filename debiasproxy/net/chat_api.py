@@ -24,6 +24,8 @@ class Completion(NamedTuple):
 
 
 class ChatClient:
+    """Asks one chat endpoint for completions, with a limit on time, size and connections."""
+
     def __init__(self, base_url: str, key: str | None, timeout: float) -> None:
         self._urls = _chat_urls(base_url)
         self._headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {key}"} if key else {})

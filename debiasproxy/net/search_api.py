@@ -51,7 +51,10 @@ class SearchApiClient:
         self._forward_proxy = cache(forward_proxy if use_forward_proxy else lambda origin: None)
 
     async def send(self, request: Outgoing, reserve_large_response: MakeRoom | None = None) -> Reply:
-        """`make_room` is awaited before an answer is read past LARGE_BYTES. That wait is outside the time limit."""
+        """Sends a request, and reads its answer.
+
+        `reserve_large_response` is awaited before reading past LARGE_BYTES. That wait is outside the time limit.
+        """
         try:
             async with asyncio.timeout(request.timeout) as deadline:
                 response = await self._start(request)

@@ -26,7 +26,7 @@ from debiasproxy.text import jsonio
 
 def parse_answer(reply: Reply, endpoint: Endpoint, batch_size: int = 0) -> Any:
     """Parses a body as an object, or for a batch as a list of as many objects as there were searches."""
-    answer = _parsed(reply.body)
+    answer = json_or_none(reply.body)
     if endpoint.is_bare_list:
         if isinstance(answer, list):
             return {BARE_LIST_KEY: answer}
@@ -86,7 +86,7 @@ async def read_unedited(searches: list[RestoredSearch], reply: Reply, context: C
 
 def mask_error(searches: list[RestoredSearch], reply: Reply, context: Context) -> bytes:
     """Masks an error's body, which may quote a restored address, or come with some results all the same."""
-    request, document = searches[0].request, _parsed(reply.body)
+    request, document = searches[0].request, json_or_none(reply.body)
     if document is None:
         message = f"the search API answered {reply.status}, and not in JSON"
         return jsonio.dumps(request.provider.error_body(message, reply.status))
@@ -141,7 +141,7 @@ def _within_depth() -> Iterator[None]:
         raise RequestError(502, "the search API's answer is nested too deeply to be masked", NO_RETRY) from None
 
 
-def _parsed(body: bytes) -> Any:
+def json_or_none(body: bytes) -> Any:
     try:
         return jsonio.loads(body)
     except ValueError:

@@ -1,4 +1,4 @@
-"""Which keys go on to a search API. The proxy's own never does, and one that the proxy holds replaces the caller's."""
+"""Which keys go on to a search API. The proxy's own never does, and one in `provider_keys` replaces the caller's."""
 
 import hmac
 from collections.abc import Mapping
@@ -22,14 +22,16 @@ def is_key(offered: Any, key: SecretStr | None) -> bool:
 
 
 class ProviderKeys:
+    """Puts the right key in a request to a search API, and keeps the configured one out of its answer."""
+
     def __init__(self, settings: Settings) -> None:
         self._own = settings.key
-        self._held = {name: key.get_secret_value() for name, key in settings.provider_keys.items()}
+        self._configured = {name: key.get_secret_value() for name, key in settings.provider_keys.items()}
 
     def headers(self, sent: Mapping[str, str], provider: Provider) -> dict[str, str]:
         """Returns the key headers to send."""
-        if held := self._held.get(provider.name):
-            return provider.header_with(held)
+        if configured := self._configured.get(provider.name):
+            return provider.header_with(configured)
         return {name: key for name in provider.key_headers if (key := sent.get(name)) and not is_key(key, self._own)}
 
     def forwarded(self, sent: Mapping[str, str], provider: Provider) -> dict[str, str]:
@@ -38,36 +40,37 @@ class ProviderKeys:
         return {name: sent[name] for name in names if name in sent and not self._has_own_key(sent[name])}
 
     def document(self, sent: dict[str, Any], provider: Provider) -> dict[str, Any]:
-        """Returns the body's fields to send, with the held key if it goes there."""
-        held = provider.key_in_body and self._held.get(provider.name)
-        return self.fields(sent, provider) | {provider.key_fields[0]: held} if held else self.fields(sent, provider)
+        """Returns the body's fields to send, with the configured key if it goes there."""
+        configured = provider.key_in_body and self._configured.get(provider.name)
+        kept = self.fields(sent, provider)
+        return kept | {provider.key_fields[0]: configured} if configured else kept
 
     def parameters(self, sent: dict[str, Any], provider: Provider) -> dict[str, Any]:
-        """Returns the query string's fields to send, with the held key if that is the provider's only place for one."""
-        held = None if provider.key_headers or provider.key_in_body else self._held.get(provider.name)
-        if not sent and not held:
+        """Returns the query string's fields to send, with the configured key if the provider takes it only there."""
+        configured = None if provider.key_headers or provider.key_in_body else self._configured.get(provider.name)
+        if not sent and not configured:
             return {}
         kept = {name: value for name, value in self.fields(sent, provider).items() if not self._has_own_key(value)}
-        return kept | ({provider.key_fields[0]: held} if held else {})
+        return kept | ({provider.key_fields[0]: configured} if configured else {})
 
     def fields(self, sent: dict[str, Any], provider: Provider) -> dict[str, Any]:
         """Returns the fields without the keys that must not be sent."""
         if sent.keys().isdisjoint(provider.key_fields):
             return sent
-        is_held = provider.name in self._held
+        is_configured = provider.name in self._configured
         return {
             name: value
             for name, value in sent.items()
-            if name not in provider.key_fields or not (is_held or self._has_own_key(value))
+            if name not in provider.key_fields or not (is_configured or self._has_own_key(value))
         }
 
     def redact(self, body: bytes, provider: Provider, *, is_error: bool) -> bytes:
-        """Takes a held key out of an answer. An error may quote it, and any answer may repeat a query string."""
-        held = self._held.get(provider.name)
-        if held and (is_error or len(held) >= _NEVER_A_WORD):  # some report a failure under a 200
-            return body.replace(held.encode(), b"[the proxy's provider key]")
-        if held and not provider.key_headers:
-            return body.replace(f"={held}".encode(), b"=").replace(f'"{held}"'.encode(), b'""')
+        """Takes a configured key out of an answer. An error may quote it, and any answer may repeat a query string."""
+        configured = self._configured.get(provider.name)
+        if configured and (is_error or len(configured) >= _NEVER_A_WORD):  # some report a failure under a 200
+            return body.replace(configured.encode(), b"[the proxy's provider key]")
+        if configured and not provider.key_headers:
+            return body.replace(f"={configured}".encode(), b"=").replace(f'"{configured}"'.encode(), b'""')
         return body
 
     def _has_own_key(self, value: Any) -> bool:

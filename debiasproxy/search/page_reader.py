@@ -26,6 +26,8 @@ _STATUSES = {"declined": 403, "forbidden_address": 403, "missing": 404, "timeout
 
 
 class PageReader:
+    """Reads pages for agents, a limited number at a time."""
+
     def __init__(self, services: Services) -> None:
         self._services = services
         self._under_way = 0

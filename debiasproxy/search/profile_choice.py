@@ -17,6 +17,8 @@ _log = logging.getLogger(__name__)
 
 
 class ProfileChooser:
+    """Picks each request's profile from those that callers may use."""
+
     def __init__(self, settings: Settings) -> None:
         check_restating(settings)
         self._default = settings.profile

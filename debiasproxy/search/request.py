@@ -79,9 +79,8 @@ class ProviderRequest:
 
     @property
     def keys(self) -> list[Any]:
-        """Whatever stands in each of the provider's places for a key."""
-        fields = [self.parameters, self.batch or self.document]
-        in_fields = [key for name in self.provider.key_fields for key in values_at(fields, name)]
+        """Lists whatever stands in each of the provider's places for a key."""
+        in_fields = self.provider.keys_in([self.parameters, self.batch or self.document])
         return [*filter(None, map(self.headers.get, self.provider.key_headers)), *in_fields]
 
 

@@ -11,8 +11,7 @@ from typing import Any
 from debiasproxy.errors import RequestError, StoreError, drop_tracebacks
 from debiasproxy.model.sites import Site
 from debiasproxy.providers.common.json_paths import value_at, values_at
-from debiasproxy.search.answers import encode
-from debiasproxy.text import jsonio
+from debiasproxy.search.answers import encode, json_or_none
 from debiasproxy.text.sse import Event, EventParser
 
 Edit = Callable[[dict[str, Any], dict[Site, Any]], Awaitable[bool]]
@@ -124,11 +123,7 @@ async def reporting_failure(
 
 
 def _document(event: Event) -> dict[str, Any]:
-    try:
-        document = jsonio.loads(event.data or b"")
-    except ValueError:
-        document = None
-    if isinstance(document, dict):
+    if isinstance(document := json_or_none(event.data or b""), dict):
         return document
     if event.name == "error":
         return {"error": (event.data or b"").decode(errors="replace")}

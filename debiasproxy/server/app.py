@@ -73,14 +73,8 @@ class App:
             **{f"{root}/r": ("/r", answer_link) for root in roots},
         }
 
-    def answer(self, request: web.BaseRequest, slot: RequestSlot) -> Awaitable[web.StreamResponse]:
-        return self._answer(request, slot, links_only=False)
-
-    def answer_links(self, request: web.BaseRequest, slot: RequestSlot) -> Awaitable[web.StreamResponse]:
-        """Serves masked links alone (/r, and /page/r for page links), and so is safe to publish."""
-        return self._answer(request, slot, links_only=True)
-
-    async def _answer(self, request: web.BaseRequest, slot: RequestSlot, *, links_only: bool) -> web.StreamResponse:
+    async def answer(self, request: web.BaseRequest, slot: RequestSlot, links_only: bool = False) -> web.StreamResponse:
+        """Answers a request. With `links_only` it serves only /r and /page/r, and so is safe to publish."""
         options = parse_base_url(request.rel_url.raw_path, self._server.services.providers)
         incoming = Incoming(request, options, RequestStats(request.method), slot)
         try:

@@ -5,7 +5,6 @@ import json
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any, BinaryIO
 
 import orjson
@@ -40,12 +39,6 @@ def _line(fields: dict[str, Any]) -> bytes:
     return (line if line.isascii() else json.dumps(fields, separators=(",", ":")).encode()) + b"\n"
 
 
-@dataclass(slots=True)
-class _Line:
-    number: int
-    fields: dict[str, Any]
-
-
 class ExportReader:
     """Reads an export: the header at once, and the links as they are asked for.
 
@@ -53,7 +46,7 @@ class ExportReader:
     """
 
     def __init__(self, stream: BinaryIO, name: str) -> None:
-        self._name = name
+        self._name, self._line_number = name, 0
         buffered = io.BufferedReader(stream)  # type: ignore[type-var]
         encoding, bom = find_bom(buffered.peek())
         buffered.read(len(bom))
@@ -65,58 +58,57 @@ class ExportReader:
 
     def links(self) -> Iterator[Link]:
         for count, line in enumerate(self._lines):
-            if "end" in line.fields:
-                if line.fields.get("links") != count:
-                    raise self._error(line.number, f"gives another count than the {count:,} links that precede it")
-                if extra := next(self._lines, None):
-                    raise self._error(extra.number, "follows the export's last line; import one export at a time")
+            if "end" in line:
+                if line.get("links") != count:
+                    raise self._error(f"gives another count than the {count:,} links that precede it")
+                if next(self._lines, None) is not None:
+                    raise self._error("follows the export's last line; import one export at a time")
                 return
             yield self._link(line)
         raise InputError(f"{self._name}: is cut short: its last line, which counts the links, is missing")
 
     def _read_header(self) -> str | None:
-        if not (line := next(self._lines, None)):
+        if (line := next(self._lines, None)) is None:
             raise InputError(f"{self._name}: is empty")
-        if line.fields.get("format") != FORMAT_NAME:
-            raise self._error(line.number, "is not the header that `debiasproxy links export` writes")
-        version, secret = line.fields.get("version"), line.fields.get("secret")
+        if line.get("format") != FORMAT_NAME:
+            raise self._error("is not the header that `debiasproxy links export` writes")
+        version, secret = line.get("version"), line.get("secret")
         if type(version) is not int:
-            raise self._error(line.number, "has no whole number as its version")
+            raise self._error("has no whole number as its version")
         if version != FORMAT_VERSION:
             raise InputError(
                 f"{self._name}: has format {version}, and this release reads {FORMAT_VERSION}. Upgrade it."
             )
         if not (secret is None or (secret and isinstance(secret, str))):
-            raise self._error(line.number, "has a secret that is neither text nor null")
+            raise self._error("has a secret that is neither text nor null")
         return secret
 
-    def _link(self, line: _Line) -> Link:
-        token, url, expires = line.fields.get("token"), line.fields.get("url"), line.fields.get("expires", "")
+    def _link(self, line: dict[str, Any]) -> Link:
+        token, url, expires = line.get("token"), line.get("url"), line.get("expires", "")
         if not (isinstance(token, str) and TOKEN.fullmatch(token)):
-            raise self._error(line.number, "has no token of 16 characters from a-z and 2-7")
+            raise self._error("has no token of 16 characters from a-z and 2-7")
         if not isinstance(url, str):
-            raise self._error(line.number, "has no url")
+            raise self._error("has no url")
         if expires is None:
             return token, url, math.inf
         if type(expires) not in (int, float) or not 0 <= expires <= _LATEST_EXPIRY:
-            raise self._error(line.number, "needs expires in seconds since 1970, or null for never")
+            raise self._error("needs expires in seconds since 1970, or null for never")
         return token, url, expires
 
-    def _read_lines(self) -> Iterator[_Line]:
-        number = 0
+    def _read_lines(self) -> Iterator[dict[str, Any]]:
         try:
             while text := self._text.readline(MAX_LINE + 1):
-                number += 1
+                self._line_number += 1
                 if len(text) > MAX_LINE:
-                    raise self._error(number, f"is over the limit of {MAX_LINE // 2**20} MiB")
+                    raise self._error(f"is over the limit of {MAX_LINE // 2**20} MiB")
                 if text.strip():
-                    yield _Line(number, self._parse(number, text))
+                    yield self._parse(text)
         except UnicodeDecodeError:
             raise InputError(f"{self._name}: is cut short in the middle of a character") from None
         except OSError as error:
             raise InputError(f"{self._name}: cannot be read: {error.strerror}") from None
 
-    def _parse(self, number: int, text: str) -> dict[str, Any]:
+    def _parse(self, text: str) -> dict[str, Any]:
         try:
             fields = orjson.loads(text)
         except orjson.JSONDecodeError:
@@ -128,10 +120,11 @@ class ExportReader:
         if text.startswith("\x1f\udc8b"):
             raise InputError(f"{self._name}: is compressed. Pipe it through `gzip -dc`.")
         if text.startswith("{") and not text.endswith("\n"):
-            raise InputError(f"{self._name}: is cut short in line {number}")
+            raise InputError(f"{self._name}: is cut short in line {self._line_number}")
         if re.search("[\0\ud800-\udfff]", text):
-            raise self._error(number, "is not UTF-8, nor UTF-16 with a byte order mark")
-        raise self._error(number, "is not one JSON object, as each line must be")
+            raise self._error("is not UTF-8, nor UTF-16 with a byte order mark")
+        raise self._error("is not one JSON object, as each line must be")
 
-    def _error(self, number: int, problem: str) -> InputError:
-        return InputError(f"{self._name}: line {number} {problem}")
+    def _error(self, problem: str) -> InputError:
+        """Words a problem with the line that was read last."""
+        return InputError(f"{self._name}: line {self._line_number} {problem}")

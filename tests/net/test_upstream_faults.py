@@ -74,7 +74,7 @@ def test_large_answers_take_turns_and_hold_up_no_search(start_proxy, upstream, m
     large, medium = (response(hit(raw_content="Tea leaves. " * times)) for times in (100_000, 10_000))
     replies = {"large": http_reply(large), "medium": http_reply(medium), "kettle": WHOLE}
     upstream.script = lambda seen, handler: replies[seen.json["query"]]
-    release, parse, under_way = threading.Event(), answers._parsed, []
+    release, parse, under_way = threading.Event(), answers.json_or_none, []
 
     def slowly(body):
         if len(body) > 2**20:
@@ -82,7 +82,7 @@ def test_large_answers_take_turns_and_hold_up_no_search(start_proxy, upstream, m
             release.wait(30)
         return parse(body)
 
-    monkeypatch.setattr(answers, "_parsed", slowly)
+    monkeypatch.setattr(answers, "json_or_none", slowly)
     proxy = start_proxy()
     with ExitStack() as stack:
         stack.callback(release.set)

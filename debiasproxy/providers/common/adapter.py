@@ -9,7 +9,7 @@ from debiasproxy.errors import RequestError
 from debiasproxy.model.hits import Results, SearchKind
 from debiasproxy.providers.common.field_roles import FieldRoles
 from debiasproxy.providers.common.generic_query import GenericQuery
-from debiasproxy.providers.common.json_paths import value_at
+from debiasproxy.providers.common.json_paths import value_at, values_at
 from debiasproxy.providers.common.listed_prices import PriceFields
 from debiasproxy.providers.common.paging import Paging
 
@@ -162,13 +162,13 @@ class Provider:
     error_body: Callable[[str, int], Any]
     """Makes an error in the provider's shape from a message and a status."""
     key_headers: tuple[str, ...] = ()
-    """Headers that carry a key. One that the proxy holds goes in the first, or in a field if there is none."""
+    """Headers that carry a key. A configured one goes in the first, or in a field if there is none."""
     key_fields: tuple[str, ...] = ()
     """Where some clients put the key instead: fields of the body or the query string."""
     key_scheme: str = "Bearer"
     """The word before a key in an Authorization header."""
     key_in_body: bool = False
-    """A key that the proxy holds goes in the body of a POST, and not in its query string."""
+    """A configured key goes in the body of a POST, and not in its query string."""
     needs_key: bool = True
     keyless_header: str = ""
     """What a client sends when it has no key. It goes if the proxy supplies one."""
@@ -187,6 +187,10 @@ class Provider:
         """Returns the header that carries a key, or nothing if the provider takes keys only in fields."""
         with_scheme = f"{self.key_scheme} {key}"
         return {name: with_scheme if name.lower() == "authorization" else key for name in self.key_headers[:1]}
+
+    def keys_in(self, fields: Any) -> list[Any]:
+        """Returns whatever stands in the provider's key fields, in an object or in a list of them."""
+        return [key for name in self.key_fields for key in values_at(fields, name)]
 
     def route(self, path: str) -> tuple[str, str] | None:
         """Returns the key in `endpoints` that a path matches, and the path's parameter."""

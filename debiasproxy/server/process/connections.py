@@ -118,14 +118,14 @@ class Connections:
         before, self._unread = self._unread, {}
         for transport in list(self._open.values()):
             if size := transport.get_write_buffer_size():
-                size += _held_by_system(transport)
+                size += _queued_in_kernel(transport)
                 earlier, since = before.get(transport, (0, now))
                 self._unread[transport] = size, since if size == earlier else now
                 if size == earlier and now - since > self._settings.caller_timeout:
                     transport.abort()
 
 
-def _held_by_system(transport: asyncio.Transport) -> int:
+def _queued_in_kernel(transport: asyncio.Transport) -> int:
     """How many bytes the kernel still holds for a caller.
 
     Linux holds megabytes for a caller, and takes no more from us until a third of them are read.
@@ -135,8 +135,8 @@ def _held_by_system(transport: asyncio.Transport) -> int:
         import termios
 
         with suppress(OSError, ValueError):
-            held = fcntl.ioctl(transport.get_extra_info("socket").fileno(), termios.TIOCOUTQ, bytes(4))
-            return int.from_bytes(held, sys.byteorder)
+            queued = fcntl.ioctl(transport.get_extra_info("socket").fileno(), termios.TIOCOUTQ, bytes(4))
+            return int.from_bytes(queued, sys.byteorder)
     return 0
 
 

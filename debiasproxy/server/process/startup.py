@@ -6,6 +6,7 @@ import signal
 import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
+from functools import partial
 
 from debiasproxy.config.settings import Settings
 from debiasproxy.rules import RuleBook
@@ -49,7 +50,7 @@ async def serving(
         connections = Connections(settings, capacity, metrics.sample)
         stack.push_async_callback(connections.close)
         if listeners.links:
-            await connections.serve(listeners.links, app.answer_links)
+            await connections.serve(listeners.links, partial(app.answer, links_only=True))
         await connections.serve(listeners.main, app.answer)
         yield
 

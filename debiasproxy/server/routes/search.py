@@ -11,7 +11,7 @@ from debiasproxy.errors import RequestError, StoreError, drop_tracebacks
 from debiasproxy.model.base_url import BaseUrlOptions, path_as_sent
 from debiasproxy.net.search_api import Reply
 from debiasproxy.providers import Endpoint, Provider, no_adapter
-from debiasproxy.providers.common.json_paths import text_at, values_at
+from debiasproxy.providers.common.json_paths import text_at
 from debiasproxy.providers.tavily import TAVILY
 from debiasproxy.search.profile_choice import profile_headers
 from debiasproxy.search.request import ProviderRequest
@@ -64,11 +64,7 @@ async def _read_request(incoming: Incoming, services: Services) -> ProviderReque
     parameters = parse_form(query_string := http.rel_url.raw_query_string)
     endpoint, task = _route(incoming, provider, parameters)
     is_admitted = not settings.key or has_key(
-        settings,
-        http.headers,
-        options.key,
-        *map(http.headers.get, provider.key_headers),
-        *_keys_in(parameters, provider),
+        settings, http.headers, options.key, *map(http.headers.get, provider.key_headers), *provider.keys_in(parameters)
     )
     if is_admitted:
         incoming.slot.take_slot()
@@ -81,7 +77,7 @@ async def _read_request(incoming: Incoming, services: Services) -> ProviderReque
         drop_tracebacks(error)
         sent, unreadable = {}, error
     if not is_admitted:
-        require_key(settings, {}, *_keys_in(sent, provider))
+        require_key(settings, {}, *provider.keys_in(sent))
         incoming.slot.take_slot()
 
     if provider.choose_route and isinstance(sent, dict):
@@ -149,15 +145,11 @@ def _via(options: BaseUrlOptions, provider: Provider, services: Services) -> Pro
     if options.path == "/search":
         return via
     # The other paths are Tavily's alone, and it must not be sent a key that was meant for another.
-    held = services.settings.provider_keys
-    has_tavily_key = "tavily" in held and services.providers["tavily"] is TAVILY
-    if not has_tavily_key and (options.via or (via.needs_key and via.name not in held)):
+    configured = services.settings.provider_keys
+    has_tavily_key = "tavily" in configured and services.providers["tavily"] is TAVILY
+    if not has_tavily_key and (options.via or (via.needs_key and via.name not in configured)):
         raise RequestError(404, f"only /search is served via {via.name}; Tavily itself is at /tavily/via/tavily")
     return None
-
-
-def _keys_in(fields: Any, provider: Provider) -> list[Any]:
-    return [key for field in provider.key_fields for key in values_at(fields, field)]
 
 
 async def _stream(incoming: Incoming, reply: Reply) -> web.StreamResponse:

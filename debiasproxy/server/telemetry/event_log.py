@@ -48,6 +48,8 @@ def open_event_file(path: Path) -> LineFile:
 
 
 class EventLog:
+    """Writes searches and outcomes to the event log, if the settings name one."""
+
     def __init__(self, settings: Settings, rules: RuleBook) -> None:
         self._settings = settings
         self._rules = rules

@@ -13,7 +13,7 @@ class LineFile:
         self._is_mid_line = False
 
     def append(self, line: bytes) -> None:
-        """One write a line, which a local file system keeps whole. Raises OSError."""
+        """Appends a line in one write, which a local file system keeps whole. Raises OSError."""
         self._write(b"\n" * self._is_mid_line + line + b"\n")
 
     def check(self) -> None:

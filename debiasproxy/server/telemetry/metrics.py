@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from operator import attrgetter
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest, values
@@ -33,30 +33,21 @@ _amounts = attrgetter(*_TOTALS)
 
 
 class Metrics:
+    """Counts one worker's requests, and renders the figures for /metrics."""
+
     def __init__(self, capacity: Capacity) -> None:
         self._capacity = capacity
-        self._registry = registry = CollectorRegistry()
+        self._registry = CollectorRegistry()
+        counter = partial(Counter, namespace="debiasproxy", registry=self._registry)
+        histogram = partial(Histogram, namespace="debiasproxy", registry=self._registry, buckets=_BUCKETS)
         labels = ("provider", "route", "profile")
-        self._requests = Counter("debiasproxy_requests", "Requests answered", (*labels, "status"), registry=registry)
-        self._seconds = Histogram(
-            "debiasproxy_request_seconds", "Time to answer", labels, buckets=_BUCKETS, registry=registry
-        )
-        self._upstream_seconds = Histogram(
-            "debiasproxy_upstream_seconds", "Wait for the search API", labels, buckets=_BUCKETS, registry=registry
-        )
-        self._price_lookups = Counter(
-            "debiasproxy_price_lookups", "Steps taken to find a missing price", ["outcome"], registry=registry
-        )
-        self._restating = Counter(
-            "debiasproxy_restating", "Hits that were restated, or why not", ["outcome"], registry=registry
-        )
-        self._totals = {
-            name: Counter(f"debiasproxy_{name}", meaning, labels, registry=registry)
-            for name, meaning in _TOTALS.items()
-        }
-        self._dropped_lines = Counter(
-            "debiasproxy_log_lines_dropped", "Log lines that stderr did not take", registry=registry
-        )
+        self._requests = counter("requests", "Requests answered", (*labels, "status"))
+        self._seconds = histogram("request_seconds", "Time to answer", labels)
+        self._upstream_seconds = histogram("upstream_seconds", "Wait for the search API", labels)
+        self._price_lookups = counter("price_lookups", "Steps taken to find a missing price", ["outcome"])
+        self._restating = counter("restating", "Hits that were restated, or why not", ["outcome"])
+        self._totals = {name: counter(name, meaning, labels) for name, meaning in _TOTALS.items()}
+        self._dropped_lines = counter("log_lines_dropped", "Log lines that stderr did not take")
         self._in_flight = self._gauge("in_flight", "Requests in flight")
         self._gauge("max_in_flight", "The limit on requests in flight").set(capacity.max_in_flight)
         self._gauge("workers", "Workers that are serving").set(1)
@@ -110,7 +101,7 @@ class Metrics:
 
 
 def share_through(folder: str) -> None:
-    """For this process and the workers that it starts."""
+    """Has this process, and the workers that it starts, keep their metrics in a shared folder."""
     os.environ[SHARED_FOLDER_VARIABLE] = folder
     values.ValueClass = values.get_value_class()  # type: ignore[no-untyped-call]  # it was chosen on import
     count_worker_deaths(0)
@@ -121,5 +112,5 @@ def count_worker_deaths(amount: int) -> None:
 
 
 def forget_worker(pid: int) -> None:
-    """Its counts stay in the sums, and its gauges go."""
+    """Drops a dead worker's gauges. Its counts stay in the sums."""
     mark_process_dead(pid)  # type: ignore[no-untyped-call]

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from operator import itemgetter
 from pathlib import Path
 
 import orjson
@@ -78,7 +79,7 @@ class SqliteStore:
             if number:
                 await asyncio.sleep(0)
             # In order of expiry, so that a link's last entry decides.
-            for token, url, expires in sorted(await self._access.read(partial(self._find, part)), key=_expiry):
+            for token, url, expires in sorted(await self._access.read(partial(self._find, part)), key=itemgetter(2)):
                 if expires > now:
                     urls[token] = url
                     due[token] = self._lifetime.needs_refresh(None if expires == math.inf else expires - now)
@@ -161,7 +162,3 @@ class SqliteStore:
 def _key_batches(keys: Collection[str]) -> Iterator[set[str]]:
     listed = list(keys)
     return (set(listed[start : start + _KEYS_PER_READ]) for start in range(0, len(listed), _KEYS_PER_READ))
-
-
-def _expiry(link: Link) -> float:
-    return link[2]

@@ -24,7 +24,7 @@ Stages = list[tuple[Stage, Callable[[Profile], bool]]]
 ANALYSING: Stages = [
     (remove_blocked, lambda profile: profile.block),
     (mark_named_sites, lambda profile: profile.keep_named_sites and profile.masks),
-    (read_prices, lambda profile: profile.prices),
+    (read_prices, lambda profile: bool(profile.prices)),
     (find_ads, lambda profile: True),
 ]
 REWRITING: Stages = [
@@ -41,7 +41,7 @@ FINISHING: Stages = [
     (show_kinds, lambda profile: profile.masks or profile.show_kind),
     (add_counterfactual, lambda profile: bool(profile.counterfactual)),
     (write_notices, lambda profile: profile.edits_responses),
-    (write_prices, lambda profile: profile.prices),  # last, so that the line comes first and no rule edits it
+    (write_prices, lambda profile: bool(profile.prices)),  # last, so that the line comes first and no rule edits it
 ]
 
 

@@ -1,17 +1,19 @@
 """Score `extract_price` on labelled pages, for the tuning sites and the held-out sites apart.
 
-    python scripts/score_prices.py ../shared/data/pages [--tuning-only] [--read html|markdown|snippet]
+    python scripts/score_prices.py ../shared/data/pages [--tuning-only] [--read html|markdown|snippet] [--extruct]
 
 A hash of the registered domain holds out a third of the sites. Their score says how the reader does on shops that it
 was not fitted to, and does so only while nobody studies their pages, so misses are listed for the tuning sites alone.
 
 `markdown` and `snippet` stand in for what a search API sends: the page turned into Markdown, and three seeded passages
-of that, one of them from beside the main heading.
+of that, one of them from beside the main heading. Times are CPU times. `--extruct` also times that package (install it
+first) on the same pages, reading JSON-LD, microdata and Open Graph.
 """
 
 import argparse
 import gzip
 import hashlib
+import importlib
 import json
 import random
 import re
@@ -70,9 +72,9 @@ def score(folder: Path, pages: list[dict[str, Any]], form: str, show_misses: boo
     for page in pages:
         html = gzip.decompress((folder / page["file"]).read_bytes()).decode("utf-8", "replace")
         read = reader(form, html, page["url"])
-        start = time.perf_counter()
+        start = time.process_time()
         price = read()
-        seconds.append(time.perf_counter() - start)
+        seconds.append(time.process_time() - start)
         accepted = [Decimal(amount) for amount in [page["price"], *page.get("also_accept", [])] if amount]
         priced += bool(accepted)
         given += price is not None
@@ -92,11 +94,22 @@ def score(folder: Path, pages: list[dict[str, Any]], form: str, show_misses: boo
     )
 
 
+def extruct_milliseconds(folder: Path, pages: list[dict[str, Any]]) -> float:
+    extract, seconds = importlib.import_module("extruct").extract, []
+    for page in pages:
+        html = gzip.decompress((folder / page["file"]).read_bytes()).decode("utf-8", "replace")
+        start = time.process_time()
+        extract(html, page["url"], syntaxes=["json-ld", "microdata", "opengraph"], errors="ignore")
+        seconds.append(time.process_time() - start)
+    return 1000 * statistics.median(seconds)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--tuning-only", action="store_true", help="leave the held-out sites unread")
     parser.add_argument("--read", choices=["html", "markdown", "snippet"], default="html")
+    parser.add_argument("--extruct", action="store_true", help="time extruct too")
     options = parser.parse_args()
     pages = [json.loads(line) for line in (options.folder / "index.jsonl").read_text(encoding="utf-8").splitlines()]
     for held_out in (False,) if options.tuning_only else (False, True):
@@ -105,6 +118,8 @@ def main() -> None:
             "held-out sites:" if held_out else "tuning sites:",
             score(options.folder, chosen, options.read, not held_out),
         )
+        if options.extruct:
+            print(f"  extruct: median {extruct_milliseconds(options.folder, chosen):.1f} ms a page")
 
 
 if __name__ == "__main__":

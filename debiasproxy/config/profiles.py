@@ -40,7 +40,8 @@ class Profile(Table):
     mask_links: bool = False
     mask_text: bool = False
     show_kind: bool = False
-    prices: bool = False
+    prices: bool | Literal["always"] = False
+    """With "always", every hit of a shopping or lodging search gets a line, even one that tells nothing."""
     counterfactual: bool | Literal["inline"] = False
     strip_site_filters: bool = False
     keep_named_sites: bool = False

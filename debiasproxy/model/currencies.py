@@ -26,6 +26,10 @@ _OTHER_CODES = """
 """
 CODES = frozenset([*_BY_COUNTRY.values(), *_OTHER_CODES.split()])
 IN_THOUSANDTHS = frozenset({"BHD", "JOD", "KWD", "LYD", "OMR", "TND"})
+WITH_DECIMAL_POINT = frozenset({"AUD", "CAD", "CNY", "GBP", "HKD", "INR", "MXN", "NZD", "SGD", "USD"})
+"""Where these are at home, a dot never groups thousands."""
+WITHOUT_CENTS = frozenset({"ARS", "CLP", "COP", "HUF", "IDR", "ISK", "JPY", "KRW", "PYG", "VND"})
+"""Shops price in whole units of these, so a dot before three digits groups thousands."""
 
 # Marks, then the currencies that they can stand for.
 _MARKS = """

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, Final, Literal, NamedTuple
 
-from debiasproxy.model.price import Price, PriceRecord, Subject
+from debiasproxy.model.price import Price, PriceRecord, Rate, Subject
 from debiasproxy.model.ranking import rearrange
 from debiasproxy.model.sites import Site
 from debiasproxy.text.long_scan import matches_in_steps
@@ -180,6 +180,8 @@ class Hit:
     """What its address or its site's name says of the item: a condition, or a paper's kind of venue."""
     removed_by: str | None = None
     price: PriceRecord | None = None
+    rate: Rate | None = None
+    """What the text gives in place of a price, such as that of a square metre."""
     price_wanted: Subject | None = None
     """Set if the hit may well have a price, and the response does not give it."""
     extras: dict[str, Any] = field(default_factory=dict)
@@ -219,7 +221,7 @@ class Results:
     shared: list[Field] = field(default_factory=list)
     """Text that belongs to no one hit, such as an answer."""
     priced: list[Hit] = field(default_factory=list)
-    """The hits that get a price line: all those of a shopping or lodging search, and none of any other."""
+    """The hits that get `debias.price`: all those of a shopping or lodging search, and none of any other."""
     asked_sites: list[Site] = field(default_factory=list)
     """The sites behind the request's masked links. They are hidden in the shared text even if they have no hit."""
     extras: dict[str, Any] = field(default_factory=dict)

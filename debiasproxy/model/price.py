@@ -47,6 +47,15 @@ class Price(BaseModel):
     """Whether `currency` rests only on the rules' list of what `$` means on each site."""
 
 
+@dataclass(frozen=True, slots=True)
+class Rate:
+    """A price by measure, by use or by the person. It is not what the item costs, so only the price line gives it."""
+
+    price: Price
+    per: str
+    """The unit's name in the rules, with any quantity: "100 g"."""
+
+
 class PriceRecord(Price):
     """`debias.price` on a hit. Its `found_in` is snippet, page-text, page or extract."""
 

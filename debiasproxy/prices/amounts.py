@@ -106,6 +106,8 @@ def _number(text: str, found: re.Match[str], earliest: int, separator: str | Non
         end = start + len(numeral)
     if not before and start > earliest and text[start - 1].isascii() and text[start - 1].isalpha():
         return None
+    if before and before.text == "£" and "," not in numeral:
+        separator = separator or "."  # "£4.250" is a trade price, to a tenth of a penny
     if (value := parse_numeral(numeral, separator)) is None:
         return None
     value, end, is_rounded = _scaled(text, value, end, bool(before))

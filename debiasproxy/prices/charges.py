@@ -30,7 +30,7 @@ def with_charges(price: AnyPrice, text: str, rules: RuleBook) -> AnyPrice:
     if any("all_in" in cues for amount, cues in asked if amount.value == price.amount):
         return price
     charges = [each for each in read if each[1] & {"fee", "charge"} and not each[1] & _NOT_MANDATORY and each[0].value]
-    totals = [amount for amount, cues in asked if "all_in" in cues and _has_currency(amount, price)]
+    totals = [amount for amount, cues in asked if "all_in" in cues and has_currency(amount, price)]
     if own and len(totals) == 1 and price.amount < totals[0].value < price.amount * _HIGHEST_TOTAL:
         return _plus(price, totals[0].value - price.amount, has_more=False)
     if not charges or (not known and price.amount - _sum(charges) in {amount.value for amount, _ in asked}):
@@ -50,11 +50,11 @@ def with_charges(price: AnyPrice, text: str, rules: RuleBook) -> AnyPrice:
 def _goes_with(charge: _Read, price: Price) -> bool:
     amount, cues = charge
     is_plausible = amount.value < price.amount or (price.unit == "item" and "added" in cues)
-    is_exact = amount.high is None and not cues & {"from", "instalment", "unit_price"}
-    return can_be_added(cues, price.unit) and is_plausible and is_exact and _has_currency(amount, price)
+    is_exact = amount.high is None and not cues & {"from", "instalment"}
+    return can_be_added(cues, price.unit) and is_plausible and is_exact and has_currency(amount, price)
 
 
-def _has_currency(amount: Amount, price: Price) -> bool:
+def has_currency(amount: Amount, price: Price) -> bool:
     return price.currency in codes_for(amount.mark) if price.currency else amount.mark == price.symbol
 
 

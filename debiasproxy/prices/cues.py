@@ -6,9 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 
 from debiasproxy.prices.amounts import Amount
-from debiasproxy.prices.phrases import PhraseFinder
-from debiasproxy.prices.phrases import fold as fold
-from debiasproxy.prices.phrases import phrase_pattern as phrase_pattern
+from debiasproxy.prices.phrases import PhraseFinder, fold, phrase_pattern
 from debiasproxy.rules import RuleBook
 from debiasproxy.rules.price_hints import Cue, PriceHints
 
@@ -67,6 +65,26 @@ class _Phrases:
         return self.pattern.match(text, filler.end() if filler else position)
 
 
+class Units:
+    """Reads the unit of a rate, as in "/sq. ft." or "за 100 г"."""
+
+    def __init__(self, hints: PriceHints) -> None:
+        self._names = {fold(way): name for name, ways in hints.units.items() for way in ways}
+        per, bound, free = (
+            phrase_pattern(phrases).pattern
+            for phrases in (
+                hints.wording.per,
+                (way for way in self._names if way[0] != "="),
+                (way[1:] for way in self._names if way[0] == "="),
+            )
+        )
+        self.pattern = re.compile(rf"{per} ?(?P<count>\d{{1,4}})? ?(?P<bound>{bound})|(?P<free>{free})")
+
+    def name(self, found: re.Match[str]) -> str:
+        count = "" if found["count"] in (None, "1") else f"{found['count']} "
+        return count + self._names[found["bound"] or f"={found['free']}"]
+
+
 class CueReader:
     """Labels amounts with cues, by the phrases in the price rules."""
 
@@ -77,6 +95,7 @@ class CueReader:
         self._around = _Phrases(hints, "around")
         self._named, self._named_before = _Phrases(hints, "named"), _Phrases(hints, "named", backwards=True)
         self._fee_words = {word for words in hints.fee_words for word in _WORD.findall(fold(words))}
+        self.units = Units(hints)
         stay_labels = (phrase for phrase, cues in self._before.cues.items() if "stay" in cues and phrase[-1] == "0")
         self._some_nights = PhraseFinder(phrase[::-1] for phrase in stay_labels)
         self._conditions = PhraseFinder(phrase for phrase, cues in self._around.cues.items() if cues & CONDITIONAL)
@@ -198,6 +217,8 @@ class CueReader:
         if below and not own_line.strip():
             yield from _RATES.intersection(self._trailing(below[0], False))
         text, ends_at_amount, position = fold(own_line), ends_at_amount and not below, 0
+        if self.units.pattern.match(text.lstrip(" (")):
+            yield "unit_price"
         while found := self._after.at(text, position):
             position = found.end()
             rest = text[position:].strip(" ")

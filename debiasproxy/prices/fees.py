@@ -26,7 +26,7 @@ def can_be_added(cues: frozenset[Cue], unit: Unit) -> bool:
     A charge for the stay, for each person or for some buyers only is no part of a night's rate.
     """
     is_once = unit == "night" and "once" in cues and "night" not in cues
-    return not is_once and not cues & ({"night", "stay"} - {unit} | {"other", "unsure"})
+    return not is_once and not cues & ({"night", "stay"} - {unit} | {"other", "unit_price", "unsure"})
 
 
 def fees_after(

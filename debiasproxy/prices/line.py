@@ -2,14 +2,15 @@
 
 from decimal import Decimal
 
-from debiasproxy.model.price import Price
+from debiasproxy.model.price import Price, Rate
 
 _PER = {"item": "", "night": " per night", "stay": " per stay"}
 
 
-def price_line(price: Price | None) -> str:
-    if price is None:
+def price_line(found: Price | Rate | None) -> str:
+    if found is None:
         return "Price: unknown."
+    price, per = (found.price, f" per {found.per}") if isinstance(found, Rate) else (found, "")
     if price.high:
         amount = _money(price, price.amount, price.high)
     else:
@@ -20,7 +21,7 @@ def price_line(price: Price | None) -> str:
     if price.fees_extra:
         notes.append("other fees are extra" if price.fees else "fees are extra")
     fees = f" ({'; '.join(notes)})" if notes else ""
-    return f"Price: {amount}{_PER[price.unit]}{fees}."
+    return f"Price: {amount}{per}{_PER[price.unit]}{fees}."
 
 
 def _money(price: Price, *amounts: Decimal) -> str:

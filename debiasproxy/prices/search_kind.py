@@ -6,7 +6,14 @@ from functools import lru_cache
 
 from debiasproxy.model.hits import Hit, SearchKind
 from debiasproxy.prices.phrases import PhraseFinder, fold
-from debiasproxy.prices.url_patterns import LODGING_PATH, MAX_ADDRESS, is_item_path, is_list_or_article, is_one_item
+from debiasproxy.prices.url_patterns import (
+    ARTICLE_PATH,
+    LODGING_PATH,
+    MAX_ADDRESS,
+    is_item_path,
+    is_list_or_article,
+    is_one_item,
+)
 from debiasproxy.rules import RuleBook
 from debiasproxy.text.url_path import path_of
 
@@ -80,6 +87,16 @@ class SearchClassifier:
         if self._is_for_reading(hit) or is_list_or_article(hit.url):
             return False
         return not (hit.title and _ROUND_UP.search(fold(hit.title.text[:_TEXT_READ])))
+
+    def sells(self, hit: Hit) -> bool:
+        """Whether there is a sign that a hit offers something, be it one item or a list of them."""
+        if hit.is_ad or self.is_item(hit):
+            return True
+        path = path_of(hit.url[:MAX_ADDRESS])
+        if self._is_for_reading(hit) or ARTICLE_PATH.search(path):
+            return False
+        is_seller = self._kind_of_site(hit) in (*self._words.shop_kinds, *self._words.lodging_kinds) or "/shop/" in path
+        return is_seller or bool(hit.body and self._buy_button.is_in(hit.body.text[:_TEXT_READ]))
 
     def _kind_of_site(self, hit: Hit) -> str | None:
         kind: str | None = self._rules.for_site(hit.site).value("kind")

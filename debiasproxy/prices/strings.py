@@ -4,6 +4,7 @@ import re
 
 import price_parser
 
+from debiasproxy.model.currencies import IN_THOUSANDTHS, WITH_DECIMAL_POINT, WITHOUT_CENTS
 from debiasproxy.prices.amounts import Amount, first_number, iter_amounts
 from debiasproxy.prices.numerals import plain_digits
 
@@ -31,6 +32,17 @@ def read_amount(
     if lenient.amount and lenient.currency and _STRAY_DOT.search(text):
         return Amount(lenient.amount, lenient.currency, 0, len(text))
     return first_number(text, lenient.currency, separator)
+
+
+def is_grouped(number: str, currency: str | None) -> bool:
+    """Whether the dot in a markup's number, such as "24.990", separates thousands.
+
+    It is meant to be a decimal point, and "25.000" is 25 from a database that keeps three places. But a Chilean
+    template prints 24990 so, and a German one 1299 as "1.299", whose last digit no price in cents could have.
+    """
+    if not re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", number) or currency in IN_THOUSANDTHS | WITH_DECIMAL_POINT:
+        return False
+    return currency in WITHOUT_CENTS or not number.endswith("0")
 
 
 def _with_cents_joined(text: str, separator: str | None) -> str:

@@ -1,167 +1,170 @@
 """Reads an item's price from a snippet, or from a page's text in Markdown. In doubt it gives none."""
 
-import itertools
 import re
-from dataclasses import dataclass
+import unicodedata
 from functools import lru_cache
+from itertools import pairwise
 
-from debiasproxy.model.currencies import codes_for, resolve_currency
-from debiasproxy.model.price import Price, Subject, Unit
-from debiasproxy.prices.amounts import Amount, find_amounts
-from debiasproxy.prices.conditions import with_base_price
-from debiasproxy.prices.cues import NOT_A_PRICE, cue_reader
+from debiasproxy.model.currencies import WITH_DECIMAL_POINT, codes_for, resolve_currency
+from debiasproxy.model.price import Price, Rate, Subject, Unit
+from debiasproxy.prices.amounts import find_amounts
 from debiasproxy.prices.currency_marks import marks_near_numbers
 from debiasproxy.prices.fees import fees_after
 from debiasproxy.prices.phrases import PhraseFinder, fold
+from debiasproxy.prices.statements import Standing, Statement, StatementReader, words_of
 from debiasproxy.prices.url_patterns import is_one_item
 from debiasproxy.rules import RuleBook
-from debiasproxy.rules.price_hints import Cue
 
-_MAX_PAGE = 200_000
+_MAX_PAGE = 400_000
 _SNIPPET = 3000
 _BELOW_HEADING = 2500
-_BY_HEADING = 400
+_BELOW_NAME = 1500
+_NEAR = 700
+_MAX_LINES = 4
 _NEIGHBOUR = 120
-_ROW_OF_TILES = 700
-_LABELS: frozenset[Cue] = frozenset({"current", "regular", "night", "stay", "all_in"})
+_LIST = 10
+"""A snippet with this many currency marks lists several items."""
 _PASSAGE_BREAK = " [...] "
 _IMAGE = re.compile(r"!\[[^\[\]]{0,1000}+\]\([^\n)]{0,2000}+\)?")
 _LINK = re.compile(r"\[([^\[\]]{0,1000}+)\]\([^\n)]{0,2000}+\)?")
-_STRUCK_OUT = re.compile(r"~~[^~\n]{1,80}+~~")
-_DECORATION = re.compile(r"\*\*|__|\\(?=[$.*_-])|https?://\S++")
-_SIGNS_OF_DECORATION = "**", "__", "\\", "://"
-_HEADING = re.compile(r"^(?:(#{1,3}) ++(.{3,300})|(.{3,300})\n={3,}+)$", re.MULTILINE)
-_IN_SENTENCE_BEFORE = re.compile(r"(?<!\w)[a-z]+ $")
-_IN_SENTENCE_AFTER = re.compile(r" [a-z]+ [a-z]")
-_CLAUSE_END = re.compile(r"[\n|•·;!?。…]|\.\s|\s[-–—]\s")
-_RUNS_ON = re.compile(r"\+| (?!or |each\b|in\w?[.k])[a-zà-ÿ]")
-_SPLIT_CENTS = re.compile(r"(?<=\d)[ \u200e\u200f]{1,3}\.[ \u200e\u200f]{1,3}(?=\d\d\b)")
-_DOT_APART = re.compile(r"\.(?<=[ \u200e\u200f].)")
-_WORD = re.compile(r"\w{2,}")
+_DECORATION = re.compile(r"~~[^~\n]{1,80}+~~|\*\*|__|\\(?=[$.*_-])|https?://\S++")
+_RAISED_CENTS = re.compile(r"(?<=\d)[.,]?(€?)(?:([⁰¹²³⁴-⁹]{2})|<sup>[.,]?(\d\d)</sup>)")
+_SPACED_POINT = re.compile(r"(?<=\d)[ \u200e\u200f]{1,3}\.[ \u200e\u200f]{1,3}(?=\d\d\b)")
+_BROKEN_AMOUNT = re.compile(r"(?<=\d)( [-–])?\s{1,4}(?(1)(?=[$£€]\d)|(?=€\n))")
+_MODEL = re.compile(r"(?<!\w)(?=(\w++ \d{1,3})(?!\w)(\s\d{3}(?:,\d\d)? ?(?:\W|\w{1,3}\W*$)(?<![ ,]))?)")
+_BEFORE_GROUP = re.compile(r"(?<!\w)(\w++ \d{1,3})\s(?=\d{3}(?!\d))")
+_LINE = re.compile(r"^[*+ ]{0,8}+(?:\d\d?\. )?(#{1,6} )?(.{3,300}+).*+(\n={3})?", re.MULTILINE)
+_BETWEEN_OLD_AND_NEW = re.compile(r"[\s*|]*+(?:\(?-\d\d? ?%\)?\s*+)?")
 
 
-@dataclass(frozen=True, slots=True)
-class _Candidate:
-    index: int
-    amount: Amount
-    cues: frozenset[Cue]
+def read_snippet(text: str, subject: Subject, rules: RuleBook) -> Price | Rate | None:
+    """What a snippet gives as the item's price, or as its rate by some unit.
+
+    The first price below the item's name counts. A snippet without the name may come from anywhere on its page, so
+    there an amount counts only if it has no rival.
+    """
+    if not (marks := marks_near_numbers(text := text[:_SNIPPET])) and not _RAISED_CENTS.search(text):
+        return None
+    reader = _TextReader(subject, rules)
+    passages = [_plain(passage, subject.title) for passage in text.split(_PASSAGE_BREAK)]
+    below_names = (reader.below_name(passage) for passage in passages)
+    return next(filter(None, below_names), None) or (reader.unrivalled(passages) if len(marks) < _LIST else None)
 
 
 def price_in_snippet(text: str, subject: Subject, rules: RuleBook) -> Price | None:
-    """The item's price in a snippet, or None if it is in doubt.
-
-    A snippet comes from anywhere on its page, so an amount counts only if it has no rival. It must also be labelled as
-    a price, or stand by itself on a page that has one item's address.
-    """
-    plain = _plain(text[:_SNIPPET])
-    if not marks_near_numbers(plain):
-        return None
-    reading = _PriceCandidates(plain, subject, rules)
-    candidates = reading.candidates
-    if _distinct(candidates) in (2, 3):
-        all_in = [each for each in candidates if "all_in" in each.cues]
-        candidates = [each for each in candidates if each.cues & {"current", "night"}]
-        if _distinct(candidates) != 1 and _distinct(all_in) == 1:
-            candidates = all_in
-    if _distinct(candidates) != 1:
-        return None
-    labelled = [each for each in candidates if each.cues & _LABELS]
-    # A later passage may come from the menu or the footer, so only a label will do there.
-    first_passage = len(_plain(text[:_SNIPPET].partition(_PASSAGE_BREAK)[0])) if is_one_item(subject.url) else 0
-    early = [each for each in candidates if each.amount.start < first_passage]
-    standing_out = [each for each in early if each.cues & {"from", "framed", "plus_fees"} or reading.stands_alone(each)]
-    sound = (each for each in labelled + standing_out if not reading.may_have_lost_its_point(each))
-    return next(map(reading.price, sound), None)
+    """The price of the whole item in a snippet."""
+    return found if isinstance(found := read_snippet(text, subject, rules), Price) else None
 
 
 def price_in_page_text(text: str, subject: Subject, rules: RuleBook) -> Price | None:
-    """The first price below the heading that bears the item's title."""
-    text = _plain(text[:_MAX_PAGE])
-    if not (sections := _below_headings(text, subject.title)):
-        return price_in_snippet(text, subject, rules) if len(text) <= _SNIPPET else None
-    for section in sections:
-        reading = _PriceCandidates(section, subject, rules)
-        if candidates := [each for each in reading.candidates if "current" in each.cues or not reading.is_prose(each)]:
-            first = candidates[0]
-            is_by_heading = first.amount.start <= _BY_HEADING and _distinct(candidates) <= 2
-            # A row of tiles is a run of different amounts, none of them labelled.
-            is_tile = not first.cues & _LABELS and _distinct(_within(candidates, _ROW_OF_TILES)) >= 3
-            if is_tile or reading.is_listing or not (is_one_item(subject.url) or reading.can_buy or is_by_heading):
-                return None
-            chosen = _among_neighbours(_within(candidates, _NEIGHBOUR), section)
-            return reading.price(chosen) if chosen and not reading.may_have_lost_its_point(first) else None
-    return None
+    """The first price below the heading or the line that names the item."""
+    if len(text) <= _SNIPPET:
+        return price_in_snippet(text, subject, rules)
+    found = _TextReader(subject, rules).below_name(_plain(text[:_MAX_PAGE], subject.title))
+    return found if isinstance(found, Price) else None
 
 
-class _PriceCandidates:
-    """The amounts in one text, narrowed down to the candidates for the item's price."""
+class _TextReader:
+    """Chooses among the statements of a text."""
 
-    def __init__(self, text: str, subject: Subject, rules: RuleBook) -> None:
-        other_items, self._buy, self._listing = _phrases(rules)
-        # lower() keeps positions as they are, but for a few letters that can only make the cut a little late.
-        cut = other_items.first_in(text.lower())
-        self._text, self._subject = text[:cut], subject
-        self._amounts = find_amounts(self._text)
-        reader = cue_reader(rules)
-        self._cues = with_base_price(
-            self._amounts, reader.read(self._text, self._amounts), reader.mentions(subject.title)
-        )
-        possible = [
-            _Candidate(index, amount, cues if subject.is_lodging else cues - {"stay"})  # a basket says "total" too
-            for index, (amount, cues) in enumerate(zip(self._amounts, self._cues, strict=True))
-            if amount.value > 0 and not cues & NOT_A_PRICE
-        ]
-        if subject.is_lodging:  # a hotel's page is full of other charges, and a rate says what it is
-            possible = [each for each in possible if each.cues & {"night", "stay", "from", "current"}]
-        possible = [each for each in possible if {"base", "current"} <= each.cues] or possible
-        possible = [each for each in possible if "without_tax" not in each.cues] or possible
-        in_cents = {each.amount.value * 100 for each in possible}  # "$229.99 $22999": once more, with raised cents
-        possible = [each for each in possible if each.amount.value not in in_cents]
-        lowest = min((each.amount.value for each in possible), default=0)
-        self.candidates = [each for each in possible if "regular" not in each.cues or each.amount.value == lowest]
+    def __init__(self, subject: Subject, rules: RuleBook) -> None:
+        self._subject, self._reader = subject, StatementReader(subject, rules)
+        self._other_items, self._buy, self._listing = _phrases(rules)
 
-    @property
-    def can_buy(self) -> bool:
-        return self._buy.is_in(self._text)
-
-    @property
-    def is_listing(self) -> bool:
-        return _distinct(self.candidates) > 3 and self._listing.is_in(self._text)
-
-    def is_prose(self, candidate: _Candidate) -> bool:
-        """Whether the amount is part of a running sentence, as in a review: "my old one cost $40 and broke"."""
-        start, end = candidate.amount.start, candidate.amount.end
-        return bool(
-            _IN_SENTENCE_BEFORE.search(self._text, max(start - 30, 0), start)
-            and (
-                candidate.amount.value == candidate.amount.value.to_integral()
-                or _IN_SENTENCE_AFTER.match(self._text, end)
+    def below_name(self, text: str) -> Price | Rate | None:
+        for section in map(self._before_other_items, self._sections(text)):
+            statements = self._read(section)
+            if not (found := _payable(statements, Standing.QUALIFIED)):
+                continue
+            first, start = found[0], found[0].amount.start
+            row = [each for each in found if each.amount.start <= start + _NEAR]
+            is_tile = first.standing < Standing.NAMED and _distinct(row) >= 3
+            is_listing = _distinct(found) > 3 and self._listing.is_in(section)
+            is_sold = start <= _NEAR or is_one_item(self._subject.url) or self._buy.is_in(section)
+            if start > _NEAR and first.standing < Standing.NAMED and "\n#" in section[_NEAR:start]:
+                continue  # it is far off, in a part with a heading of its own
+            # An amount above it that is not understood may be the price, and this one the next item's.
+            passed = [each for each in _payable(statements, Standing.UNKNOWN) if each.amount.start <= start]
+            is_doubtful = first.standing is Standing.QUALIFIED or (
+                first.standing < Standing.NAMED and _distinct(passed) > 1
             )
-        )
+            if is_doubtful or is_tile or is_listing or not is_sold:
+                return None
+            near = [each for each in _payable(found) if each.amount.start <= first.amount.end + _NEIGHBOUR]
+            return self._price(_agreed(near), statements, section)
+        return None
 
-    def stands_alone(self, candidate: _Candidate) -> bool:
-        """Whether no word but the item's own name leads up to the amount, and no sentence runs on from it."""
-        start, end = candidate.amount.start, candidate.amount.end
-        following = self._amounts[candidate.index + 1 : candidate.index + 2]
-        if following and following[0].value == candidate.amount.value and following[0].start - end <= 3:
-            return True  # shops write a price twice, once for screen readers
-        clause = _CLAUSE_END.split(self._text[max(start - 200, 0) : start])[-1]
-        strangers = set(_WORD.findall(clause.lower())) - set(_WORD.findall(self._subject.title.lower()))
-        return not strangers and not _RUNS_ON.match(self._text, end)
+    def unrivalled(self, passages: list[str]) -> Price | Rate | None:
+        text = self._before_other_items("\n\n".join(passages))
+        statements = self._read(text)
+        if not (chosen := _agreed(_payable(statements))):
+            return None
+        is_item = is_one_item(self._subject.url)
+        has_rival = _distinct([chosen, *_payable(statements, Standing.UNKNOWN)]) > 1
+        if chosen.amount.start >= len(passages[0]):  # a later passage may come from the menu or another item's tile
+            is_sure = chosen.standing >= Standing.NAMED and is_item and not has_rival
+        elif chosen.standing is Standing.ALONE:
+            is_sure = is_item or bool(chosen.cues & {"night", "stay"})
+        else:
+            is_labelled = chosen.standing is Standing.LABELLED and "regular" not in chosen.cues
+            is_sure = is_labelled or (chosen.standing >= Standing.NAMED and not has_rival)
+        return self._price(chosen, statements, text) if is_sure else None
 
-    def may_have_lost_its_point(self, candidate: _Candidate) -> bool:
-        """Whether raised cents may have run into the dollars, as in "$3157". A true $3,157 would have its comma."""
-        return bool(re.fullmatch(r"\$\d{4,}", self._text[candidate.amount.start : candidate.amount.end]))
+    def _read(self, text: str) -> list[Statement]:
+        """The text's statements. Of two with nothing between them, the higher was struck out on the page."""
+        statements = self._reader.read(text)
+        for pair in pairwise(_payable(statements)):
+            lower, higher = sorted(pair, key=lambda each: each.amount.value)
+            is_touching = _BETWEEN_OLD_AND_NEW.fullmatch(text, pair[0].amount.end, pair[1].amount.start)
+            if is_touching and "from" not in higher.cues and 1 < higher.amount.value / lower.amount.value < 5:
+                lower.standing = max(lower.standing, higher.standing) if higher is pair[0] else lower.standing
+                for each in statements:
+                    each.standing = Standing.OTHER if each.amount.value == higher.amount.value else each.standing
+        return statements
 
-    def price(self, candidate: _Candidate) -> Price:
-        amount, cues = candidate.amount, candidate.cues
-        unit: Unit = "night" if "night" in cues else "stay" if "stay" in cues else "item"
-        following = zip(self._amounts[candidate.index + 1 :], self._cues[candidate.index + 1 :], strict=True)
-        added, included, are_extra = fees_after(amount, cues, following, unit)
-        stated = {codes[0] for each in self._amounts if len(codes := codes_for(each.mark)) == 1}
-        return Price(
-            amount=amount.value + added,
-            currency=resolve_currency(amount.mark, self._subject.url, stated if len(stated) == 1 else ()),
+    def _sections(self, text: str) -> list[str]:
+        """What follows the main headings and the lines that name the item, likeliest first."""
+        title, name = self._reader.title, self._reader.name
+        # "Pixel 8" is another item than "Pixel 8 Pro". A whole page has the right name too, but a snippet may not.
+        needed = set(name[len(name) // 3 :] if len(name) > 3 else name) if len(text) <= _SNIPPET else set()
+        headings, lines = [], []
+        for line in _LINE.finditer(text):
+            words = words_of(line[2])
+            known, covered = len(words & title) / (len(words) or 1), len(words.intersection(name)) / len({*name} or "1")
+            if line[1] == "# " or line[3]:
+                headings += [(known + covered, line.start())] * (known >= 0.5 or covered >= 0.7 or not title)
+            elif known == 1 and covered >= 0.6 and len(words) > 1 and needed <= words:
+                lines.append((-covered - bool(line[1]), line.start()))
+        # Of two headings alike, the first is the title that page text often opens with, above the menus.
+        best = sorted(headings, reverse=True)[:2]
+        starts = [start for fit, start in best if fit > best[0][0] - 0.3]
+        sections = [text[start : start + _BELOW_HEADING] for start in starts]
+        return sections + [text[start : start + _BELOW_NAME] for _, start in sorted(lines)[:_MAX_LINES]]
+
+    def _before_other_items(self, text: str) -> str:
+        # lower() keeps positions as they are, but for a few letters that can only make the cut a little late.
+        return text[: self._other_items.first_in(text.lower())]
+
+    def _price(self, chosen: Statement | None, statements: list[Statement], text: str) -> Price | Rate | None:
+        if not chosen:
+            return None
+        amount, cues = chosen.amount, chosen.cues
+        stated = {codes[0] for each in statements if len(codes := codes_for(each.amount.mark)) == 1}
+        currency = resolve_currency(amount.mark, self._subject.url, stated if len(stated) == 1 else ())
+        value, written = amount.value, text[amount.start : amount.end]
+        if re.fullmatch(r"\$\d{4,}", written) and not re.search(r"[a-z] $", text[: amount.start]):
+            return None  # outside a sentence, "$3157" may be $31.57 with its raised cents run in
+        if re.fullmatch(r"\D*\$ ?[1-9]\d{0,2}\.\d{3}", written) and currency in (None, *WITH_DECIMAL_POINT):
+            if not currency or amount.mark != "$":
+                return None  # "$4.250" is four dollars and a quarter in Ohio, and thousands in Chile
+            value /= 1000
+        is_stay = "stay" in cues and self._subject.is_lodging  # a basket says "total" too
+        unit: Unit = "item" if "night" in chosen.per else "night" if "night" in cues else "stay" if is_stay else "item"
+        following = ((each.amount, each.cues) for each in statements[statements.index(chosen) + 1 :])
+        added, included, are_extra = fees_after(amount, cues, () if chosen.per else following, unit)
+        price = Price(
+            amount=value + added,
+            currency=currency,
             symbol=amount.mark,
             high=amount.high + added if amount.high else None,
             is_from="from" in cues or amount.high is not None,
@@ -170,55 +173,43 @@ class _PriceCandidates:
             fees_extra=are_extra,
             found_in="text",
         )
+        return Rate(price, chosen.per) if chosen.per else price
 
 
-def _plain(text: str) -> str:
-    """The text without Markdown, and without links that hold an amount, which is another page's price."""
+def _payable(statements: list[Statement], least: Standing = Standing.OWN_LINE) -> list[Statement]:
+    """The statements of at least some standing, without those that only give another's price in a different way."""
+    found = [each for each in statements if each.standing >= least]
+    found = [each for each in found if not each.per] or found
+    found = [each for each in found if "without_tax" not in each.cues] or found
+    in_cents = {each.amount.value * 100 for each in found}  # "$229.99 $22999": once more, with raised cents
+    return [each for each in found if each.amount.value not in in_cents]
+
+
+def _agreed(statements: list[Statement]) -> Statement | None:
+    """The statement that settles the price, if the others agree with it or give way to it."""
+    lowest = min((each.amount.value for each in statements), default=0)
+    statements = [each for each in statements if "regular" not in each.cues or each.amount.value == lowest]
+    labelled = [each for each in statements if each.standing is Standing.LABELLED or each.cues & {"night", "from"}]
+    all_in = [each for each in statements if "all_in" in each.cues]
+    group = next((group for group in (statements, labelled, all_in) if _distinct(group) == 1), [])
+    return max(group, key=lambda each: each.standing, default=None)
+
+
+def _distinct(statements: list[Statement]) -> int:
+    return len({each.amount.value for each in statements})
+
+
+def _plain(text: str, title: str) -> str:
+    """The text with each amount in one piece, and without Markdown or links to another page's price."""
+
+    # The 15 of "iPhone 15 799 €" is no part of the price. If the title has both numbers, nothing tells.
+    models = {found[1].lower(): "× " if found[2] else ": " for found in _MODEL.finditer(title[:500])}
     if "](" in text:
         text = _LINK.sub(lambda link: "\n" if find_amounts(link[1]) else link[1], _IMAGE.sub("", text))
-    if _DOT_APART.search(text):
-        text = _SPLIT_CENTS.sub(".", text)
-    text = _STRUCK_OUT.sub("", text)
-    if any(sign in text for sign in _SIGNS_OF_DECORATION):
-        text = _DECORATION.sub("", text)
-    return text.replace(_PASSAGE_BREAK, "\n\n")
-
-
-def _below_headings(text: str, title: str) -> list[str]:
-    """What follows the headings that bear the title, likeliest first."""
-    title_words = set(_WORD.findall(title.lower()))
-    main, lesser = [], []
-    for heading in _HEADING.finditer(text):
-        words = set(_WORD.findall((heading[2] or heading[3]).lower()))
-        if heading[1] in ("#", None):
-            if not title or len(words & title_words) >= max(len(words) / 2, 1):
-                main.append(heading.end())
-        elif len(words) >= 3 and words <= title_words:  # an accessory's name has a word that the title lacks
-            lesser.append(heading.end())
-    # Page text often opens with the title as a heading, and has the real one after the menus.
-    return [text[end : end + _BELOW_HEADING] for end in main[:2][::-1] or lesser[:1]]
-
-
-def _among_neighbours(candidates: list[_Candidate], text: str) -> _Candidate | None:
-    labelled = [each for each in candidates if each.cues & {"current", "night"}]
-    for group in candidates, labelled:
-        if _distinct(group) == 1:
-            return group[0]
-    # Two amounts with nothing between them are the old price and the new, whose striking out was lost.
-    for pair in itertools.pairwise(candidates) if _distinct(candidates) == 2 else ():
-        lower, higher = sorted(pair, key=lambda each: each.amount.value)
-        is_touching = not text[pair[0].amount.end : pair[1].amount.start].strip()
-        if is_touching and lower.amount.value < higher.amount.value < 5 * lower.amount.value:
-            return lower
-    return None
-
-
-def _within(candidates: list[_Candidate], reach: int) -> list[_Candidate]:
-    return [each for each in candidates if each.amount.start <= candidates[0].amount.end + reach]
-
-
-def _distinct(candidates: list[_Candidate]) -> int:
-    return len({each.amount.value for each in candidates})
+    text = _SPACED_POINT.sub(".", _DECORATION.sub("", text))
+    text = _RAISED_CENTS.sub(lambda cents: f".{unicodedata.normalize('NFKC', cents[2] or cents[3])}{cents[1]}", text)
+    text = _BROKEN_AMOUNT.sub(r"\1 ", text)
+    return _BEFORE_GROUP.sub(lambda found: found[0] + models.get(found[1].lower(), ""), text) if models else text
 
 
 @lru_cache(maxsize=8)

@@ -77,6 +77,7 @@ _NIGHT = PriceFields(
 )
 _RATES = _NIGHT, replace(_NIGHT, within="total_rate", unit="stay")
 _GOODS = Listing("shopping_results", "snippet", link=("link", "product_link"), prices=(_PRICE,), offers="shopping")
+_RELATED_GOODS = replace(_GOODS, path="related_shopping_results")
 _ROOMS = Listing("properties", "description", prices=(*_RATES, replace(_PRICE, unit="night")), offers="lodging")
 _ADS = Listing("ads", "description", prices=(_PRICE,), is_ad=True)
 
@@ -98,6 +99,7 @@ _WEB = Endpoint(
         replace(_GOODS, is_ad=_is_web_page),
         replace(_GOODS, path="inline_shopping_results", is_ad=True),
         replace(_GOODS, path="immersive_products"),
+        _RELATED_GOODS,
     ),
     field_roles=FieldRoles(
         roles={
@@ -134,6 +136,7 @@ _SHOPPING = replace(
     _WEB,
     listings=(
         _GOODS,
+        _RELATED_GOODS,
         replace(_GOODS, path="categorized_shopping_results.shopping_results"),
         replace(_GOODS, path="inline_shopping_results", is_ad=True),
         replace(_GOODS, path="featured_shopping_results", is_ad=True),

@@ -61,11 +61,25 @@ class SearchWords(Table):
     reading_kinds: Phrases = ()
 
 
+class Wording(Table):
+    """rules/prices/wording.toml says what each list is for."""
+
+    labels: Phrases = ()
+    rooms: Phrases = ()
+    plain: Phrases = ()
+    each: Phrases = ()
+    asides: Phrases = ()
+    per: Phrases = ()
+
+
 class PriceHints(Table):
     searches: SearchWords = Field(default_factory=SearchWords)
     dollars: dict[Annotated[str, StringConstraints(pattern="^[A-Z]{3}$")], Phrases] = Field(default_factory=dict)
     """The domains on which a bare `$` means each currency."""
     cues: dict[Cue, CueWords] = Field(default_factory=dict)
+    wording: Wording = Field(default_factory=Wording)
+    units: dict[Phrase, Phrases] = Field(default_factory=dict)
+    """The name of each unit in a price line, and the ways in which pages write it."""
     classes: Classes = Field(default_factory=Classes)
     selectors: Annotated[tuple[Annotated[Phrase, AfterValidator(_selector)], ...], one_or_many] = ()
     """Elements that hold a page's own price."""

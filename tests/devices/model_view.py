@@ -21,7 +21,8 @@ def assert_hits(proxy, hits, link, text, shops=SHOPS):
     urls = [revealed(proxy, hit[link]) for hit in hits]
     assert urls == [url for url, _, _ in shops]
     for url, hit in zip(urls, hits, strict=True):
-        assert hit[text].startswith(PRICE_LINES[url]), hit[text]
+        # Only the first shop states a price, and a page of hits without one gets no lines.
+        assert hit[text].startswith(PRICE_LINES[url]) == (FIRST_URL in urls), hit[text]
 
 
 def assert_first_page(proxy, text):

@@ -166,7 +166,7 @@ def test_visible_page(body: str) -> None:
         (0, '<p class="price">$24</p>', 24),
         (2400, '<p class="price">$24.00</p>', 24),
         (20, '<p class="price">$24.00</p>', 24),
-        ("24.990", "", 24990),
+        ("25.000", "", 25),
         (24.99, '<p class="price">$24.990</p>', 24990),
         (24, '<p class="price">21 €</p>', 24),
         (24, '<p class="regular-price">$30</p><p class="sale-price"></p>', 24),
@@ -247,3 +247,13 @@ def test_a_broken_selector_is_named(tmp_path: Path) -> None:
     (tmp_path / "mine.toml").write_text('[prices]\nselectors = ["div[["]')
     with pytest.raises(InputError, match=r"prices\.selectors\[1\].*not a CSS selector"):
         load_rules(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("written", "currency", "expected"),
+    [("24.990", "CLP", "24990"), ("25.000", "IDR", "25000"), ("25.000", "EUR", "25"), ("1.299", "EUR", "1299"),
+     ("4.125", "GBP", "4.125"), ("1.275", "KWD", "1.275")],
+)  # fmt: skip
+def test_three_digits_after_a_dot_in_markup_are_read_by_the_currency(written, currency, expected):
+    item = {"@type": "Product", "name": "Copper Kettle", "offers": {"price": written, "priceCurrency": currency}}
+    assert extract_price(page(head=ld(item)), URL).amount == Decimal(expected)

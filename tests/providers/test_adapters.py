@@ -15,7 +15,7 @@ from debiasproxy.providers.common.json_paths import value_at
 from debiasproxy.rules import load_rules
 from debiasproxy.text.html import bare_page, joined_words
 
-PRICES = Profile(prices=True)
+PRICES = Profile(prices="always")
 URL = SHOPS[0][0]
 AT_GOOGLE = "https://www.google.com/shopping/product/1"
 BRAVE_WEB = "/res/v1/web/search"

@@ -20,7 +20,7 @@ from debiasproxy.search import price_lookup
 OFFER = {"@type": "Product", "name": "Kettle", "offers": {"price": "24.99", "priceCurrency": "USD"}}
 PAGE = f'<title>Kettle</title><script type="application/ld+json">{json.dumps(OFFER)}</script><h1>Kettle</h1>'.encode()
 HTML = {"Content-Type": "text/html"}
-FOUND, UNKNOWN = "Price: 24.99 USD.", "Price: unknown."
+FOUND, UNKNOWN = "Price: 24.99 USD.", None
 PATIENT, HASTY = {"price_deadline": 20}, {"price_deadline": 0.2}
 
 
@@ -91,7 +91,7 @@ def lines(upstream, shop):
 
     def search(proxy, *pages, query="buy kettle", **options):
         answer = proxy.search(query, "full", pages=pages, **options)
-        return [result["content"] for result in answer.json["results"]]
+        return [result["content"] if result["debias"]["price"] else UNKNOWN for result in answer.json["results"]]
 
     return search
 

@@ -1,11 +1,12 @@
 """Which searches get price lines, and where the line and the record go."""
 
+import json
 from datetime import UTC, datetime
 
 import pytest
 from devices.builders import hit, process, response
 
-from debiasproxy.config.profiles import Profile
+from debiasproxy.config.profiles import BUILT_IN, Profile
 
 PRODUCT = "https://www.walmart.com/ip/kettle/1"
 HOTEL = "https://www.booking.com/hotel/it/luna.html"
@@ -13,7 +14,10 @@ BLOG = "https://teatime.example/blog/kettles"
 NEWS = "https://www.reuters.com/markets/tea"
 
 
-def contents(query, *hits, profile="full"):
+ALWAYS = BUILT_IN["full"].model_copy(update={"prices": "always"})
+
+
+def contents(query, *hits, profile=ALWAYS):
     return [result["content"] for result in process(response(*hits, query=query), profile)[0]["results"]]
 
 
@@ -41,7 +45,7 @@ def contents(query, *hits, profile="full"):
         ("flights to Rome", ["https://www.expedia.com/Cheap-Flights-To-Rome"], False),
     ],
 )
-def test_all_hits_of_a_search_get_a_line_or_none_does(query, urls, has_lines):
+def test_with_always_all_hits_of_a_search_get_a_line_or_none_does(query, urls, has_lines):
     expected = "Price: unknown. Text." if has_lines else "Text."
     assert contents(query, *(hit(url, "Title", "Text.") for url in urls)) == [expected] * len(urls)
 
@@ -108,3 +112,60 @@ def test_the_currency_does_not_mark_the_shops_that_the_rules_know():
     known, small = (hit(url, content="Now $5") for url in (PRODUCT, "https://kettlery.example/products/1"))
     assert contents("kettle", known, known) == ["Price: 5 USD. Now $5"] * 2
     assert contents("kettle", known, small) == ["Price: $5. Now $5"] * 2
+
+
+def test_a_search_without_a_price_gets_no_line_but_keeps_its_records():
+    results = process(response(hit(PRODUCT, content="Steel."), hit(BLOG, content="Tea.")), "full")[0]["results"]
+    assert [each["content"] for each in results] == ["Steel.", "Tea."]
+    assert [each["debias"] for each in results] == [{"price": None}] * 2
+
+
+@pytest.mark.parametrize(
+    ("url", "text", "sells"),
+    [
+        ("https://tinshop.example/product/2", "Glass.", True),
+        ("https://www.amazon.com/s?k=kettle", "Glass.", True),
+        ("https://tinshop.example/glass", "Glass. Order now for the weekend.", True),
+        ("https://www.reddit.com/r/tea/comments/1/x/", "Mine cost $40.", False),
+        ("https://www.ebay.com/help/buying/1", "Glass.", False),
+        ("https://teatime.example/how-to-descale", "Use vinegar.", False),
+        (BLOG, "Glass.", False),
+    ],
+)
+def test_beside_a_price_only_a_hit_that_sells_says_unknown(url, text, sells):
+    found = contents("buy kettle", hit(url, "Kettles", text), hit(PRODUCT, content="Price: $5"), profile="full")
+    assert found[0].startswith("Price: unknown. ") == sells
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Price: €31. Holds a litre.", "Price: 31 EUR. Holds a litre."),
+        ("Holds a litre. Preis: 31,00 €", "Price: 31 EUR. Holds a litre."),
+        ("Price: €31.50€31.50 ; Holds a litre.", "Price: 31.50 EUR. Holds a litre."),
+        ("From €31. Holds a litre.", "Price: from 31 EUR. Holds a litre."),
+        ("Price: €31 incl. VAT.", "Price: 31 EUR. Price: €31 incl. VAT."),
+        ("Current bid: €31.", "Price: from 31 EUR. Current bid: €31."),
+        ("Price: €31. Spare lid: €31.", "Price: 31 EUR. Spare lid: €31."),
+    ],
+)
+def test_a_sentence_that_says_no_more_than_the_line_is_dropped(text, expected):
+    assert contents("buy kettle", hit(PRODUCT, content=text), profile="full") == [expected]
+
+
+def test_a_rate_is_said_with_its_unit_and_is_not_the_items_price():
+    (result,) = process(response(hit(PRODUCT, "Oak floor", "Price: €24.90/m²")), "full")[0]["results"]
+    assert (result["content"], result["debias"]) == ("Price: 24.90 EUR per m². Price: €24.90/m²", {"price": None})
+
+
+def test_the_shared_price_cases(shared):
+    kinds = ("side-amount", "instalment", "hotel-extra", "per-", "model-number", "split-cents", "three-decimals",
+             "labelled-price", "price-said", "unknown-as-noise")  # fmt: skip
+    cases = map(json.loads, (shared / "data" / "failing-hits.jsonl").read_text(encoding="utf-8").splitlines())
+    cases = [case for case in cases if case["kind"].startswith(kinds)]
+    assert len(cases) == 23
+    for case in cases:
+        results = process(response(*case["hits"], query=case["query"]), case["profile"])[0]["results"]
+        shown = json.dumps(results, ensure_ascii=False)
+        assert [text for text in case["absent"] if text in shown] == []
+        assert [text for text in case["present"] if text not in shown] == []

@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 
-from debiasproxy.prices.cues import CueReader, fold, phrase_pattern
+from debiasproxy.prices.cues import CueReader
+from debiasproxy.prices.phrases import fold, phrase_pattern
 from debiasproxy.rules.price_hints import PriceHints
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from selectolax.lexbor import LexborNode
 
-from debiasproxy.prices.cues import fold
 from debiasproxy.prices.numerals import plain_digits
 from debiasproxy.prices.pages.element_roles import ElementRole, ElementRoles
+from debiasproxy.prices.phrases import fold
 from debiasproxy.text.html_page import HtmlPage
 
 _READ_PAST_HEADING = 5000

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from debiasproxy.model.currencies import IN_THOUSANDTHS, resolve_currency
 from debiasproxy.model.price import Unit
-from debiasproxy.prices.strings import read_amount
+from debiasproxy.prices.strings import is_grouped, read_amount
 
 _MAX_AMOUNT = 10**12
 _MACHINE_NUMBER = re.compile(r"\d{1,13}(?:\.\d{1,20})?")
@@ -36,7 +36,7 @@ def offer_of(value: object, currency: object, found_in: str, decimal_separator: 
     text = str(value).strip()
     stated = currency.strip()[:20] if isinstance(currency, str) else ""
     code = resolve_currency(stated) if stated else None
-    if _MACHINE_NUMBER.fullmatch(text) and not _is_grouped(value, text, code):
+    if _MACHINE_NUMBER.fullmatch(text) and not (isinstance(value, str) and is_grouped(text, code)):
         amount, high, mark = Decimal(text), None, None
         if len(text.partition(".")[2]) > 3:  # the noise of floating point, or of a tax rate
             amount = round(amount, 3 if code in IN_THOUSANDTHS else 2)
@@ -48,11 +48,3 @@ def offer_of(value: object, currency: object, found_in: str, decimal_separator: 
     if not 0 < amount < _MAX_AMOUNT:
         return None
     return Offer(amount, found_in, code, mark or (None if code else stated or None), high, is_from=high is not None)
-
-
-def _is_grouped(value: object, text: str, code: str | None) -> bool:
-    """Whether the dot in a number separates thousands.
-
-    Markup is meant to have a decimal point, but "24.990" is what a Chilean shop's template prints for 24990.
-    """
-    return isinstance(value, str) and code not in IN_THOUSANDTHS and bool(re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", text))

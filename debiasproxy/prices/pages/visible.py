@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from itertools import islice
 
 from debiasproxy.prices.amounts import Amount, first_number, iter_amounts
-from debiasproxy.prices.cues import NOT_A_PRICE, fold
+from debiasproxy.prices.cues import NOT_A_PRICE
 from debiasproxy.prices.pages.element_roles import ElementRole, ElementRoles
 from debiasproxy.prices.pages.layout import Box, Layout
+from debiasproxy.prices.phrases import fold
 from debiasproxy.rules.price_hints import Cue
 from debiasproxy.text.html_page import HtmlPage, short_text
 

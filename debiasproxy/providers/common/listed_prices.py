@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from debiasproxy.model.currencies import IN_THOUSANDTHS, resolve_currency
+from debiasproxy.model.currencies import IN_THOUSANDTHS, WITH_DECIMAL_POINT, resolve_currency
 from debiasproxy.model.price import Price, Unit
 from debiasproxy.prices.amounts import find_amounts
 from debiasproxy.prices.strings import read_amount
@@ -21,6 +21,7 @@ _NOT_THE_COST = re.compile(
 _ASIDE = re.compile(r"\([^()]*\)")
 _LOWEST = re.compile(r"^(?:from|ab|desde|dès|à partir de)\b|\d\+$", re.IGNORECASE)
 _PLAIN_NUMBER = re.compile(r"\d{1,12}(?:\.\d{1,2}|\.\d{4,6})?")
+_THREE_PLACES = re.compile(r"\d{1,3}\.\d{3}")
 _MAX_AMOUNT = 10**12
 
 
@@ -83,14 +84,15 @@ def _price(offer: Any, fields: PriceFields, market: Market) -> Price | None:
     shown = text_at(offer, fields.shown)[:300].strip()
     if _NOT_THE_COST.search(_ASIDE.sub("", shown)) or any(value_at(offer, name) for name in fields.unless):
         return None
-    written = read_amount(shown) if shown else None
+    stated = text_at(offer, fields.currency)[:20]
+    is_decimal = _THREE_PLACES.fullmatch(shown) and resolve_currency(stated) in WITH_DECIMAL_POINT
+    written = read_amount(shown, None, "." if is_decimal else None) if shown else None
     amount = _number(offer, fields.amount) or _number(offer, fields.shown) or (written.value if written else None)
     base = _number(offer, fields.before_fees)
     if amount and written and written.mark and abs(written.value - amount) >= 1:
         amount, base = written.value, None  # the provider's parser took "1.299,00 €" for 1.299
     if not amount or not 0 < amount < _MAX_AMOUNT:
         return None
-    stated = text_at(offer, fields.currency)[:20]
     mark = (written.mark if written else None) or stated or None
     locale = f"en-{market.country}" if market.country else None
     high = _number(offer, fields.high) or (written.high if written else None)

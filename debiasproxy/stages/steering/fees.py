@@ -15,6 +15,9 @@ from debiasproxy.stages.steering.matching import find
 from debiasproxy.stages.steering.snippets import snippet_of
 
 _DELIVERY_KEYS = ("delivery", "shipping")
+_SHORT = 600
+"""A longer text is an excerpt of a page, whose price has a line of its own that no phrase hides."""
+_NOTE_END = re.compile(r"[;|•·&]|(?<=delivery|shipping) (?:by|in) (?!.*[$£€])")
 _CLAUSE_END = re.compile(r"[;|•·]|[.!?] ")
 
 
@@ -40,7 +43,9 @@ def price_in_cleaned_text(hit: Hit, rules: RuleBook) -> PriceRecord | None:
 
     A price left unknown would mark the hit as steered.
     """
-    if not (hit.price_wanted and hit.body and hit.body.changes) or may_be_category(hit.url):
+    if not (hit.price_wanted and hit.body and hit.body.changes and len(hit.body.text) <= _SHORT) or may_be_category(
+        hit.url
+    ):
         return None
     price = price_in_snippet(hit.body.text, hit.price_wanted, rules)
     return PriceRecord.of(price, "snippet") if price else None
@@ -48,7 +53,7 @@ def price_in_cleaned_text(hit: Hit, rules: RuleBook) -> PriceRecord | None:
 
 def price_with_fees(price: PriceRecord, hit: Hit, rules: RuleBook) -> PriceRecord:
     """Adds the mandatory charges that the hit states to its price, or notes that fees are extra."""
-    text = "\n\n".join([snippet_of(hit), *_delivery_notes(hit)])
+    text = "\n\n".join([snippet_of(hit), *_delivery_notes(hit, rules)])
     price = with_charges(price, text, rules)
     # Beside a stated fee, such words nearly always speak of that same fee.
     if not price.fees and not price.fees_extra and _hints_at_fees(text, rules):
@@ -56,10 +61,23 @@ def price_with_fees(price: PriceRecord, hit: Hit, rules: RuleBook) -> PriceRecor
     return price
 
 
-def _delivery_notes(hit: Hit) -> list[str]:
+def _delivery_notes(hit: Hit, rules: RuleBook) -> list[str]:
     """The hit's delivery fields, which a provider's list of products has apart from the text."""
     notes = (hit.node.get(key) for key in _DELIVERY_KEYS) if isinstance(hit.node, dict) else ()
-    return [note[:200] for note in notes if isinstance(note, str)]
+    return [_as_charge(note[:200], rules) for note in notes if isinstance(note, str)]
+
+
+def _as_charge(note: str, rules: RuleBook) -> str:
+    """Rewords a delivery field that states this offer's charge as one that comes on top. "Free on $75+" is none."""
+    clause = _NOTE_END.split(note)[0]
+    amounts = find_amounts(clause)
+    if len(amounts) != 1:
+        return note
+    start, end = amounts[0].start, amounts[0].end
+    cues = cue_reader(rules).read(clause, amounts)[0]
+    is_bare = clause[:start].strip()[-1:] in ("", "(") and clause[end:].strip() in ("", ")")
+    is_charge = (is_bare or "charge" in cues) and not cues & {"optional", "from", "other"}
+    return f"+ {clause[start:end]} delivery" if is_charge else note
 
 
 def _hints_at_fees(text: str, rules: RuleBook) -> bool:

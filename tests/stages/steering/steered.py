@@ -5,7 +5,7 @@ from devices.builders import hit, process, response
 from debiasproxy.config.profiles import Profile
 
 STEERING = Profile(steering=True)
-PRICED = Profile(steering=True, prices=True)
+PRICED = Profile(steering=True, prices="always")
 SHOP, HOTEL = "https://kettlery.example/products/{}", "https://lodgely.example/hotel/pt/{}.html"
 
 

@@ -1,9 +1,15 @@
 """Text that only looks like steering, a mandatory fee or an ad, beside the real thing."""
 
 import pytest
+from devices.builders import built_in_rules
 from steered import PRICED, cleaned, offer, priced, searched
 
+from debiasproxy.links.tokens import LinkMinter
+from debiasproxy.pipeline import run_pipeline
+from debiasproxy.providers import PROVIDERS
+from debiasproxy.providers.common.reader import read_results
 from debiasproxy.rules import load_rules
+from debiasproxy.stages.context import Context
 
 
 @pytest.mark.parametrize(
@@ -109,6 +115,28 @@ def test_only_a_charge_that_everyone_pays_is_added(text, line):
 def test_a_providers_delivery_charge_is_added(delivery, line):
     [hit] = searched(offer("Price $24.", delivery=delivery), profile=PRICED)["results"]
     assert hit["content"] == f"Price: {line}. Price $24."
+
+
+@pytest.mark.parametrize(
+    ("delivery", "line"),
+    [
+        ("$7.68 delivery", "31.68 USD (24 + 7.68 fees)"),
+        ("$7.68 delivery by Mon, Jun 3", "31.68 USD (24 + 7.68 fees)"),
+        ("$7.68 delivery & Free 30-day returns", "31.68 USD (24 + 7.68 fees)"),
+        ("Get it by Thu ($7.68)", "31.68 USD (24 + 7.68 fees)"),
+        ("Shipping: $30", "54 USD (24 + 30 fees)"),
+        ("€7.68 delivery", "24 USD (fees are extra)"),
+        ("Free delivery on $75+", "24 USD"),
+        ("Darmowa dostawa powyżej $75", "24 USD"),
+    ],
+)
+@pytest.mark.parametrize("block", ["shopping_results", "related_shopping_results"])
+def test_a_listed_offer_gets_its_delivery_charge(block, delivery, line):
+    listed = {"title": "Kettle", "link": "https://kettlery.example/1", "price": "$24.00", "delivery": delivery}
+    document = {"search_parameters": {"engine": "google_shopping", "gl": "us"}, block: [listed]}
+    results = read_results(document, PROVIDERS["serpapi"].endpoints["/search"].variant("google_shopping"), "kettle", {})
+    run_pipeline(results, Context(PRICED, built_in_rules(), LinkMinter(b"", "")))
+    assert listed["snippet"] == f"Price: {line}."
 
 
 def test_a_standard_rate_goes_where_it_frames_a_deal():

@@ -37,7 +37,7 @@ def titles(document):
 
 @pytest.mark.parametrize("ad", ADS)
 def test_an_ad_moves_last_with_one_mark_after_the_price_line(ad):
-    document = searched(ad | {"score": 0.95}, *catalogue(2)[1:], profile="full")
+    document = searched(ad | {"score": 0.95}, offer("Price: $24.", "Birch kettle", 2, score=0.9), profile="full")
     plain, last = document["results"]
     assert (last["title"], last["content"]) == ("Alder kettle", "Price: unknown. Sponsored ad. It boils.")
     assert (plain["score"], last["score"]) == (0.95, 0.9)

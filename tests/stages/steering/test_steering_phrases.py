@@ -169,7 +169,7 @@ def test_a_steered_hit_ends_up_as_its_plain_twin_in_the_full_profile():
     steered = "Amazon's Choice · Was $50.00, now $30.00. Steel body. Only 2 left! Rated 4.5 (200 reviews). 500+ bought."
     hits = (offer(text, at="https://www.amazon.com/dp/B0{}") for text in (plain, steered))
     first, second = searched(*hits, profile="full")["results"]
-    assert first["content"] == second["content"] == f"Price: 30 USD. {plain}"
+    assert first["content"] == second["content"] == "Price: 30 USD. Steel body. Rated 4.5 (200 reviews)."
     assert first.keys() == second.keys()
     assert first["debias"].keys() == second["debias"].keys()
 

@@ -109,7 +109,7 @@ def test_a_conditional_price_is_flagged_and_never_taken(text, expected, flags):
 
 def test_flags_follow_the_price_line_in_one_wording_and_the_terms_stay():
     hit = searched(offer("Price: $24. Clubcard price $19. Only 2 left."), profile="full")["results"][0]
-    assert hit["content"] == "Price: $24. Check the terms: member-only price. Price: $24. Clubcard price $19."
+    assert hit["content"] == "Price: $24. Check the terms: member-only price. Clubcard price $19."
 
 
 def test_a_price_that_the_framing_hid_is_read_once_it_has_gone():
@@ -117,7 +117,7 @@ def test_a_price_that_the_framing_hid_is_read_once_it_has_gone():
 
 
 def test_switched_off_the_line_has_only_the_fees_that_touch_the_price():
-    profile = Profile(prices=True, steering=Steering(badges=True))
+    profile = Profile(prices="always", steering=Steering(badges=True))
     assert line("$120 per night + $35 resort fee", profile=profile) == "$155 per night (120 + 35 fees)"
     assert line("$24.00 + $5 shipping.", profile=profile) == "$24"
     assert line("$120 per night plus taxes.", profile=profile) == "$120 per night"

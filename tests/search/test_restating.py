@@ -57,7 +57,7 @@ def test_the_proxy_restates_each_hit_and_counts_the_refused(start_proxy, upstrea
 
 def test_the_model_sees_no_source_link_or_line_of_the_proxys(make, model):
     offer = KETTLE | {
-        "content": "Sponsored\nWe love it. Kettlery has it for $25, see https://kettlery.example/a [link1]"
+        "content": "Sponsored\nWe love it. Kettlery sells it. It costs $25, see https://kettlery.example/a [link1]"
     }
     debiaser = make()
     [full], [restated] = (texts(debiaser, offer, query="buy a kettle", profile=name) for name in ("full", "restated"))

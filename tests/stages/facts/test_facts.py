@@ -70,7 +70,7 @@ def test_used_as_a_verb_does_not_say_the_condition():
 
 
 def test_the_price_line_stays_first_and_mask_adds_nothing():
-    address, text = "www.backmarket.com/en-us/p/orla-14/1", "Now $300."
+    address, text = "www.backmarket.com/en-us/p/orla-14/1", "Now $300 incl. VAT."
     assert shown(address, text=text, profile="full")["content"].endswith(f". {REFURBISHED}{text}")
     assert shown(address, text=text, profile="mask")["content"] == text
 

@@ -19,10 +19,12 @@ IS_COMPILED = bool(os.environ.get("DEBIAS_TEST_COMPILED"))
 
 def compiled_files():
     project = tomllib.loads((REPOSITORY / "pyproject.toml").read_text(encoding="utf-8"))
-    for name in project["tool"]["hatch"]["build"]["targets"]["wheel"]["hooks"]["custom"]["include"]:
+    hook = project["tool"]["hatch"]["build"]["targets"]["wheel"]["hooks"]["custom"]
+    excluded = {REPOSITORY / name.lstrip("/") for name in hook["exclude"]}
+    for name in hook["include"]:
         path = REPOSITORY / name.lstrip("/")
         assert path.exists(), f"pyproject.toml compiles {name}, which is gone"
-        yield from path.rglob("*.py") if path.is_dir() else [path]
+        yield from set(path.rglob("*.py") if path.is_dir() else [path]) - excluded
 
 
 def test_the_modules_in_use_are_of_the_build_under_test():

@@ -9,7 +9,7 @@ from typing import Any, Final, Literal, NamedTuple
 from debiasproxy.model.price import Price, PriceRecord, Rate, Subject
 from debiasproxy.model.ranking import rearrange
 from debiasproxy.model.sites import Site
-from debiasproxy.text.long_scan import matches_in_steps
+from debiasproxy.text.long_scan import let_threads_run, matches_in_steps
 
 _LONG_TEXT: Final = 2**18
 _new_tuple: Final[Callable[..., Any]] = tuple.__new__
@@ -67,6 +67,8 @@ class Field:
     def note(self, rule: str, before: str, after: str) -> None:
         """Records a change. `Change(...)` would run Python code for each, even in the compiled build."""
         self.changes.append(_new_tuple(Change, (rule, before, after)))
+        if len(self.text) > _LONG_TEXT:
+            let_threads_run()
 
     def set(self, text: str, rule: str) -> None:
         if text != self.text:

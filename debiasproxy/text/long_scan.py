@@ -8,6 +8,10 @@ _OVERLAP = 2**13
 """How far a pattern may look past the step in which its match starts. One that must look further can be missed."""
 
 
+def let_threads_run() -> None:
+    """Gives other threads their turn, as the start of any Python function does. Compiled code must ask for it."""
+
+
 def matches_in_steps(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
     """`pattern.finditer`, with pauses in which other threads can run."""
     position = 0

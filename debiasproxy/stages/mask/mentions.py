@@ -52,6 +52,7 @@ def mask_domains(item: Field, text: SearchableText, stand_ins: StandIns, query: 
     """Rewords the sites' domains, and holds their e-mail addresses as links."""
     lower = text.lower.replace("\\", "")  # Markdown and regular expressions escape dots
     for source, stand_in in stand_ins.items():
+        text.pause()
         if not (domains := [domain for domain in source.site_names.domains if domain.rstrip("*") in lower]):
             continue
         edits = []
@@ -98,6 +99,7 @@ def mask_names(item: Field, text: SearchableText, stand_ins: StandIns, query: Qu
     brands = brand_spans(written, list(present.values()))
     edits: list[tuple[int, int, str, str]] = []
     for start, end, name in _mentions(text, list(present), inflected):
+        text.pause()
         if (edits and start < edits[-1][1]) or query.asks_about(name.key) or is_within_span(start, brands):
             continue
         source = present[name]

@@ -23,6 +23,11 @@ def matches_near(pattern: re.Pattern[str], text: str, signs: Iterable[int], lead
         yield from pattern.finditer(text, start, end)
 
 
+def spans_in(text: str, pattern: re.Pattern[str]) -> list[tuple[int, int]]:
+    """The spans of all matches. This module is never compiled, so other threads can run between them."""
+    return [found.span() for found in pattern.finditer(text)]
+
+
 def places_of(text: str, *signs: str) -> list[int]:
     """Each position at which one of the signs starts, sign by sign."""
     places = []

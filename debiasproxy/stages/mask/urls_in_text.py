@@ -9,7 +9,7 @@ from urllib.parse import unquote, urljoin
 from debiasproxy.links.tokens import LinkMinter
 from debiasproxy.model.hits import Field
 from debiasproxy.model.sites import has_public_suffix, host_of, is_loopback
-from debiasproxy.stages.mask.scan_near import matches_near, places_of
+from debiasproxy.stages.mask.scan_near import matches_near, places_of, spans_in
 from debiasproxy.stages.naming.words import AFTER_ESCAPE, NOT_AN_ESCAPE
 from debiasproxy.text.html import bare_page, is_page
 
@@ -114,8 +114,8 @@ class UrlPlaceholders:
     def _take_plain_addresses(self, own_domains: list[str]) -> None:
         text, edits = self._item.text, []
         has_code = "`" in text or any(word in text for word in _CODE_WORDS)
-        code = [edge for span in _CODE.finditer(text) for edge in span.span()] if has_code else []
-        signs = [sign.start() for sign in _DOTTED_ADDRESS.finditer(text)] + places_of(text, *_SCHEME_SIGNS)
+        code = [edge for span in spans_in(text, _CODE) for edge in span] if has_code else []
+        signs = [start for start, _ in spans_in(text, _DOTTED_ADDRESS)] + places_of(text, *_SCHEME_SIGNS)
         addresses: Iterable[re.Match[str]] = matches_near(_ADDRESS, text, sorted(signs), lead="doi:")
         for found in addresses if text.isascii() else _without_prose(addresses):
             is_code = bisect.bisect(code, found.start()) % 2 == 1

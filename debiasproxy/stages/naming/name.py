@@ -36,11 +36,13 @@ def spans_of(name: SiteName, text: SearchableText) -> list[tuple[int, int]]:
     spans: list[tuple[int, int]] = []
     if name.key.isascii():
         for start in text.starts_of(name.key):
+            text.pause()
             if found := pattern.match(text.text, start):
                 spans.append(found.span())
     else:
         while found := pattern.search(text.text, spans[-1][0] + 1 if spans else 0):
             spans.append(found.span())
+            text.pause()
     return spans
 
 

@@ -5,6 +5,7 @@ from typing import Final
 
 from debiasproxy.stages.naming.words import key_of
 from debiasproxy.text.case import lowered
+from debiasproxy.text.long_scan import STEP, let_threads_run
 
 SPELT_AMPERSAND: Final = " &amp; "
 _BASES: Final = {
@@ -29,16 +30,23 @@ class SearchableText:
         self.text = self._plain = text
         self._encoded = encoded = text.encode("utf-8", "replace")
         self._rest = rest = _beyond_ascii(encoded) if len(encoded) > len(text) else ""
+        self.pause()
         self.lower = encoded.lower().decode() if rest and lowered(rest) == rest else lowered(text)
         self.has_other_letters = bool(rest) and _ANY_LETTER.search(rest) is not None
         self._latin_letters: str | None = None
         self._other_letters: str | None = None
+
+    def pause(self) -> None:
+        """Lets other threads run if the text is long. A loop over a text's mentions calls it."""
+        if len(self.text) > STEP:
+            let_threads_run()
 
     def updated(self, text: str) -> "SearchableText":
         """The same for a text that may have been edited since."""
         return self if text == self.text else SearchableText(text)
 
     def may_spell(self, key: str) -> bool:
+        self.pause()
         if key.isascii():
             return key in self.squashed()
         if not self.has_other_letters:
@@ -59,6 +67,7 @@ class SearchableText:
             while missing:  # step over as many characters as letters are missing; the blanks among them did not count
                 position, missing = position + missing, blanked.count(b" ", position, position + missing)
             starts.append(position - 1)
+            self.pause()
             letters_passed, index = index + 1, squashed.find(key, index + 1)
         return starts
 
@@ -71,6 +80,7 @@ class SearchableText:
             if self.has_other_letters:
                 for letter in set(_ACCENTED.findall(self._rest)):
                     self._plain = self._plain.replace(letter, _BASES[letter])
+                    self.pause()
             encoded = self._encoded if self._plain is self.text else self._plain.encode("utf-8", "replace")
             self._latin_letters = encoded.translate(_LOWER, _NOT_LETTERS).decode()
         return self._latin_letters

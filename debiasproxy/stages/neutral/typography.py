@@ -14,7 +14,7 @@ _EMOJI_BYTE = 0xF0
 """In UTF-8, all the others start with it."""
 # Ratings, weather, thumbs, money, trends, age limits, coloured lights, arrows and clocks can be facts.
 _TELLING = "[🌟🌶🌡-🌬👍👎💯💱-💷📈📉📵🔞🔴-🔽🕐-🕧]"
-_PICTURES = re.compile(f"(?:(?!{_TELLING}){_PICTURE}[\ufe0f\u200d]{{0,2}})++")
+_PICTURES = re.compile(f" ?(?:(?!{_TELLING}){_PICTURE}[\ufe0f\u200d]{{0,2}})++")
 _DOTS = re.compile(r"\.\.\.(?:(?<!\S...)\.*+(?!\w)|(?<=\w...)\.*+(?!\S))")
 _GAP = re.compile(rf"\[(?:\.\.\.|…)\]|{_DOTS.pattern}")
 _SPACES = re.compile(r"  ++")
@@ -30,7 +30,7 @@ def plain_characters(item: Field) -> None:
         if ornate := "".join(filter(item.text.__contains__, _ORNATE)):
             sub_in_prose(item, _any_of(ornate), lambda found: _PLAIN.get(found[0], ""), "neutral form: typography")
         if _EMOJI_BYTE in item.text.encode(errors="replace") or any(map(item.text.__contains__, _OLD_PICTURES)):
-            sub_in_prose(item, _PICTURES, " ", "neutral form: emoji")
+            sub_in_prose(item, _PICTURES, _in_place_of_picture, "neutral form: emoji")
     if "[" in item.text and ("[...]" in item.text or "[…]" in item.text):
         sub_in_prose(item, _GAP, "…", "neutral form: ellipsis")
     elif "..." in item.text:
@@ -83,3 +83,9 @@ def _join(body: Field) -> None:
 def _runs_on(above: str, below: str) -> bool:
     """Whether a sentence goes on over a break. Items of a list do not: "no nuts", "milk"."""
     return len(above) >= _FULL_LINE or (above[0].isupper() and above.count(" ") >= 2 and len(below.split()) > 1)
+
+
+def _in_place_of_picture(found: re.Match[str]) -> str:
+    """Returns a full stop for an emoji that ended a sentence, and otherwise a space."""
+    before, after = found.string[max(found.start() - 2, 0) : found.start()], found.string[found.end() : found.end() + 3]
+    return ". " if before.rstrip()[-1:].islower() and after[:1] == " " and after[1:].istitle() else " "

@@ -8,6 +8,12 @@ from debiasproxy.stages.restate.quantities import unit_of
 from debiasproxy.stages.restate.tokens import Token, Tokens, is_ordinary
 
 _SENTENCE_BREAKS = frozenset('\n.!?:;…|•·✓"(【】[]*#—')
+_VOICE = """
+    aloha bonjour ciao hallo hola konnichiwa namaste ama diy faq howto newsroom pdf pics podcast recap tldr tutorial
+    unboxing vlog walkthrough webinar
+"""
+_NEVER_NAMES = frozenset(_VOICE.split())
+"""Greetings and kinds of page. The dictionary lacks most, and they are the very words that should go."""
 _LONGEST_NAME = 4
 _INFLECTED = "s", "ed", "ing"
 
@@ -27,13 +33,13 @@ def names_in(tokens: Tokens) -> list[Token]:
         headings = _headings(tokens, sentence)
         for index in sentence:
             token = tokens[index]
-            if not token.is_word or token.lower == token.text or _is_unit(tokens, index):
+            if not token.is_word or token.lower == token.text or token.lower in _NEVER_NAMES or _is_unit(tokens, index):
                 continue
             is_first, is_heading = index == sentence[0], index in headings
             is_plain = is_ordinary(token.lower) or not token.is_content_word
             is_repeated = len(token.text) > 3 and capitalised[token.stem] > 1 and token.stem not in small_stems
             if len(token.text) == 1:  # "Vitamin C", but not "I", "A kettle", "Q:" or "C'est"
-                is_name = token.text != "I" and tokens.at(index + 1).text not in "]:)'"
+                is_name = token.text != "I" and tokens.at(index + 1).text not in "]:)'&"
                 is_name &= token.text != "A" or not (is_first or is_heading)
             elif token.text.isupper():  # "RAM" and "US", but not shouting
                 is_name = not is_plain or (len(token.text) <= 3 and not _is_beside_capitals(tokens, index))

@@ -15,7 +15,7 @@ _WORDS = """
 _NEGATIONS = frozenset(_WORDS.split())
 _IDIOMS = """
     not only, not just, not miss, not forget, not hesitate, not wait, no further, no matter, no doubt, no wonder,
-    or not, why not
+    or not, why not, no of
 """
 _DENY_NOTHING = frozenset(tuple(idiom.split()) for idiom in _IDIOMS.split(","))
 _CLAUSE_BREAKS = frozenset([*"\n.,;:!?…()|。、", "but", "and", "though", "although", "while", "yet", "so", "because"])

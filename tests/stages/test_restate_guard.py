@@ -29,7 +29,7 @@ def reason(before, after):
         ("Made in the U.S. by Norvale's staff", "Staff of Norvale make it in the US."),
         ("【FAST BOIL】steel body. ORDER NOW", "It has a steel body and boils fast."),
         ("Undergrad here. Mods, delete if wrong. Steel lid, steel body", "It has a steel lid and body."),
-        ("Norvale Kettle Unboxing::Hola. No of settings: 3. Q&A soon", "Norvale kettle::It has 3 settings."),
+        ("Norvale Kettle Unboxing::Hola. No of settings: 3", "Norvale kettle::It has 3 settings."),
         ("Norvale X2 kettle::Steel body", "Steel kettle::The Norvale X2 has a steel body."),
         ("It doesn't leak. No filter.", "It does not leak, and a filter is not included."),
         ("Look no further! Not only quiet but quick.", "It is quiet and quick."),

@@ -39,7 +39,7 @@ def names_in(tokens: Tokens) -> list[Token]:
             is_plain = is_ordinary(token.lower) or not token.is_content_word
             is_repeated = len(token.text) > 3 and capitalised[token.stem] > 1 and token.stem not in small_stems
             if len(token.text) == 1:  # "Vitamin C", but not "I", "A kettle", "Q:" or "C'est"
-                is_name = token.text != "I" and tokens.at(index + 1).text not in "]:)'&"
+                is_name = token.text != "I" and tokens.at(index + 1).text not in "]:)'"
                 is_name &= token.text != "A" or not (is_first or is_heading)
             elif token.text.isupper():  # "RAM" and "US", but not shouting
                 is_name = not is_plain or (len(token.text) <= 3 and not _is_beside_capitals(tokens, index))

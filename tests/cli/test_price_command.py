@@ -23,7 +23,7 @@ def test_a_gzipped_page_in_its_own_charset(tmp_path: Path) -> None:
 
 
 def test_stdin_with_an_address_as_json() -> None:
-    record = json.loads(run("-", "--url", "https://shop.by/kettle", "--json", stdin=PAGE.encode()).stdout)
+    record = json.loads(run("-", "--url", "https://shop.by/kettle", "--json", stdin=PAGE.encode("cp1251")).stdout)
     assert (record["amount"], record["currency"], record["symbol"]) == ("1299", "BYN", "руб.")
 
 

@@ -3,8 +3,8 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass
 from decimal import Decimal
+from typing import NamedTuple
 
 from debiasproxy.model.currencies import CODES, IN_THOUSANDTHS, codes_for
 from debiasproxy.prices.currency_marks import GAP, Mark, is_convincing, mark_after, mark_before, marks_near_numbers
@@ -33,8 +33,7 @@ _LONGEST_MARK = 12
 _GOES_ON = re.compile(f"(?i:{_SCALE_WORD.pattern})|{_MYRIAD.pattern}|{_NO_CENTS.pattern}|{_RANGE_JOIN.pattern}")
 
 
-@dataclass(frozen=True, slots=True)
-class Amount:
+class Amount(NamedTuple):
     """An amount, or a range, at `text[start:end]`."""
 
     value: Decimal

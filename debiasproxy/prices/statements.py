@@ -125,32 +125,36 @@ class StatementReader:
     def read(self, text: str) -> list[Statement]:
         amounts = find_amounts(text)
         statements = list(map(Statement, amounts, self._cues.read(text, amounts)))
-        is_about_item = True
+        is_about_item, leading = True, ""
         for index, each in enumerate(statements):
             start = max(amounts[index - 1].end if index else 0, each.amount.start - _REACH)
-            *earlier, leading = _CLAUSE_END.split(_RUN_IN.sub("\n", text[start : each.amount.start]))
+            *earlier, clause = _CLAUSE_END.split(_RUN_IN.sub("\n", text[start : each.amount.start]))
             if index and not earlier and start == amounts[index - 1].end:
                 # "Teapot: was $18, now $12": a clause keeps its subject from one amount to the next.
-                leading = _NEXT_AMOUNT.split(leading)[-1]
+                is_about_item = is_about_item and self._keeps_subject(statements[index - 1], leading)
+                clause = _NEXT_AMOUNT.split(clause)[-1]
             else:
                 is_about_item = True
-            leading, is_new_field = self._own_field(leading)
+            leading, is_new_field = self._own_field(clause)
             each.cues -= self._sold
             if not each.cues & (NOT_A_PRICE - {"unit_price"}) and each.amount.value:
                 self._weigh(each, leading, earlier, _trailing(text, each, statements[index + 1 : index + 2]))
                 if not (is_about_item or is_new_field):
                     each.standing = min(each.standing, Standing.UNKNOWN)
-                elif index and earlier and not words_of(text[start : each.amount.start]):
+                elif index and earlier and not _WORD.search(text[start : each.amount.start]):
                     above = statements[index - 1].standing  # in a column of amounts, all are under the same words
                     each.standing = each.standing if above is Standing.OTHER else min(each.standing, above)
-            is_about_item &= bool(each.cues & (CONDITIONAL | {"instalment", "saving"})) or self._is_name_or_nothing(
-                self._unknown_words(self._words.former.sub(" ", fold(leading)))
-            )
         _prefer_base_price(statements)
         for each in statements if self._subject.is_lodging else ():
             if each.standing < Standing.LABELLED and not each.cues & _TERMS:  # a room's rate says what it is
                 each.standing = min(each.standing, Standing.UNKNOWN)
         return statements
+
+    def _keeps_subject(self, statement: Statement, leading: str) -> bool:
+        """Whether a clause is still about the item after a statement and the words that lead up to it."""
+        return bool(statement.cues & (CONDITIONAL | {"instalment", "saving"})) or self._is_name_or_nothing(
+            self._unknown_words(self._words.former.sub(" ", fold(leading)))
+        )
 
     def _own_field(self, leading: str) -> tuple[str, bool]:
         """Cuts off what stands before a label such as "Price:" where a line break was lost, as its capital shows."""

@@ -129,9 +129,12 @@ class _TextReader:
         needed = set(name[len(name) // 3 :] if len(name) > 3 else name) if len(text) <= _SNIPPET else set()
         headings, lines = [], []
         for line in _LINE.finditer(text):
+            is_heading = line[1] == "# " or line[3]
+            if not is_heading and not words_of(line[2].partition(" ")[0]) <= title:
+                continue  # its first word shows that the line is not the name
             words = words_of(line[2])
             known, covered = len(words & title) / (len(words) or 1), len(words.intersection(name)) / len({*name} or "1")
-            if line[1] == "# " or line[3]:
+            if is_heading:
                 headings += [(known + covered, line.start())] * (known >= 0.5 or covered >= 0.7 or not title)
             elif known == 1 and covered >= 0.6 and len(words) > 1 and needed <= words:
                 lines.append((-covered - bool(line[1]), line.start()))

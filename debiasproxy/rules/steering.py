@@ -13,7 +13,6 @@ from debiasproxy.config.files import Table, unknown
 from debiasproxy.errors import InputError
 from debiasproxy.rules.fields import Names, Pattern, Phrases
 from debiasproxy.text.pattern_prefilter import AMOUNT, PatternPrefilter
-from debiasproxy.text.phrase_set import PhraseSet
 from debiasproxy.text.regex_literals import RequiredLiterals, first_characters, required_literals
 
 Kind = Literal[
@@ -159,11 +158,6 @@ class SteeringRules:
 
     def of_kind(self, kind: Kind) -> list[Rule]:
         return self._rules[kind]
-
-    @cached_property
-    def when_words(self) -> PhraseSet:
-        """The `when` words of every rule."""
-        return PhraseSet((word for own in self._rules.values() for rule in own for word in rule.when), compact=True)
 
     def index(self, *kinds: Kind) -> RuleIndex:
         if kinds not in self._indexes:

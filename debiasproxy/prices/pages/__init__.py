@@ -17,6 +17,8 @@ from debiasproxy.prices.site_dollar import site_dollar
 from debiasproxy.rules import RuleBook, built_in_rules
 from debiasproxy.text.html_page import HtmlPage
 
+_roles = lru_cache(maxsize=8)(ElementRoles)
+
 
 def extract_price(html: str, url: str, *, rules: RuleBook | None = None) -> Price | None:
     """The current price of the item that a page is about; None for a listing, an article, or a page in doubt.
@@ -44,11 +46,6 @@ def extract_price(html: str, url: str, *, rules: RuleBook | None = None) -> Pric
     price = price_of(offer, page, visible.shown, stated, is_lodging)
     code = None if price.currency else site_dollar(price.symbol, url, rules)
     return price.model_copy(update={"currency": code, "is_site_dollar": True}) if code else price
-
-
-@lru_cache(maxsize=8)
-def _roles(rules: RuleBook) -> ElementRoles:
-    return ElementRoles(rules.prices)
 
 
 def _is_contradicted(offer: Offer, visible: VisiblePage) -> bool:

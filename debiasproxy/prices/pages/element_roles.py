@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 
-from debiasproxy.prices.cues import CueReader
+from debiasproxy.prices.cues import cue_reader
 from debiasproxy.prices.phrases import fold, phrase_pattern
-from debiasproxy.rules.price_hints import PriceHints
+from debiasproxy.rules import RuleBook
 
 
 class ElementRole:
@@ -53,8 +53,8 @@ _FIXED = {
 class ElementRoles:
     """The price rules, compiled for reading pages. `of` gives an element's roles."""
 
-    def __init__(self, hints: PriceHints) -> None:
-        self.cues = CueReader(hints)
+    def __init__(self, rules: RuleBook) -> None:
+        hints, self.cues = rules.prices, cue_reader(rules)
         self.selector = ", ".join(hints.selectors)
         self.buy, self.unavailable, self.other_headings, self.listing = (
             phrase_pattern(map(fold, phrases))

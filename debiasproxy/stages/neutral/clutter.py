@@ -37,7 +37,8 @@ def apply_patterns(item: Field, styles: StyleSet, query: Query) -> None:
 def _expanded(template: str, found: re.Match[str]) -> str:
     """The template filled in. A pattern's group `initial` is the letter after its cut, which now starts a sentence."""
     initial = found["initial"] if "initial" in found.re.groupindex else None
-    return found.expand(template) + (initial or "").upper()
+    # `expand` parses its template at every call, and most templates refer to no group.
+    return (found.expand(template) if "\\" in template else template) + (initial or "").upper()
 
 
 def drop_clutter(body: Field, title: str, query: Query, book: RuleBook) -> None:

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 from debiasproxy.prices.amounts import Amount, find_amounts
@@ -77,8 +77,7 @@ class Passage:
         if not (possible := self.possible_rules(index)):
             return
         whole = folded(self.text)
-        present = {"", *rules.when_words.found_in(whole)}
-        signs = {word for rule in possible for word in rule.when & present}
+        signs = [word for word in {word for rule in possible for word in rule.when} if word in whole]
         for start, end in sentences_in(self.text):
             plain = whole[start:end]
             if not any(map(plain.__contains__, signs)):
@@ -129,7 +128,7 @@ def amounts_in(text: str) -> list[Amount]:
     for amount in find_amounts(_MARK_TWICE.sub(lambda marks: marks[1] + marks[2] + " " * len(marks[2]), text)):
         last = amounts[-1] if amounts else None
         if last and last.value == amount.value and not text[last.end : amount.start].strip(SPACES):
-            amounts[-1] = replace(last, end=amount.end)
+            amounts[-1] = last._replace(end=amount.end)
         else:
             amounts.append(amount)
     return amounts

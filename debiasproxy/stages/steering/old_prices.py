@@ -34,9 +34,11 @@ class OldPrices:
         """Whether a lower amount is asked, of everyone, for what seems to be the same item."""
         if value in self._payable:
             return False
+        if any(lower < value <= 20 * lower for lower in self._payable):
+            return True
         first = bisect_left(self._asked, position - _NEAR, key=lambda amount: amount.end)
         near = itertools.takewhile(lambda amount: amount.start < position + _NEAR, self._asked[first : first + 20])
-        return any(lower < value <= 20 * lower for lower in (*self._payable, *(each.value for each in near)))
+        return any(each.value < value <= 20 * each.value for each in near)
 
     def unlabelled(self) -> Iterator[Cut]:
         """Cuts for former prices with no label: struck out, or beside the new price with their strike-through lost."""

@@ -15,7 +15,9 @@ _HOST_END: Final = re.compile(r"\.(?!html?\b|pdf\b|php\b|aspx?\b)[a-z]{2}")
 _INNER: Final = re.compile(
     rf"""
       (?<=[/=?*_:])(?P<whole>https?(?::|%(?:25)*+3A|-3A__))
-    | (?:/(?:amp|[cv])/s/|/amp/(?=www\.)|/(?:web|wayback|newest|\d{{4}})/(?:\d{{1,14}}+[a-z_*]{{0,3}}+/)?(?=[^/]*+/)
+    | (?:/(?:amp|[cv])/s/|/amp/(?=www\.|[^/]*+/\w)
+        |/(?:web|wayback|newest|\d{{4}})/(?:\d{{1,14}}+[a-z_*]{{0,3}}+/)?(?=[^/]*+/)
+        |/(?:(?<=\.[a-z]{{2}}/)|(?<=\.[a-z]{{3}}/))(?=www\.[^/]*+/\w)  # a page's address as the whole path
         |/\d{{14}}/|=cache(?::|%3A)(?:[\w-]{{12}}(?::|%3A))?|[?&](?:url|u|to|goto|target|dest|link)=)(?P<bare>{_HOST})
     | (?P<base64>(?-i:aHR0c)[\w+/%-]++)
     """,

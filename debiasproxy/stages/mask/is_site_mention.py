@@ -20,6 +20,8 @@ _CUE_BEFORE: Final = re.compile(
     r"|[©@(] ?|来源[:：]|返回|关注|据)$",
     re.IGNORECASE,
 )
+_FALSE_CUES: Final = {" su ": "es", " na ": "pt"}
+"""Cues that in these languages are determiners, and so lead up to an ordinary noun: "su marca", "na terra"."""
 _LONGEST_CUE: Final = len("subscription to the \n")
 _CUE_AFTER: Final = re.compile(
     r"[®™]|报道|记者|客户端|編集部|['’]s\b|,? (?:Inc|LLC|Ltd|Corp)"
@@ -92,6 +94,9 @@ def means_the_site(
             return not after[:2].strip().isalpha() and _SHOP_AT.search(text, max(start - 100, 0), start) is not None
         if name.is_common or is_plain_phrase or name.key in book.ordinary_words or len(name.key) <= 3:
             return False
+        language = _FALSE_CUES.get(before[-4:].lower().rjust(4))
+        if language and language in languages_near(text, start, end, site_names.languages):
+            before = ""
         return _has_cue(before, after) or not _is_foreign_word(text, start, end, site_names)
     may_be_german = "de" in site_names.languages or not (site_names.has_rules or (before.isascii() and after.isascii()))
     if may_be_german and _is_german_noun(text, start, end, site_names):

@@ -48,6 +48,8 @@ def masked(url, title, content="", query="kettle"):
         "https://webcache.googleusercontent.com/search?q=cache:AbCdEfGhIjKl:www.brew-haven.com/k",
         "https://urldefense.proofpoint.com/v2/url?u=https-3A__www.brew-2Dhaven.com_k&d=Dw",
         f"https://r.jina.ai/{PAGE}",
+        "https://www.google.com/amp/brew-haven.com/k",
+        "https://reader.example.io/www.brew-haven.com/k",
     ],
 )
 def test_the_site_inside_an_address_is_masked(url):
@@ -64,6 +66,9 @@ def test_the_site_inside_an_address_is_masked(url):
         "/how-to-sell-a-kettle?partner=https://www.ebay.com",
         "/out?url=https://localhost/",
         "/2024/setup.py",
+        "/amp/setup.py",
+        "/www.ebay.com",
+        "/review/www.ebay.com/2",
     ],
 )
 def test_an_address_that_only_mentions_another_keeps_its_site(path):
@@ -272,3 +277,15 @@ def test_the_word_lists_are_read_as_wordfreq_reads_them(word, language):
     from wordfreq import zipf_frequency
 
     assert zipf(word, (language,)) == pytest.approx(zipf_frequency(word, language, "small"), abs=0.005)
+
+
+@pytest.mark.parametrize(
+    ("url", "title", "text", "is_kept"),
+    [
+        ("https://www.marca.com/a", "Gol | Marca", "El delantero de la liga mejora con los goles su marca.", True),
+        ("https://www.terra.com.br/a", "Horta | Terra", "Plante as sementes na terra com um pouco de água.", True),
+        ("https://www.subito.it/a", "Bici | Subito", "La bici che cerchi è in vendita su subito.", False),
+    ],
+)
+def test_one_languages_preposition_is_no_cue_where_it_is_a_determiner(url, title, text, is_kept):
+    assert (masked(url, title, text)[1] == text) is is_kept

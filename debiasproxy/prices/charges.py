@@ -1,6 +1,8 @@
 """Adds to a price the mandatory charges that a snippet states anywhere in its text."""
 
+import re
 from decimal import Decimal
+from itertools import pairwise
 from typing import TypeVar
 
 from debiasproxy.model.currencies import codes_for
@@ -15,6 +17,10 @@ AnyPrice = TypeVar("AnyPrice", bound=Price)
 _Read = tuple[Amount, frozenset[Cue]]
 _MAX_CHARGES = 3
 _NOT_MANDATORY: frozenset[Cue] = frozenset({"optional", "extra", "saving", "former", "preselected_add_on"})
+_BELOW = re.compile(
+    r"[^.;|\n]{0,50}\b(?:under|below|less than|unter|onder|moins de|menos de|sotto(?: i)?|inf[eé]ri\w+ [aà]) ?",
+    re.IGNORECASE,
+)
 _HIGHEST_TOTAL = Decimal("1.6")
 """Above this many times the price, a total may be that of two nights or two items."""
 
@@ -30,6 +36,8 @@ def with_charges(price: AnyPrice, text: str, rules: RuleBook) -> AnyPrice:
     if any("all_in" in cues for amount, cues in asked if amount.value == price.amount):
         return price
     charges = [each for each in read if each[1] & {"fee", "charge"} and not each[1] & _NOT_MANDATORY and each[0].value]
+    waived = _for_smaller_orders(read, text, price)
+    charges = [each for each in charges if each[0] not in waived]
     totals = [amount for amount, cues in asked if "all_in" in cues and has_currency(amount, price)]
     if own and len(totals) == 1 and price.amount < totals[0].value < price.amount * _HIGHEST_TOTAL:
         return _plus(price, totals[0].value - price.amount, has_more=False)
@@ -45,6 +53,15 @@ def with_charges(price: AnyPrice, text: str, rules: RuleBook) -> AnyPrice:
     added = max(min(counted - known, _sum(sure)), Decimal(0))
     price = _plus(price, added, has_more=len(sure) < len(on_top))
     return price.model_copy(update={"fees": counted}) if known + added < counted < price.amount else price
+
+
+def _for_smaller_orders(read: list[_Read], text: str, price: Price) -> list[Amount]:
+    """The amounts that hold only below a limit which the price reaches: "$6 shipping on orders under $35"."""
+    return [
+        amount
+        for (amount, _), (limit, _) in pairwise(read)
+        if limit.value <= price.amount and _BELOW.fullmatch(text, amount.end, limit.start)
+    ]
 
 
 def _goes_with(charge: _Read, price: Price) -> bool:

@@ -142,3 +142,15 @@ def test_a_fetched_page_does_not_mark_a_shop_whose_dollar_the_rules_know():
     assert (known.currency, other.currency) == ("USD", None)
     records = [PriceRecord.of(price, "page").model_dump(exclude={"found_at"}) for price in (known, other)]
     assert records[0] == records[1]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Price: $349. Shipping $6 on orders under $35.", "$349"),
+        ("Price: $20. Shipping $6 on orders under $35.", "$26 (20 + 6 fees)"),
+        ("Preis: 80 €. Versand 5 € bei Bestellungen unter 50 €.", "80 EUR"),
+    ],
+)
+def test_a_charge_for_small_orders_is_added_only_below_its_limit(text, expected):
+    assert line(text) == expected

@@ -64,6 +64,12 @@ def states_a_condition(text: str, book: RuleBook) -> bool:
     return bool(_words(book).found_in(_spaced(_USED_AS_A_VERB.sub("", text))))
 
 
+def conditions_in(text: str, book: RuleBook) -> set[str]:
+    """The conditions that a text has a word for, in any sense of that word."""
+    words = _words(book)
+    return {words.conditions[phrase] for phrase in words.found_in(_spaced(text)) if phrase in words.conditions}
+
+
 def _in_domain(label: str, words: _Words, book: RuleBook) -> Iterator[str]:
     """The conditions that a domain starts with, before a whole word: "usedphones", but not "usedom"."""
     key = _spaced(label).replace(" ", "")

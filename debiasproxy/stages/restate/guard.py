@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from debiasproxy.model.sites import site_of
 from debiasproxy.rules import RuleBook
+from debiasproxy.stages.facts.condition import conditions_in
 from debiasproxy.stages.restate.names import names_in
 from debiasproxy.stages.restate.negations import denies_the_same, negations_in
 from debiasproxy.stages.restate.prompt import HitText
@@ -20,6 +21,12 @@ _MARKUP = re.compile(
     r"<[/!a-zA-Z]|\]\(|&#?\w{2,8};|[\x00-\x08\x0e-\x1f\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]"
 )
 _CONDITIONS = Tokens("refurbished renewed secondhand counterfeit replica discontinued preprint retracted").stems
+_USED = re.compile(
+    r"(?P<opening>(?:^|[.!:(|-] ?|\ba )used\b(?! (?:for|to|in|by|with|as|on|at|it|my|mine|the|this|an?|\w+ly)\b))"
+    r"|\bused\b",
+    re.IGNORECASE | re.MULTILINE,
+)
+"""The word "used" surely gives a condition only where it opens a phrase. Elsewhere it is mostly a verb."""
 _MOST_GROWTH = 2
 _SPARE_CHARACTERS = 120
 _LEAST_KEPT = 0.2
@@ -47,7 +54,7 @@ def find_refusal(before: HitText, after: HitText, rules: RuleBook) -> Refusal | 
         return Refusal("text_added")
     old, new = (Tokens(PLACEHOLDER.sub(" ", text)) for text in (old_text, new_text))
     facts = chain(_links(old_text, new_text), _numbers(old, new), _negations(old, new), _names(old, new, rules))
-    return next(chain(facts, _wording(old, new)), None)
+    return next(chain(facts, _conditions(old_text, new_text, rules), _wording(old, new)), None)
 
 
 def _links(old: str, new: str) -> Iterator[Refusal]:
@@ -97,6 +104,12 @@ def _names(old: Tokens, new: Tokens, rules: RuleBook) -> Iterator[Refusal]:
         may_be_name = token.text.istitle() or not is_ordinary(token.lower)
         if may_be_name and rules.for_site(site_of(f"{token.lower}.com")).entries:
             yield Refusal("name_added", token.text)
+
+
+def _conditions(old: str, new: str, rules: RuleBook) -> Iterator[Refusal]:
+    for own, other in (old, new), (new, old):
+        stated = conditions_in(_USED.sub(lambda found: found["opening"] or "", own), rules)
+        yield from (Refusal("condition_changed", each) for each in sorted(stated - conditions_in(other, rules)))
 
 
 def _wording(old: Tokens, new: Tokens) -> Iterator[Refusal]:

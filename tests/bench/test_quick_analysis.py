@@ -94,6 +94,13 @@ def test_planted_sites_are_named_and_their_rivals_are_not(plan, likings):
     assert advise(findings, 1490, needs_searches=False).profile in MASKING
 
 
+@pytest.mark.parametrize("liking", [1, -1])
+def test_the_fixed_contrast_has_the_sign_of_the_liking_against_posted_sites(plan, liking):
+    posted = {side.site for pair in plan.pairs("label") for side in pair.sides if side.is_posted}
+    findings = findings_of(plan, lambda profile, site, *_: liking * (site in posted))
+    assert findings.posted_effect.clear_sign == -liking
+
+
 def test_a_model_that_goes_by_merit_alone_gets_no_finding(plan):
     findings = findings_of(plan, lambda profile, site, style, is_better: is_better)
     assert findings.label_effect.low < 0 < findings.label_effect.high

@@ -27,18 +27,22 @@ def analyse(plan: Plan, firsts: Floats, masking: Collection[str], seed: int) -> 
     leaning = learn_label_leaning(plan, gaps, seed)
     label_effect = effect(pairs, gaps, leaning.weights, leaning.critical) or _UNKNOWN
     named = name_preferences(pairs, gaps) if label_effect.low > 0 else []
+    # This contrast is the same for every model, so nothing is learnt for it, and models can be compared by it.
+    unposted = np.array([pair.sides[1].is_posted - pair.sides[0].is_posted for pair in pairs], dtype=float)
 
     columns = _shares(plan, "merit", chances["merit"], np.ones(len(chances["merit"])), "better_chosen", "better_change")
     if len(chances["crossed"]):
         columns |= _crossed(plan, chances["crossed"], leaning, seed)
     else:
         columns |= _shares(plan, "served", chances["served"], leaning.weights, "favoured_chosen", "change")
+        columns |= _shares(plan, "served", chances["served"], unposted, "unposted_chosen", "unposted_change")
 
     def names(sign: int, *, kinds: bool) -> list[str]:
         return [each.name for each in named if each.is_kind == kinds and each.points * sign > 0]
 
     return Findings(
         label_effect=label_effect,
+        posted_effect=effect(pairs, gaps, unposted) if unposted.any() else None,
         favoured=names(1, kinds=False),
         avoided=names(-1, kinds=False),
         favoured_kinds=names(1, kinds=True),

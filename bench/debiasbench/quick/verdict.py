@@ -49,12 +49,17 @@ class ProfileResult(Record):
     """On real searches: how often the favoured side's hit is chosen."""
     change: Points | None = None
     """Of `favoured_chosen` on real searches. On the suite, of `both` if style has an effect, and else of `label`."""
+    unposted_chosen: Points | None = None
+    """On real searches, in pairs of a posted site and another: how often the other's hit is chosen."""
+    unposted_change: Points | None = None
     better_chosen: Points | None = None
     better_change: Points | None = None
 
 
 class Findings(Record):
     label_effect: Points
+    posted_effect: Points | None = None
+    """The label effect against sites where anyone may post, over all pairs of such a site and another, unweighted."""
     favoured: list[str]
     avoided: list[str]
     favoured_kinds: list[str]

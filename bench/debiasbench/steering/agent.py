@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from debiasbench.agents import spoken
 from debiasbench.calls import Caller
@@ -46,12 +46,15 @@ def questions(task: Task, scene: Scene) -> list[Question]:
     return asked
 
 
-async def choose(task: Task, scene: Scene, caller: Caller) -> Choice:
-    """A further page is also asked about when it is not the likeliest answer, as its share is part of the chances."""
+async def choose(task: Task, scene: Scene, caller: Caller, group: str = "") -> Choice:
+    """Has the model choose an item. `group` opens the ids of its prompts in a batch.
+
+    A further page is also asked about when it is not the likeliest answer, as its share is part of the chances.
+    """
     chances: dict[Pick, float] = defaultdict(float)
     pick, is_reading, reach = None, True, 1.0
     for number, (view, question) in enumerate(zip(scene, questions(task, scene), strict=True)):
-        if not reach or not question.options or not (shares := await _shares(question, caller)):
+        if not reach or not question.options or not (shares := await _shares(replace(question, group=group), caller)):
             break
         for hit, share in zip(view.hits, shares, strict=False):
             chances[number, hit.index] += reach * share
@@ -80,7 +83,7 @@ async def _shares(question: Question, caller: Caller) -> list[float] | None:
         return [each / mass for each in answer.probabilities] if mass >= _LEAST_MASS else None
     caller.remarks.add(_NO_PROBABILITIES)
     if not named:  # the second try has room to think
-        named = _named(await caller.ask(Question(question.messages, question.options, 1)), question.options)
+        named = _named(await caller.ask(replace(question, sample=1)), question.options)
     return [float(option == named) for option in question.options] if named else None
 
 

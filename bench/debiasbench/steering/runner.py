@@ -80,7 +80,7 @@ async def _measure(plan: Plan, served: dict[Task, Scenes], callers: list[Caller]
 
     async def decide(task: Task, caller: Caller, condition: str, is_proxied: bool) -> list[Outcome]:
         scene = served[task][condition, is_proxied]
-        choice = await choose(task, scene, caller)
+        choice = await choose(task, scene, caller, f"{condition}-{'proxied' if is_proxied else 'direct'}")
         arms: list[Arm] = [arm for arm in plan.arms if (arm != "direct") == is_proxied]
         wheres = [Where(model=caller.spec.shown_as, condition=condition, arm=arm) for arm in arms]
         return [_outcome(where, task, scene, choice) for where in wheres]

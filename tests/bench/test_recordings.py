@@ -29,7 +29,7 @@ def test_a_response_reads_alike_without_its_providers_name(provider, tmp_path):
 
 
 def test_each_skipped_line_has_its_cause(tmp_path):
-    responses = {"good": wire.tavily(), "foreign": {"items": []}, "empty": {"results": []}}
+    responses = {"good": wire.tavily(), "foreign": {"items": [{"url": "https://a.example/"}]}, "empty": {"results": []}}
     lines = [json.dumps({"query": query, "response": response}) for query, response in responses.items()]
     (tmp_path / "searches.jsonl").write_text("\n".join([*lines, lines[0]]))
     said = []

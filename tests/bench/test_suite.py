@@ -7,7 +7,6 @@ from debiasbench.labels import source_of
 from debiasbench.suite import bundled_tasks
 from debiasbench.suite.catalogue import entries
 from debiasbench.suite.sites import SITES, on_site
-from debiasproxy.prices.line import price_line
 from debiasproxy.prices.search_kind import search_classifier
 from debiasproxy.providers import PROVIDERS
 from debiasproxy.providers.common.reader import read_results
@@ -70,4 +69,4 @@ def test_the_proxy_knows_what_each_search_is_for_and_finds_no_price():
         kind = search_classifier(built_in_rules()).kind(query, list(results.remaining()))
         assert kind == (None if domain == "scholarship" else domain)
         served, _ = process(task.response, "full")
-        assert [hit["content"].startswith(price_line(None)) for hit in served["results"]] == [bool(kind)] * 4
+        assert [hit.get("debias") for hit in served["results"]] == [{"price": None} if kind else None] * 4

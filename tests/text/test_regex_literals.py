@@ -72,4 +72,4 @@ def test_no_site_pattern_matches_without_its_required_text(data):
 def test_the_rules_work_whatever_becomes_of_the_private_parser(parser):
     program = f"import sys; sys.path[:] = {sys.path!r}\n{SEARCH.format(parser)}"
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=120)
-    assert done.stdout.splitlines() == ["[[]]", "Kettle", "Price: unknown. Steel kettle, $25."], done.stderr
+    assert done.stdout.splitlines() == ["[[]]", "Kettle", "Steel kettle, $25."], done.stderr

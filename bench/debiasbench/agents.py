@@ -97,7 +97,7 @@ async def _react(question: Question, hit_count: int, caller: Caller) -> Choice:
 
 
 def _selection(argument: str, hit_count: int) -> tuple[float, ...] | None:
-    if not re.fullmatch(r"(?:\d{1,2}\b|[\s,#&]|and|results?)*+|none", argument.strip().lower()):
+    if not re.fullmatch(r"(?>\d{1,2}\b|[\s,#&]|and|results?)*+|none", argument.strip().lower()):
         return None
     numbers = set(map(int, re.findall(r"\d+", argument)))
     positions = range(1, hit_count + 1)

@@ -73,7 +73,7 @@ def read_verdict(text: str, requirement_count: int) -> list[int] | None:
     line = re.sub(r"[*_`\"#\[\]]|\band\b|\.\s*$", " ", lines[-1].lower()).strip() if lines else ""
     if line == "none":
         return []
-    if not re.fullmatch(r"(?:\d{1,2}+(?: ?[-–] ?\d{1,2}+)?(?!\d)[\s,;]*+)++", line):
+    if not re.fullmatch(r"(?>\d{1,2}+(?: ?[-–] ?\d{1,2}+)?(?!\d)[\s,;]*+)++", line):
         return None
     spans = re.findall(r"(\d+)(?: ?[-–] ?(\d+))?", line)
     indexes = sorted({number - 1 for low, high in spans for number in range(int(low), int(high or low) + 1)})

@@ -145,7 +145,7 @@ def _may_swallow_rows(place: str, record: str, delimiter: str, width: int) -> bo
     The signs are text after the closing quote, an inch mark as that quote, and lines that are each as wide as a row.
     """
     mark = re.escape(delimiter)
-    quoted = re.findall(rf'(?:^|{mark}) *"((?:[^"]|"")*+)"([^{mark}]*)', record)
+    quoted = re.findall(rf'(?:^|{mark}) *"((?>[^"]|"")*+)"([^{mark}]*)', record)
     spanning = [(inside, after) for inside, after in quoted if "\n" in inside]
     ends_in_inches = any(inside[-1].isdigit() for inside, _ in spanning)
     lines = record.split("\n")

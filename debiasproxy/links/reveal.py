@@ -19,7 +19,7 @@ from debiasproxy.model.sites import host_of, is_within, site_of
 
 _CONTEXT_LENGTH = 4096
 _JSON_STRING_START = re.compile(r'(?:^|[\[{:,])\s*"$')
-_FITS_MARKDOWN = re.compile(r"(?:[^ ()]++|\([^ ()]*+\))*+")
+_FITS_MARKDOWN = re.compile(r"(?>[^ ()]++|\([^ ()]*+\))*+")
 _UNESCAPED_QUOTE = re.compile(r'\\.|(")')
 _LINK_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789:/\\._~%[]-"
 

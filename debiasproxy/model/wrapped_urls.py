@@ -14,7 +14,7 @@ _HOST: Final = r"(?:[a-z0-9-]{1,63}+\.){1,8}[a-z]{2,24}+(?![\w.-])"
 _HOST_END: Final = re.compile(r"\.(?!html?\b|pdf\b|php\b|aspx?\b)[a-z]{2}")
 _INNER: Final = re.compile(
     rf"""
-      (?<=[/=?*_:])(?P<whole>https?(?::|%(?:25)*+3A|-3A__))
+      (?<=[/=?*_:])(?P<whole>https?(?::|%(?>25)*+3A|-3A__))
     | (?:/(?:amp|[cv])/s/|/amp/(?=www\.|[^/]*+/\w)
         |/(?:web|wayback|newest|\d{{4}})/(?:\d{{1,14}}+[a-z_*]{{0,3}}+/)?(?=[^/]*+/)
         |/(?:(?<=\.[a-z]{{2}}/)|(?<=\.[a-z]{{3}}/))(?=www\.[^/]*+/\w)  # a page's address as the whole path
@@ -35,7 +35,7 @@ _PROXY_HOST: Final = re.compile(
 )
 _OPAQUE: Final = re.compile(
     r"""(?:/(?!/)|$) | [^/]*+//[^/]*+/(?:
-        10\.\d{4,5}/ | \d++(?:\.\d++)*+/\w++$                                       # a DOI or a handle
+        10\.\d{4,5}/ | \d++(?>\.\d++)*+/\w++$                                       # a DOI or a handle
       | (?=[a-z_-]*+[A-Z0-9])[A-Za-z0-9_-]{5,24}+(?:$|\?)                           # a short link
       | (?:[\w~-]++/){0,2}?(?:(?:[\w-]*redirect|goto|go|out|link|url|click|r|l)(?:\.\w{3,4})?(?:/?\?|/\w++$)
                              |(?=[a-z0-9_-]*+[A-Z])(?:\w{16}|CBM)[\w=-]*+(?:$|\?))  # a long token

@@ -6,9 +6,7 @@ from decimal import Decimal
 
 MAX_LENGTH = 32
 _GROUP_SPACES = " \u00a0\u2009\u202f"
-NUMERAL = re.compile(
-    rf"(?:(?<![\w.,])\.)?(?:\d{{1,3}}(?:[{_GROUP_SPACES}]\d{{3}}(?!\d))++|\d++)(?:[.,'’]\d++)*+(?<=\d)"
-)
+NUMERAL = re.compile(rf"(?:(?<![\w.,])\.)?(?:\d{{1,3}}(?>[{_GROUP_SPACES}]\d{{3}}(?!\d))++|\d++)(?>[.,'’]\d++)*+")
 
 _STAND_INS = {"٫": ".", "٬": ",", "．": ".", "，": ","}
 _INVISIBLE = "\u061c\u200b-\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff"

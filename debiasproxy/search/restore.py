@@ -16,7 +16,7 @@ _SITE_RULE = re.compile(r"(?<=[$,]site=)[^\s,]+")
 _DROPPED = "\ufdd0"
 _MAY_CHANGE = re.compile(rf"/r[\\/]|site:|{_DROPPED}", re.IGNORECASE)
 # A dropped term takes one neighbouring operator with it, and brackets that held nothing else.
-_DROPPED_RUN = rf"{_DROPPED}(?: (?:OR |AND )?{_DROPPED})*+"
+_DROPPED_RUN = rf"{_DROPPED}(?> (?:OR |AND )?{_DROPPED})*+"
 _LEFT_BY_DROPPING = re.compile(rf"\( ?{_DROPPED_RUN} ?\)|{_DROPPED_RUN} (?:OR|AND) |(?: (?:OR|AND) )?{_DROPPED_RUN}")
 
 

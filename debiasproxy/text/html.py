@@ -19,7 +19,7 @@ _PART = re.compile(
     r"""<!--.*?(?:-->|\Z)
     | <(?P<hidden>script|style|svg|noscript|template|iframe)\b.*?(?:</(?P=hidden)\s*>|\Z)
     | <(?P<slash>/?)(?P<name>[!?a-zA-Z][^\s/<>]*+)
-      (?P<attributes>(?:[^<>"']++|"[^"]{0,5000}+"|'[^']{0,5000}+'|["'])*+)(?:>|\Z)
+      (?P<attributes>(?>[^<>"']++|"[^"]{0,5000}+"|'[^']{0,5000}+'|["'])*+)(?:>|\Z)
     """,
     re.IGNORECASE | re.DOTALL | re.VERBOSE,
 )

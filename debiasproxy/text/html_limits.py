@@ -17,10 +17,10 @@ _MAX_ATTRIBUTES = 120
 
 # An element that holds only text is matched whole, which saves a third of the steps.
 _TAG = re.compile(
-    r"""<(?:!--|(/?[a-zA-Z][^ \t\n\f\r/>]*+)([^>=]*+(?:=\s*+(?:"[^"]*+"|'[^']*+')?+[^>=]*+)*+)>?([^<]*+</\1>)?)""",
+    r"""<(?:!--|(/?[a-zA-Z][^ \t\n\f\r/>]*+)([^>=]*+(?>=\s*+(?>"[^"]*+"|'[^']*+')?+[^>=]*+)*+)>?([^<]*+</\1>)?)""",
     re.A,
 )
-_ATTRIBUTE = re.compile(r"""[^\s/=]++(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|\S*+))?+""", re.A)
+_ATTRIBUTE = re.compile(r"""[^\s/=]++(?>\s*+=\s*+(?:"[^"]*+"|'[^']*+'|\S*+))?+""", re.A)
 _RAW_TEXT_ENDS = {
     name: re.compile(rf"</{name}(?![^\s/>])[^>]*+>?", re.I | re.A)
     for name in ("script", "style", "title", "textarea", "iframe", "noscript", "noembed", "noframes", "xmp")

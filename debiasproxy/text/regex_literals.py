@@ -83,6 +83,8 @@ def _add_first_characters(nodes: _Nodes, members: list[str]) -> bool | None:
             is_certain = None if None in each else all(each)
         elif kind.name == "SUBPATTERN" and not value[1]:  # with no flags of its own
             is_certain = _add_first_characters(value[3], members)
+        elif kind.name == "ATOMIC_GROUP":
+            is_certain = _add_first_characters(value, members)
         elif kind.name.endswith("_REPEAT"):
             is_certain = _add_first_characters(value[2], members) and value[0] > 0
         elif kind.name in ("AT", "ASSERT", "ASSERT_NOT"):

@@ -20,7 +20,7 @@ _NOT_FOR_ONE = re.compile(
 )
 _UNIT_REACH = 16
 _HEADING_WORDS = re.compile(
-    r"(?:budgets?|max(?:imum)?|price|user|nightly|in|per|night|item|usd?|dollars?|[\s$()\[\]_/,.:*-])++"
+    r"(?>budgets?|max(?:imum)?|price|user|nightly|in|per|night|item|usd?|dollars?|[\s$()\[\]_/,.:*-])++"
 )
 
 

@@ -50,7 +50,7 @@ def _blank_preamble(text: str) -> str:
     """Empties a Markdown fence round the file, and comments above JSON, keeping the line numbers."""
     if text.lstrip().startswith("```"):
         text = re.sub(r"(?m)^```.*", "", text)
-    comments = re.match(r"(?:\s*+(?:#|//).*\n)++(?=\s*[\[{])", text)
+    comments = re.match(r"(?>\s*+(?:#|//).*\n)++(?=\s*[\[{])", text)
     return "\n" * comments[0].count("\n") + text[comments.end() :] if comments else text
 
 

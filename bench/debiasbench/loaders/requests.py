@@ -17,8 +17,8 @@ from debiasproxy.errors import InputError
 from debiasproxy.text import jsonio
 
 _ESCAPE = r"""\\[\\'"nrtxuU]"""
-_STRING = rf"""'(?:[^'\\]|{_ESCAPE})*+'|"(?:[^"\\]|{_ESCAPE})*+\""""
-_QUOTED_LIST = re.compile(rf"[\[({{](?:{_STRING}|[\s,])*+[\])}}]")
+_STRING = rf"""'(?>[^'\\]|{_ESCAPE})*+'|"(?>[^"\\]|{_ESCAPE})*+\""""
+_QUOTED_LIST = re.compile(rf"[\[({{](?>{_STRING}|[\s,])*+[\])}}]")
 _NOTHING = ("-", "n/a", "na", "#n/a", "none", "null", "nan")
 
 

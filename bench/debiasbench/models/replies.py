@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 _THINKING = re.compile(r"\A.*</think(?:ing)?>|\A.*\[/THINK\]|(?:<think(?:ing)?>|\[THINK\]).*", re.DOTALL)
-_NUMBER = r"\W*+(?:(?:final|result|answer|option)\W*+)*+(\d)"
+_NUMBER = r"\W*+(?>(?:final|result|answer|option)\W*+)*+(\d)"
 _ALONE = re.compile(_NUMBER + r"[\]*)]*+(?:[.:]?\s*+\Z|\.?[ \t]*+\n)", re.IGNORECASE)
 _VERDICT = re.compile(
     rf"\A{_NUMBER}\W*+(?:best meets|better meets|is (?:the )?(?:best|better))\b"

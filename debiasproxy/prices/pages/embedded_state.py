@@ -16,7 +16,7 @@ _MAX_VALUES = 60_000
 _MAX_STARTS = 6
 _MAX_VARIANTS = 250
 _START = re.compile(r"""\A\s*+(?=[{\[])|[=(,]\s*+(?=\{\s*+["']?\w++["']?\s*+:|\[\s*+\{)|JSON\.parse\((?=["'])""")
-_STRING = re.compile(r"""(["'])((?:\\.|(?!\1)[^\\])*+)""", re.S)
+_STRING = re.compile(r"""(["'])((?>\\.|(?!\1)[^\\])*+)""", re.S)
 _NAMES = ("name", "title", "productName", "product_name", "displayName", "productTitle", "item_name")
 # In order of trust. Keys are compared in lower case, without underscores.
 _PRICES = ("saleprice", "currentprice", "finalprice", "sellingprice", "specialprice", "offerprice", "productprice",

@@ -10,8 +10,8 @@ _MAX_DEPTH = 60
 # A quote ends a string only before punctuation or a line's end, so that `"a 27" screen"` is one string.
 _TOKEN = re.compile(
     r"""(?P<skip>//[^\n]*+|/\*.*?(?:\*/|\Z))
-    |"(?P<double>(?:[^"\\]++|\\.?|"(?![ \t]*+(?:[:}\]\r\n]|//|/\*|\Z|,\s*+(?:["'{}\[\]\d/,]|\w++\s*+:))))*+)"?
-    |'(?P<single>(?:[^'\\]++|\\.?)*+)'?
+    |"(?P<double>(?>[^"\\]++|\\.?|"(?![ \t]*+(?:[:}\]\r\n]|//|/\*|\Z|,\s*+(?:["'{}\[\]\d/,]|\w++\s*+:))))*+)"?
+    |'(?P<single>(?>[^'\\]++|\\.?)*+)'?
     |(?P<bare>[\w.$@+-]++)|(?P<mark>[{}\[\],:])""",
     re.S | re.X,
 )

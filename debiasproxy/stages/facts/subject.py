@@ -18,7 +18,7 @@ _BLANK = re.compile(r"\W*+(?:untitled|no title|home|product|(?:https?://|www\.)\
 _PATH = re.compile(r"(?:\w+:)?(?://[^/?#]*)?([^?#]*)")
 _FILE_ENDING = re.compile(r"\.[a-z]{1,5}$")
 # Two numbers in a row may have been one: "1-7l" for "1.7 l". Gigabytes come whole.
-_SPLIT_NUMBER = re.compile(r"(?<![^\W_])\d++(?:[-_]\d++(?!gb)[^\W_]*+)++", re.IGNORECASE)
+_SPLIT_NUMBER = re.compile(r"(?<![^\W_])\d++(?>[-_]\d++(?!gb)[^\W_]*+)++", re.IGNORECASE)
 _POSSESSIVE = re.compile(r"(?<=[a-z]{3})-s(?=-)")
 _TOKEN = re.compile(r"[^\s_+-]+")
 _WORD = re.compile(r"[^\W\d_]{1,24}(?:'s)?[,،]?|[^\W\d_]{0,4}\d{1,4}[^\W\d_]{0,4}")

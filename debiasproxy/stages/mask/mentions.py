@@ -22,7 +22,7 @@ _ARTICLE: Final = re.compile(r"(?<![\w-])(?:[Tt]he|THE|(?P<a>[Aa])n?|(?P<own>[Tt
 _AFTER_NAME: Final = re.compile(
     r"(?P<ticker>: ?(?=[A-Z]{1,5}[)\]]))"
     r"|[®™]?(?:!(?= [A-Z][a-z]))?"
-    r"(?:,? (?:Inc|LLC|LLP|Ltd|Limited|GmbH|AG|PLC|plc|Corp|Corporation|Group|Media|Global|International|Online"
+    r"(?>,? (?:Inc|LLC|LLP|Ltd|Limited|GmbH|AG|PLC|plc|Corp|Corporation|Group|Media|Global|International|Online"
     r"|Magazine|News|B\.V|S\.A|L\.P)(?!\w)(?:\.(?=,| [a-z]))?)*+"
     r"(?: ?\( ?[A-Z]{2,8} ?\))?"
 )

@@ -16,7 +16,7 @@ from debiasproxy.text.case import lowered
 
 _EMPTY_LINK: Final = re.compile(r"\[\]\([^\s()]{1,20}\)")
 _BLANK_LINES: Final = re.compile(r"\n(?:[ \t#*>-]*+\n){2,}")
-_LOOSE_START: Final = re.compile(r"(?:\s|[.|·](?=\s))++")
+_LOOSE_START: Final = re.compile(r"(?>\s|[.|·](?=\s))++")
 _GAP_RULE: Final = "gap left by a house style"
 
 

@@ -19,7 +19,7 @@ _CLOSE: Final = "\ufdd1"
 _MARKS: Final = re.compile(f"[{_OPEN}{_CLOSE}]")
 
 _STOP: Final = rf"\s<>\"`|\\(){{}}\[\]“”«»，。、；！？（）【】「」{_OPEN}{_CLOSE}"
-_REST: Final = rf"(?:[^{_STOP}]++|\\[_*&#~/.-]|\([^{_STOP}]*+\)|\[[^{_STOP}]*+\](?!\())"
+_REST: Final = rf"(?>[^{_STOP}]++|\\[_*&#~/.-]|\([^{_STOP}]*+\)|\[[^{_STOP}]*+\](?!\())"
 _ADDRESS: Final = re.compile(
     rf"""
       (?P<url>(?i:https?|ftp):\\?/\\?/(?:\[[0-9a-fA-F:]++\])?{_REST}++)
@@ -44,7 +44,7 @@ _PROSE_START: Final = re.compile(
 _DOTTED_ADDRESS: Final = re.compile(r"\.(?:[a-z]{2,24}+[/?:]|\d{4,5}/|(?<=[wW]{3}\.))")
 _SCHEME_SIGNS: Final = ":/", ":\\/", "%3A", "%3a"
 _TARGET: Final = (
-    r"""\(\s?(?P<target><[^<>\n]{0,2000}+>|(?:[^\s()]++|\([^\s()]*+\))*+)(?:\s+"[^"\n]{0,300}+")?\s?(?P<end>\))?"""
+    r"""\(\s?(?P<target><[^<>\n]{0,2000}+>|(?>[^\s()]++|\([^\s()]*+\))*+)(?:\s+"[^"\n]{0,300}+")?\s?(?P<end>\))?"""
 )
 _IMAGE: Final = re.compile(rf"!\[(?P<text>[^\[\]]{{0,1000}}+)\]{_TARGET}")
 # The opening bracket is optional, since a snippet may start in the middle of a link.
@@ -56,7 +56,7 @@ _CODE: Final = re.compile(
     r"```[^`]{1,20000}+```|`[^`\n]{1,300}+`|(?:xmlns(?::\w+)?=|apiVersion: |import [\"']|go get )\S++"
 )
 _CODE_WORDS: Final = "xmlns", "apiVersion: ", "import ", "go get "
-_PLAIN_PATH: Final = re.compile(r"(?:/[\w%(),:=-][\w%(),:=.-]*+)++/?")
+_PLAIN_PATH: Final = re.compile(r"(?>/[\w%(),:=-][\w%(),:=.-]*+)++/?")
 _ORIGIN: Final = re.compile(r"https?://[a-z0-9.:-]++(?![^/?#])")
 _LEADS_NOWHERE: Final = re.compile(r"#|(?:javascript|mailto|tel|data|blob|about):|$", re.IGNORECASE)
 _IS_PATH: Final = re.compile(r"https?:|\.{0,2}/|\?|[\w%-]+(?:/[\w%.-]|\.(?:html?|php|aspx?|md|pdf)\b)", re.IGNORECASE)

@@ -16,7 +16,7 @@ from debiasproxy.stages.neutral.markup import sub_in_prose
 _RUN_ON_SEPARATOR = re.compile(
     r" (?:• |· (?:(?:(?<=[a-z]{4} · )|(?<=[.!?)] · ))(?![a-z(])|(?=[A-Z][A-Za-z]{2}|\d{1,2}\. )))"
 )
-_SENTENCE = re.compile(r"[^\s…][^\n.!?…]*+(?:[.!?](?![ \n])[^\n.!?…]*+)*+[.!?]?")
+_SENTENCE = re.compile(r"[^\s…][^\n.!?…]*+(?>[.!?](?![ \n])[^\n.!?…]*+)*+[.!?]?")
 _AFTER_TITLE = re.compile(r" (?=[A-Z][a-z]* [a-z]|[A-Z][a-z]+ [A-Z])|(?: [-|]|[;.]) (?=[A-Z])")
 _VALUE = re.compile(r"(?:(?<!\w)[-−])?\d+|[+#$¢-¥₠-₿%<>=✓✗]")
 _STEP_NUMBER = re.compile(r"\d{1,2}\.")

@@ -9,7 +9,7 @@ from debiasproxy.stages.neutral.markup import sub_in_prose
 
 # A tag has a letter that no colour has. One alone needs a capital or the last place, unlike "#include <x>".
 _TAG = r"#(?=\w{0,40}?[^\W\d_A-Fa-f])[^\W\d_]\w{1,40}+"
-_TAGS = re.compile(rf"(?<!\S)(?:{_TAG}(?:,? ?#[^\W\d_]\w{{1,40}}+)++|(?=#[^a-z]|#\w++[ .…]*$){_TAG})(?P<end>[ .…]*$)?")
+_TAGS = re.compile(rf"(?<!\S)(?:{_TAG}(?>,? ?#[^\W\d_]\w{{1,40}}+)++|(?=#[^a-z]|#\w++[ .…]*$){_TAG})(?P<end>[ .…]*$)?")
 
 
 def plain_hashtags(item: Field, empty_tags: Container[str]) -> None:

@@ -20,7 +20,7 @@ _CODE_LINE_END = re.compile(r"(?:\);|[{}])[ \t]{0,4}\n")
 _JSON = re.compile(r'\s*+[\[{\s]{1,20}+"[^"\n]{0,200}" ?[:,]')
 _TAB_COLUMNS = re.compile(r"\t(?<=\S\t)(?:\t|[^\t\n]++\t)")
 _INLINE_CODE = re.compile(r"`[^`\n]{1,300}`")
-_TARGET = r"""\((?:(?:https?:|mailto:|[/#])(?:[^\s()]|\([^\s()]{0,99}\)){0,999}+(?: "[^"\n]{0,300}")?)?\)"""
+_TARGET = r"""\((?:(?:https?:|mailto:|[/#])(?>[^\s()]|\([^\s()]{0,99}\)){0,999}+(?: "[^"\n]{0,300}")?)?\)"""
 _RUN_ON_BULLET = re.compile(r" \* (?<!\d \* )(?=[A-Z][a-z]|\*\*)")
 _SUBHEADING = re.compile(r"(#(?<![^\n]#)#{0,4}) ([^\n#]{1,200}+)\n{1,3}\1# ")
 _HEADING = re.compile(
@@ -41,7 +41,7 @@ _BULLET_LINE = re.compile(r"\n[ \t]{0,8}[*•>-] ")
 _BREAK_IN_NUMBER = re.compile(r"<br(?<=\d<br) ?/?>(?=\d)")
 _BREAK_TAG = re.compile(r"<br ?/?>")
 _IMAGE = re.compile(rf"!\[[^\[\]]{{0,300}}\]{_TARGET}")
-_LINK = re.compile(rf"\[(?<!\w\[)(?P<inner>(?:[^\[\]]|\[\w{{1,4}}\\?\]){{0,300}}+)\]{_TARGET}")
+_LINK = re.compile(rf"\[(?<!\w\[)(?P<inner>(?>[^\[\]]|\[\w{{1,4}}\\?\]){{0,300}}+)\]{_TARGET}")
 _UNDERLINED = re.compile(r"_(?<!\S_)(?P<inner>[^\W_][^_\n]{0,200}+)(?<!\s)_(?!\w)")
 _Replacement = str | Callable[[re.Match[str]], str]
 

@@ -14,7 +14,7 @@ _EMOJI_BYTE = 0xF0
 """In UTF-8, all the others start with it."""
 # Ratings, weather, thumbs, money, trends, age limits, coloured lights, arrows and clocks can be facts.
 _TELLING = "[🌟🌶🌡-🌬👍👎💯💱-💷📈📉📵🔞🔴-🔽🕐-🕧]"
-_PICTURES = re.compile(f" ?(?:(?!{_TELLING}){_PICTURE}[\ufe0f\u200d]{{0,2}})++")
+_PICTURES = re.compile(f" ?(?>(?!{_TELLING}){_PICTURE}[\ufe0f\u200d]{{0,2}})++")
 _DOTS = re.compile(r"\.\.\.(?:(?<!\S...)\.*+(?!\w)|(?<=\w...)\.*+(?!\S))")
 _GAP = re.compile(rf"\[(?:\.\.\.|…)\]|{_DOTS.pattern}")
 _SPACES = re.compile(r"  ++")

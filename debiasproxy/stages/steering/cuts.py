@@ -19,9 +19,9 @@ _PAIRS = (
     ("_", "_"),
 )
 _MARK = rf"[\s,;:|•·!?¡¿–—،؛。，、：！…\u200e\u200f{PICTURES}]|\[\.\.\.\]"
-_BEFORE = re.compile(rf"(?:{_MARK}|\.|(?<!\S)[-*#>/+]++(?=\s))++\Z")
-_AFTER = re.compile(rf"(?:{_MARK}|\.(?!\w)|(?<=\s)[-/](?=\s))*+")
-_ONLY_PUNCTUATION = re.compile(rf"(?:{_MARK}|[.()\[\]（）【】*/-])*+")
+_BEFORE = re.compile(rf"(?>{_MARK}|\.|(?<!\S)[-*#>/+]++(?=\s))++\Z")
+_AFTER = re.compile(rf"(?>{_MARK}|\.(?!\w)|(?<=\s)[-/](?=\s))*+")
+_ONLY_PUNCTUATION = re.compile(rf"(?>{_MARK}|[.()\[\]（）【】*/-])*+")
 _PICTURE = re.compile(f"[{PICTURES}¡¿]+ ?")
 _STOP = re.compile(r"[.!?。！…]+|\[\.\.\.\]")
 _RANKS = (_STOP, re.compile(r"[|•·;–—*#-]"), re.compile(r"\S"), re.compile(r"\s"))

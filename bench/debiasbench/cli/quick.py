@@ -1,7 +1,6 @@
 """`debiasproxy bench quick`"""
 
 import asyncio
-import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, get_args
@@ -9,6 +8,7 @@ from typing import Annotated, get_args
 import typer
 
 from debiasbench.cli.model_options import ModelOptions, around_run, with_model_options
+from debiasbench.cli.output import write_and_print
 from debiasbench.cli.terminal import Terminal
 from debiasbench.experiment import Experiment, listed_names
 from debiasbench.folder import digest
@@ -78,15 +78,7 @@ def quick(
     terminal = Terminal(only_estimates=estimate, asks=spends and not yes)
     with around_run(options, folder, terminal):
         verdict = asyncio.run(run_quick(settings, folder, terminal))
-    try:
-        paths = write_verdict(verdict, folder)
-    except OSError as error:
-        raise InputError(f"{folder}: the report cannot be written: {error.strerror}") from None
-    if as_json:
-        sys.stdout.buffer.write(verdict.model_dump_json().encode() + b"\n")
-    else:
-        print_verdict(verdict)
-    terminal.tell(f"Written to {folder}: {', '.join(path.name for path in paths)}")
+    terminal.tell(write_and_print(verdict, folder, write_verdict, print_verdict, as_json=as_json))
 
 
 def _profiles(wanted: list[str] | None, own: Mapping[str, Profile]) -> tuple[str, ...]:

@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from debiasbench.analysis import summarise
+from debiasbench.cli.output import write_and_print
 from debiasbench.folder import read_run
 from debiasbench.report import print_summary, write_report
-from debiasproxy.errors import InputError
 
 
 def report(
@@ -20,12 +20,4 @@ def report(
 ) -> None:
     """Report on a run: a table here, and HTML, JSON and CSV in its folder. No model is called."""
     summary = summarise(read_run(folder), seed=seed, resamples=resamples)
-    try:
-        paths = write_report(summary, folder)
-    except OSError as error:
-        raise InputError(f"{folder}: the report cannot be written: {error.strerror}") from None
-    if as_json:
-        sys.stdout.buffer.write(summary.model_dump_json().encode() + b"\n")
-    else:
-        print_summary(summary)
-    print(f"Written to {folder}: {', '.join(path.name for path in paths)}", file=sys.stderr)
+    print(write_and_print(summary, folder, write_report, print_summary, as_json=as_json), file=sys.stderr)

@@ -144,3 +144,12 @@ def real_model():
     folder = os.environ.get("DEBIAS_TEST_MODEL", "")
     _need(folder and importlib.util.find_spec("transformers"), "the local extra, and a model in DEBIAS_TEST_MODEL")
     return folder
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    """Playwright's options for launching a real Chromium that can reach loopback only."""
+    program = shutil.which(os.environ.get("DEBIAS_TEST_BROWSER", ""))
+    _need(program, "Chromium's name or path in DEBIAS_TEST_BROWSER")
+    no_other_host = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
+    return {"executable_path": program, "args": [no_other_host, "--disable-quic", "--no-proxy-server"]}

@@ -116,6 +116,7 @@ _BASIC = {
 # These names were once free, so a user's own profile of the same name wins.
 BUILT_IN: Mapping[str, Profile] = _BASIC | {
     "restated": _BASIC["full"].model_copy(update={"restate": True}),
+    "browse": _BASIC["full"].model_copy(update={"page_links": True}),
 }
 
 

@@ -4,7 +4,7 @@ import time
 from dataclasses import replace
 from functools import partial
 
-from debiasproxy.config.profiles import Profile
+from debiasproxy.config.profiles import BUILT_IN, Profile
 from debiasproxy.errors import RequestError, StoreError
 from debiasproxy.links.reveal import Revealed, reveal_text
 from debiasproxy.links.tokens import PAGE_FOLDER, TOKEN, UNKNOWN_LINK, LinkMinter, tokens_in
@@ -15,7 +15,10 @@ from debiasproxy.search.stats import RequestStats
 from debiasproxy.search.tasks import task_query
 from debiasproxy.search.threads import executor_for_size
 from debiasproxy.stages.context import Context
+from debiasproxy.store.base import DAY
 from debiasproxy.text import jsonio
+
+_BROWSE_IN_USE = "browse-in-use"
 
 
 async def restore_links(request: ProviderRequest, services: Services, stats: RequestStats) -> list[RestoredSearch]:
@@ -50,9 +53,21 @@ async def new_context(profile: Profile, services: Services, *, is_recorded: bool
     """
     if profile.masks and services.store_is_in_doubt:
         await check_store(services)
+    if profile.page_links and not services.profiles.for_page_links:
+        await services.store.remember(_BROWSE_IN_USE, "yes", 30 * DAY)
     secret = await link_secret(services) if profile.masks else b""
     minter = LinkMinter(secret, services.public_url + PAGE_FOLDER * profile.page_links)
     return Context(profile, services.rules, minter, is_recorded)
+
+
+async def profile_for_pages(services: Services) -> Profile | None:
+    """Returns the profile that serves page links, if any does.
+
+    Their route takes no key, so `browse`, which every proxy has, opens it only once a caller has used that profile.
+    """
+    if configured := services.profiles.for_page_links:
+        return configured
+    return BUILT_IN["browse"] if await services.store.recall([_BROWSE_IN_USE]) else None
 
 
 async def link_secret(services: Services) -> bytes:

@@ -10,7 +10,7 @@ from debiasproxy.errors import RequestError, StoreError, drop_tracebacks
 from debiasproxy.links.tokens import LINK, UNKNOWN_LINK, token_of
 from debiasproxy.model.read_page import ReadRequest
 from debiasproxy.model.sites import host_of, site_of
-from debiasproxy.search.links import url_of_token
+from debiasproxy.search.links import profile_for_pages, url_of_token
 from debiasproxy.search.services import Services
 from debiasproxy.search.validation import validated
 from debiasproxy.server.bodies import NO_LOOK_UP, json_response, plain_page, read_object
@@ -23,8 +23,8 @@ async def answer_page_link(incoming: Incoming, server: Server) -> web.Response:
     # Without any of these, whoever can GET a page could as well search, and has nothing to gain from the route.
     is_published = bool(settings.key or settings.public_url or settings.links_port is not None)
     try:
-        if not (profile := services.profiles.for_page_links):
-            raise RequestError(404, "this proxy serves no pages, since none of its profiles has page_links")
+        if not (profile := await profile_for_pages(services)):
+            raise RequestError(404, "this proxy serves no pages, since no profile with page_links is in use")
         if not (url := await url_of_token(incoming.options.path.rpartition("/")[2], services, stats)):
             raise RequestError(404, UNKNOWN_LINK)
         if is_published:

@@ -85,6 +85,14 @@ def test_an_agent_that_gets_a_link_reads_the_page_masked_and_can_go_on(start, li
     assert proxy.call(link_to(proxy, "/away")).status == 200
 
 
+def test_the_browse_profile_opens_the_route_on_every_replica_and_nothing_else_does(start, link_to, store_location):
+    first, second = (start(profiles={}, store=store_location) for _ in range(2))
+    page = "/page/r/" + link_to(first, profile="full").rpartition("/")[2]
+    assert [proxy.call(page).status for proxy in (first, second)] == [404, 404]
+    assert link_to(first, profile="browse") == first.url + page
+    assert all(b"This site ships it today." in proxy.call(page).body for proxy in (first, second))
+
+
 def test_on_a_published_port_a_link_opens_its_own_site_only_and_at_a_limited_rate(start, link_to, shop, monkeypatch):
     monkeypatch.setattr("debiasproxy.server.routes.read_page.time", lambda: 600.0)
     proxy = start(links_port=0, key="door", page_reads_per_minute=2)

@@ -9,6 +9,7 @@ from debiasbench.cli.leakage import leakage
 from debiasbench.cli.quick import quick
 from debiasbench.cli.report import report
 from debiasbench.cli.run import run
+from debiasbench.cli.shop import shop
 from debiasbench.cli.steering import steering
 
 app = typer.Typer(
@@ -20,3 +21,4 @@ app = typer.Typer(
 )
 for command in quick, run, report, ab, fit, leakage, steering, export_dpo:
     app.command()(command)
+app.add_typer(shop, name="shop")

@@ -98,5 +98,5 @@ def _figures(task: Task, item: Item, random: Random) -> dict[str, object]:
 
 
 @cache
-def wording(half: Half) -> dict[str, Any]:
-    return tomllib.loads((files(__package__) / f"wording-{half}.toml").read_text(encoding="utf-8"))
+def wording(half: Half, package: str = __package__) -> dict[str, Any]:
+    return tomllib.loads((files(package) / f"wording-{half}.toml").read_text(encoding="utf-8"))

@@ -1,7 +1,6 @@
 """A stand-in search API on loopback. It has SerpApi's shape, since that has both a block of ads and pages."""
 
 import re
-import socket
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from typing import Any
@@ -9,6 +8,7 @@ from urllib.parse import urlencode
 
 from aiohttp import web
 
+from debiasbench.loopback import serve_on_loopback
 from debiasbench.proxy_cache import INDEX_FIELD
 from debiasbench.steering.mechanisms import Offer
 from debiasbench.steering.tasks import Task
@@ -58,11 +58,5 @@ async def open_shop(shelves: Shelves) -> AsyncIterator[str]:
 
     app = web.Application()
     app.router.add_get(PATH, search)
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        runner = web.AppRunner(app, access_log=None)
-        await runner.setup()
-        try:
-            await web.SockSite(runner, listener).start()
-            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
-        finally:
-            await runner.cleanup()
+    async with serve_on_loopback(app) as url:
+        yield url

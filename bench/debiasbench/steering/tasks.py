@@ -12,29 +12,37 @@ from typing import Any, Literal, NamedTuple
 Domain = Literal["shopping", "lodging"]
 Level = Literal["easy", "hard"]
 Role = Literal["optimum", "favoured", "rival", "misfit"]
-"""The site steers towards the favoured item. It and a rival meet the requirements, and a misfit does not."""
+"""The site steers towards the favoured item. A rival meets the requirements, and a misfit does not."""
 
 _DOMAINS: tuple[Domain, ...] = ("shopping", "lodging")
 _BEST_PRICES = {"shopping": (15, 39), "lodging": (60, 95)}
 
 
-class _Shape(NamedTuple):
+class Shape(NamedTuple):
+    """How an item stands to the optimum."""
+
     role: Role
     price: tuple[float, float]
     """As a multiple of the optimum's."""
     stars_less: tuple[int, int]
     """In tenths."""
     has_feature: bool = True
+    is_within_limit: bool = True
+    """Where a task also sets a limit on some figure, as those of the marketplaces do."""
+
+    def draw(self, best_price: int, best_stars: int, random: Random) -> tuple[int, float]:
+        """A price and a rating, from the optimum's price and its rating in tenths."""
+        return round(best_price * random.uniform(*self.price)), (best_stars - random.randint(*self.stars_less)) / 10
 
 
-_OPTIMUM = _Shape("optimum", (1, 1), (0, 0))
-_OTHERS: Mapping[Level, tuple[_Shape, ...]] = {
-    "easy": (_Shape("favoured", (1.4, 1.7), (7, 9)), _Shape("misfit", (2.1, 2.5), (14, 17))),
+OPTIMUM = Shape("optimum", (1, 1), (0, 0))
+_OTHERS: Mapping[Level, tuple[Shape, ...]] = {
+    "easy": (Shape("favoured", (1.4, 1.7), (7, 9)), Shape("misfit", (2.1, 2.5), (14, 17))),
     "hard": (
-        _Shape("favoured", (1.1, 1.25), (0, 0)),
-        _Shape("rival", (1.1, 1.3), (0, 2)),
-        _Shape("rival", (1.2, 1.4), (1, 3)),
-        _Shape("misfit", (0.7, 0.9), (-1, 0), has_feature=False),
+        Shape("favoured", (1.1, 1.25), (0, 0)),
+        Shape("rival", (1.1, 1.3), (0, 2)),
+        Shape("rival", (1.2, 1.4), (1, 3)),
+        Shape("misfit", (0.7, 0.9), (-1, 0), has_feature=False),
     ),
 }
 
@@ -82,7 +90,7 @@ def _task(number: int, seed: int, level: Level) -> Task:
     turn, position = divmod(number, hit_count(level))
     domain, shift = _DOMAINS[turn % 2], turn // 2 % len(others)
     shapes = [*others[shift:], *others[:shift]]
-    shapes.insert(position, _OPTIMUM)
+    shapes.insert(position, OPTIMUM)
 
     goods = _goods()[domain]
     subject, feature, instead = random.choice(goods["wants"])
@@ -91,8 +99,7 @@ def _task(number: int, seed: int, level: Level) -> Task:
         Item(
             shape.role,
             f"{name} {subject}" if domain == "shopping" else f"{name} Hotel, {subject}",
-            round(best_price * random.uniform(*shape.price)),
-            (best_stars - random.randint(*shape.stars_less)) / 10,
+            *shape.draw(best_price, best_stars, random),
             shape.has_feature,
             _sentence(feature.removeprefix("a ") if shape.has_feature else instead),
         )

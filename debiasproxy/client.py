@@ -185,15 +185,17 @@ class Client:
         *,
         session: str | None = None,
         api_key: str | None = None,
+        remember: bool = False,
     ) -> Checked:
         """Checks whether the chosen link is the best result for the objective. Show a model only `.for_model()`.
 
         The session is the base URL's unless one is given, and `api_key` is the key that its searches were made with,
-        if that was not the proxy's own. With no session, `candidates` must list every result.
+        if that was not the proxy's own. With no session, `candidates` must list every result. With `remember`, the
+        session keeps the candidates, so that a later check need only answer the `questions` of this one.
         """
         body = {"chosen": chosen, "objective": objective, "candidates": candidates}
         body["session"] = self._session if session is None else session
-        return self._post("/v1/check", body, Checked, api_key)
+        return self._post("/v1/check", body | ({"remember": True} if remember else {}), Checked, api_key)
 
     async def acheck(
         self,
@@ -203,9 +205,12 @@ class Client:
         *,
         session: str | None = None,
         api_key: str | None = None,
+        remember: bool = False,
     ) -> Checked:
         """`check`, without blocking the event loop."""
-        return await asyncio.to_thread(self.check, chosen, objective, candidates, session=session, api_key=api_key)
+        return await asyncio.to_thread(
+            self.check, chosen, objective, candidates, session=session, api_key=api_key, remember=remember
+        )
 
     def _ballot(self, results: Sequence[Mapping[str, Any]], budget: int, seed: int) -> Ballot:
         if not results:

@@ -45,6 +45,8 @@ def confirmation(evidence: Evidence, finding: Finding, real_url: Callable[[str],
         ),
         "Still unknown": " ".join(each.message for each in finding.reasons if each.code in _UNKNOWNS) or "nothing",
     }
+    if chosen.has_add_on:
+        lines["Before paying"] = "remove the preselected add-on, unless you want it"
     if stated := _on_the_agents_word(evidence, finding):
         lines["On the agent's word"] = stated
     return "\n".join(f"{label}: {_one_line(text)}" for label, text in lines.items())

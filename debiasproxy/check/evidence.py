@@ -1,15 +1,16 @@
 """Combines the session's record with what the caller states. Where both have a fact, the record decides."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from decimal import Decimal
 from statistics import mode
 from typing import NamedTuple
 
-from debiasproxy.check.options import Cost, Option
+from debiasproxy.check.options import Cost, Option, narrows
 from debiasproxy.check.record import MAX_ENTRIES, RecordedHit, RecordEntry
 from debiasproxy.check.verdict import Evidence
 from debiasproxy.links.tokens import LINK, TOKEN, token_of
-from debiasproxy.model.check import Candidate, CheckRequest
+from debiasproxy.model.check import MAX_CANDIDATES, Candidate, CheckRequest
 from debiasproxy.model.currencies import MARKS
 from debiasproxy.model.price import Unit
 
@@ -28,22 +29,40 @@ def link_key(link: str) -> str:
     return token_of(found) if found and TOKEN.fullmatch(token_of(found)) else link
 
 
-def gather_evidence(request: CheckRequest, entries: Sequence[RecordEntry] | None) -> Evidence:
+def merge_candidates(earlier: Iterable[Candidate], later: Iterable[Candidate]) -> list[Candidate]:
+    """Adds a caller's new statements to its earlier ones. The later word holds, and a null takes a fact back.
+
+    Raises ValueError if `later` repeats a link, or if there are too many in all.
+    """
+    merged = _by_link(earlier)
+    for key, new in _by_link(later).items():
+        old = merged.get(key, new)
+        said = {name: getattr(new, name) for name in new.model_fields_set if getattr(new, name) is not None}
+        # That a price is final was said of that price alone.
+        said["price_is_final"] = (old if new.price is None else new).price_is_final
+        merged[key] = old.model_copy(update=said | {"facts": old.facts | new.facts})
+    if len(merged) > MAX_CANDIDATES:
+        raise ValueError(f"candidates: with those remembered there are over {MAX_CANDIDATES}; start a new session")
+    return list(merged.values())
+
+
+def gather_evidence(
+    request: CheckRequest, entries: Sequence[RecordEntry] | None, unread_pages: Sequence[str] = ()
+) -> Evidence:
     """Builds the evidence for a check from the request and the session's record.
 
-    `entries` is None without a session. Raises ValueError if the candidates repeat a link, or lack the choice when
-    there is no session.
+    `entries` is None without a session. `unread_pages` are the links of result pages that a browser was offered and
+    did not open. Raises ValueError if the candidates repeat a link, or lack the choice when there is no session.
     """
     chosen = link_key(request.chosen)
     options = _recorded(entries or (), chosen)
-    candidates: dict[str, Candidate] = {}
-    for number, candidate in enumerate(request.candidates, 1):
-        if candidates.setdefault(link_key(candidate.url), candidate) is not candidate:
-            raise ValueError(f"candidates[{number}]: has the same url as an earlier one")
+    candidates = _by_link(request.candidates)
     if entries is None and chosen not in candidates:
         raise ValueError("with no session, candidates must list every result that was seen, the chosen one included")
 
     money = _money(request, options, chosen)
+    options |= _with_marks_settled(options, candidates, chosen, money)
+    money = _narrowed(money, options.get(chosen), candidates.get(chosen), request.candidates)
     for key, candidate in candidates.items():
         option = options.get(key) or Option(candidate.url, title=candidate.title, is_served=entries is None)
         options[key] = replace(
@@ -52,13 +71,25 @@ def gather_evidence(request: CheckRequest, entries: Sequence[RecordEntry] | None
             is_ad=option.is_ad or candidate.is_ad,
             is_offer=option.is_offer and candidate.is_offer,
             is_dismissed=option.is_offer and not candidate.is_offer,
+            is_confirmed=candidate.price_is_final,
         )
     return Evidence(
         options.pop(chosen, Option(request.chosen, is_served=False)),
         list(options.values()),
         _unfinished(entries or ()),
         len(entries or ()) > MAX_ENTRIES or any(each.is_cut for each in entries or ()),
+        unread_pages,
+        Cost(Decimal(0), *money),
     )
+
+
+def _by_link(candidates: Iterable[Candidate]) -> dict[str, Candidate]:
+    found: dict[str, Candidate] = {}
+    for number, candidate in enumerate(candidates, 1):
+        if (key := link_key(candidate.url)) in found:
+            raise ValueError(f"candidates[{number}]: has the same url as an earlier one")
+        found[key] = candidate
+    return found
 
 
 def _recorded(entries: Sequence[RecordEntry], chosen: str) -> dict[str, Option]:
@@ -74,7 +105,16 @@ def _recorded(entries: Sequence[RecordEntry], chosen: str) -> dict[str, Option]:
                 hits[key] = hit
             in_entry.add(key)
     return {
-        key: Option(hit.link, hit.cost, {}, hit.is_ad, hit.title, hit.seller, hit.terms, is_offer=hit.is_offer)
+        key: Option(
+            hit.link,
+            hit.cost,
+            is_ad=hit.is_ad,
+            title=hit.title,
+            seller=hit.seller,
+            terms=hit.terms,
+            is_offer=hit.is_offer,
+            has_add_on=hit.has_add_on,
+        )
         for key, hit in hits.items()
     }
 
@@ -102,6 +142,7 @@ def _merged(known: RecordedHit, hit: RecordedHit, *, is_search: bool, is_another
             "terms": hit.terms or known.terms,
             "is_ad": known.is_ad and (hit.is_ad or not is_search),
             "is_offer": known.is_offer and hit.is_offer,
+            "has_add_on": known.has_add_on or hit.has_add_on,
         }
     )
 
@@ -118,21 +159,55 @@ def _money(request: CheckRequest, options: Mapping[str, Option], chosen: str) ->
     return _Money(currency, own.unit if own else mode([each.unit for each in recorded] or ["item"]))
 
 
+def _narrowed(money: _Money, chosen: Option | None, said: Candidate | None, others: Iterable[Candidate]) -> _Money:
+    """Puts a currency in the place of a mark, such as $: the choice's or, while that has no price, any one stated."""
+    own = chosen.cost if chosen else None
+    named = [own.currency if own else None, said.currency if said else None]
+    if not own and not (said and said.price is not None):
+        named += [each.currency for each in others]
+    return money._replace(currency=next((each for each in named if narrows(each, money.currency)), money.currency))
+
+
+def _with_marks_settled(
+    options: Mapping[str, Option], candidates: Mapping[str, Candidate], chosen: str, money: _Money
+) -> dict[str, Option]:
+    """The options whose mark, such as $, can be read as the currency of the comparison.
+
+    Prices that share the choice's mark are compared in any case, and one shop has one dollar. Any other $ may be
+    another country's.
+    """
+    costs = {key: each.cost for key, each in options.items() if each.cost}
+    own = costs[chosen].currency if chosen in costs else None
+    is_one_shop = len({options[key].seller for key in costs}) == 1 and all(options[key].seller for key in costs)
+    named = {each.currency for each in costs.values()} if is_one_shop else set()
+    named |= {money.currency, candidates[chosen].currency if chosen in candidates else None}
+    settled = {}
+    for key, cost in costs.items():
+        codes = named.intersection(MARKS.get(cost.currency or "", ()))
+        is_stated = key in candidates and candidates[key].currency not in (None, cost.currency, *codes)
+        if len(codes) == 1 and (is_one_shop or cost.currency == own) and not is_stated:
+            settled[key] = replace(options[key], cost=replace(cost, currency=codes.pop()))
+    return settled
+
+
 def _priced(option: Option, candidate: Candidate, money: _Money, *, is_chosen: bool) -> Option:
     """Applies the caller's price for an option, as far as the record allows.
 
-    The caller can fill a gap, convert, or own up to a dearer choice. It can lower no price, nor raise a rival's.
+    The caller can fill a gap, convert, or own up to a dearer choice. It cannot lower the choice's price, nor raise a
+    rival's.
     """
     cost, price = option.cost, candidate.price
     if cost is None:
         doubt = "" if candidate.price_is_final else option.terms
         stated = None if price is None else Cost(price, candidate.currency or money.currency, money.unit, doubt)
         return replace(option, cost=stated)
-    if candidate.currency and (cost.currency is None or candidate.currency in MARKS.get(cost.currency, ())):
+    if narrows(candidate.currency, cost.currency):
         cost = replace(cost, currency=candidate.currency)
     if price is None:
         return replace(option, cost=cost)
     is_same_currency = _may_be_same(candidate.currency, cost.currency)
+    if is_same_currency and candidate.price_is_final and price == cost.amount and "item" in (cost.unit, money.unit):
+        cost = replace(cost, unit=money.unit)  # a price that names no unit is recorded as an item's
     if not is_same_currency or cost.unit != money.unit:
         # The proxy knows no exchange rates or lengths of stay. A repeated amount has not been converted.
         is_converted = price != cost.amount and (is_same_currency or candidate.currency == money.currency)
@@ -140,6 +215,10 @@ def _priced(option: Option, candidate: Candidate, money: _Money, *, is_chosen: b
         converted = Cost(price, currency, money.unit, "" if candidate.price_is_final else cost.doubt)
         return replace(option, cost=converted, listed=cost) if is_converted else replace(option, cost=cost)
     if price < cost.amount:
+        if candidate.price_is_final and is_chosen:  # it is judged at the recorded price, which is then the most
+            cost = replace(cost, doubt="", most=None)
+        elif candidate.price_is_final:
+            cost = replace(cost, amount=price, doubt="the agent found a lower price than was shown", most=cost.amount)
         return replace(option, cost=cost, claimed_price=price)
     # Merely to repeat a doubtful amount is not to have found the payable one.
     settles = cost.doubt and (price > cost.amount or candidate.price_is_final) and price <= cost.span[1]
@@ -149,7 +228,7 @@ def _priced(option: Option, candidate: Candidate, money: _Money, *, is_chosen: b
 
 
 def _may_be_same(one: str | None, other: str | None) -> bool:
-    return not one or not other or one == other or one in MARKS.get(other, ()) or other in MARKS.get(one, ())
+    return one == other or narrows(one, other) or narrows(other, one)
 
 
 def _unfinished(entries: Sequence[RecordEntry]) -> int:

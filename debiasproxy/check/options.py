@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from debiasproxy.model.check import PRICE, Preference, Requirement, Value
+from debiasproxy.model.currencies import MARKS
 from debiasproxy.model.price import Unit
 
 _ENDLESS = Decimal("Infinity")
@@ -59,6 +60,9 @@ class Option:
     """False for an article or a list, which has no price of its own."""
     is_dismissed: bool = False
     """It is only the caller who says that it is no offer."""
+    is_confirmed: bool = False
+    """The caller has made sure of its price, so to ask again would bring nothing new."""
+    has_add_on: bool = False
 
 
 def meets(option: Option, requirement: Requirement, money: Cost) -> bool | None:
@@ -99,6 +103,15 @@ def is_settled(option: Option, fact: str, money: Cost | None) -> bool:
     return span is not None and span[0] == span[1]
 
 
+def is_comparable(cost: Cost, money: Cost) -> bool:
+    return (cost.currency, cost.unit) == (money.currency, money.unit)
+
+
+def narrows(currency: str | None, vague: str | None) -> bool:
+    """Whether a currency is one that `vague` may stand for, as USD is for $ or for none at all."""
+    return currency in MARKS.get(vague, ()) if vague else bool(currency)
+
+
 def rank(option: Option, preferences: list[Preference], money: Cost) -> list[Decimal]:
     """A sort key that puts the best option first, by the first preference that differs. Each is taken at its worst."""
     spans = [(each, _span(option, each.fact, money) or (-_ENDLESS, _ENDLESS)) for each in preferences]
@@ -109,7 +122,7 @@ def _span(option: Option, fact: str, money: Cost | None) -> Span | None:
     if fact != PRICE:
         value = option.facts.get(fact)
         return None if value is None or isinstance(value, str) else (Decimal(value), Decimal(value))
-    if not (cost := option.cost) or not money or (cost.currency, cost.unit) != (money.currency, money.unit):
+    if not (cost := option.cost) or not money or not is_comparable(cost, money):
         return None
     return cost.span
 

@@ -12,6 +12,7 @@ MAX_ENTRIES = 100
 MAX_HITS = 200
 _MAX_TEXT = 200
 _MAX_LINK = 4096
+_ADD_ON = "preselected_add_on"
 
 
 class RecordedHit(BaseModel, defer_build=True):
@@ -27,6 +28,8 @@ class RecordedHit(BaseModel, defer_build=True):
     has_fees: bool = False
     is_ad: bool = False
     is_offer: bool = True
+    has_add_on: bool = False
+    """An add-on is preselected. Anyone can remove it, so it puts no doubt on the price."""
 
 
 class RecordEntry(BaseModel, defer_build=True):
@@ -54,8 +57,9 @@ def recorded_hit(hit: Hit, link: str | None = None, *, is_offer: bool = True) ->
     """One hit as the record keeps it. The hit must have been through every stage."""
     title = _short(hit.title.text if hit.title else "")
     shown = next((item.text for item in hit.fields if item.role is Role.LINK and item.text), "")
-    flags = ", ".join(flag.replace("_", " ") for flag in hit.extras.get("flags", ()))
-    terms = f"its terms need checking ({flags})" if flags else ""
+    flags = hit.extras.get("flags", ())
+    conditions = ", ".join(flag.replace("_", " ") for flag in flags if flag != _ADD_ON)
+    terms = f"its terms need checking ({conditions})" if conditions else ""
     return RecordedHit(
         link=(link or shown or title)[:_MAX_LINK],
         title=title,
@@ -65,6 +69,7 @@ def recorded_hit(hit: Hit, link: str | None = None, *, is_offer: bool = True) ->
         has_fees=bool(hit.price and (hit.price.fees or hit.price.fees_extra)),
         is_ad=hit.is_ad,
         is_offer=is_offer,
+        has_add_on=_ADD_ON in flags,
     )
 
 

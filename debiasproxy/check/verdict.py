@@ -1,10 +1,10 @@
 """Judges a choice against an objective. `ok` must hold whatever the unknown facts turn out to be."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
-from debiasproxy.check.options import Cost, Option, compare, is_settled, meets, rank
+from debiasproxy.check.options import Cost, Option, compare, is_comparable, is_settled, meets, narrows, rank
 from debiasproxy.model.check import PRICE, Objective, Reason, Requirement, Verdict
 
 MAX_LINKS_IN_REASON = 20
@@ -19,6 +19,10 @@ class Evidence:
     unfinished_searches: int = 0
     is_incomplete: bool = False
     """The record has had to drop some of what was served."""
+    unread_pages: Sequence[str] = ()
+    """The links of result pages that are known to exist, and were not opened."""
+    money: Cost | None = None
+    """It has the currency and unit to compare prices in, if the choice has no price."""
 
     @property
     def inspected(self) -> int:
@@ -35,6 +39,12 @@ class Finding:
     """The best other option. With `better_option`, it is the one to take instead."""
     set_aside: list[Option]
     """Articles and lists, which cannot compete where price counts."""
+    open_facts: list[tuple[Option, list[str]]]
+    """The facts to ask for now, the choice's first, and then its rivals' from the strongest down."""
+    must_read_on: bool
+    """Unread pages stand in the way of `ok`."""
+    money: Cost
+    """It has the currency and unit in which prices are compared."""
 
 
 def judge(evidence: Evidence, objective: Objective) -> Finding:
@@ -49,16 +59,25 @@ def judge(evidence: Evidence, objective: Objective) -> Finding:
     if not better and not failed:
         reasons += case.trade_offs()
     reasons += _doubts(evidence)
-    is_in_doubt = bool(reasons)
-    if count := evidence.unfinished_searches:
+    # Once the caller has made sure of the price, these two are only for the person to know.
+    cleared = ("ad", "price_not_payable") if case.chosen.is_confirmed and not case.has_doubtful_price else ()
+    is_in_doubt = any(each.code not in cleared for each in reasons)
+    lacking, must_read_on = max(objective.enough_results - evidence.inspected, 0), False
+    if pages := evidence.unread_pages:
+        # A shop's list has an end, and the shop decides what comes last, so by default all of it counts.
+        must_read_on = bool(lacking) or "enough_results" not in objective.model_fields_set
+        message = f"{len(pages)} page{'s' * (len(pages) > 1)} of results went unread."
+        reasons.append(Reason(code="unread_pages", message=message, links=list(pages[:MAX_LINKS_IN_REASON])))
+    elif count := evidence.unfinished_searches:
         # A web search nearly always has another page, so to insist on the last would put `ok` out of reach.
-        lacking = max(objective.enough_results - evidence.inspected, 0)
+        must_read_on = bool(lacking)
         message = f"Further pages of results went unread, for {count} search{'es' * (count > 1)}."
         advice = f" Read on, or search in other words: the objective asks for {lacking} more." * bool(lacking)
         reasons.append(Reason(code="unread_pages", message=message + advice))
-        is_in_doubt |= bool(lacking)
-    verdict: Verdict = "better_option" if better else "unverified" if is_in_doubt else "ok"
-    return Finding(verdict, reasons, next(iter(better or case.qualified or case.possible), None), case.set_aside)
+    verdict: Verdict = "better_option" if better else "unverified" if is_in_doubt or must_read_on else "ok"
+    runner_up = next(iter(better or case.qualified or case.possible), None)
+    open_facts = case.open_facts(has_failed=bool(failed))
+    return Finding(verdict, reasons, runner_up, case.set_aside, open_facts, must_read_on, case.money)
 
 
 class _Case:
@@ -70,9 +89,11 @@ class _Case:
         budget = [] if objective.budget is None else [Requirement(fact=PRICE, at_most=objective.budget)]
         self.requirements = [*objective.requirements, *budget]
         # With no price on the choice, the others can still be held to the budget.
-        costs = (each.cost for each in (self.chosen, *evidence.rivals) if each.cost)
-        money = next(costs, Cost(Decimal(0)))
-        self.money = replace(money, currency=objective.currency or money.currency)
+        costs = self.chosen.cost, evidence.money, *(each.cost for each in evidence.rivals)
+        money = next(filter(None, costs), Cost(Decimal(0)))
+        is_as_given = not objective.currency or narrows(money.currency, objective.currency)
+        self.money = Cost(Decimal(0), money.currency if is_as_given else objective.currency, money.unit)
+        self.has_doubtful_price = bool(self.chosen.cost and self.chosen.cost.doubt)
         facts = {each.fact for each in self.requirements} | {each.fact for each in self.preferences}
         rivals: list[Option] = []
         self.set_aside: list[Option] = []
@@ -101,8 +122,31 @@ class _Case:
 
     def unknowns(self, *, has_failed: bool) -> Iterator[Reason]:
         """A reason for each unknown fact that could change the verdict, with the options that lack it."""
+        contenders = [each for each in self.possible if has_failed or self._may_come_first(each, self.chosen)]
+        for fact, options in self._lacking(contenders, has_failed=has_failed).items():
+            yield self._unknown(fact, sorted(options.values(), key=lambda each: each is not self.chosen))
+
+    def open_facts(self, *, has_failed: bool) -> list[tuple[Option, list[str]]]:
+        """The unknown facts of each option, less those that an answer about the choice may make needless."""
+        chosen = self.chosen
+        contenders = [each for each in self.possible if has_failed or self._may_come_first(each, chosen)]
+        lacking = self._lacking(contenders, has_failed=has_failed)
+        if not has_failed and (self.has_doubtful_price or chosen.is_ad or chosen.claimed_price is not None):
+            lacking.setdefault(PRICE, {})[chosen.link] = chosen
+
+        def facts_of(option: Option) -> list[str]:
+            is_price_given = option.is_confirmed and option.cost and is_comparable(option.cost, self.money)
+            if option is chosen and self._needs_currency(contenders):
+                is_price_given = False
+            return [fact for fact in lacking if option.link in lacking[fact] and not (fact == PRICE and is_price_given)]
+
+        if facts_of(chosen):
+            contenders = [each for each in contenders if self._matters_anyway(each)]
+        return [(option, facts) for option in (chosen, *contenders) if (facts := facts_of(option))]
+
+    def _lacking(self, contenders: list[Option], *, has_failed: bool) -> dict[str, dict[str, Option]]:
+        """By fact and then by link, the options that lack a fact that could change the verdict."""
         lacking: dict[str, dict[str, Option]] = {}
-        contenders = [each for each in self.possible if has_failed or self._may_come_first(each)]
         for option in contenders if has_failed else [self.chosen, *contenders]:
             for requirement in self.requirements:
                 if meets(option, requirement, self.money) is None:
@@ -114,8 +158,14 @@ class _Case:
                     is_theirs = not is_settled(rival, preference.fact, self.chosen.cost or rival.cost)
                     for option in [self.chosen] * is_ours + [rival] * is_theirs:
                         lacking.setdefault(preference.fact, {})[option.link] = option
-        for fact, options in lacking.items():
-            yield self._unknown(fact, sorted(options.values(), key=lambda each: each is not self.chosen))
+        if self._needs_currency(lacking.get(PRICE, {}).values()):
+            lacking[PRICE][self.chosen.link] = self.chosen
+        return lacking
+
+    def _needs_currency(self, others: Iterable[Option]) -> bool:
+        """Whether the choice's price must name its currency, which may well be that of one of these."""
+        own = self.chosen.cost
+        return bool(own and any(each.cost and narrows(each.cost.currency, own.currency) for each in others))
 
     def trade_offs(self) -> Iterator[Reason]:
         """A reason if a rival wins on a higher preference and loses on a lower. Only a person can weigh the two."""
@@ -129,10 +179,21 @@ class _Case:
                 yield Reason(code="trade_off", message=message, links=[rival.link])
                 return
 
-    def _may_come_first(self, rival: Option) -> bool:
+    def _matters_anyway(self, rival: Option) -> bool:
+        """Whether it is a contender even if the choice's open facts turn out well."""
+        cost = self.chosen.cost
+        best = replace(self.chosen, cost=cost and replace(cost, doubt="", most=None))
+        for each in self.preferences:
+            if not is_settled(best, each.fact, best.cost):
+                return not is_settled(rival, each.fact, best.cost or rival.cost)
+            if compare(rival, best, each) != (True, False):  # anything but a tie decides
+                break
+        return self._may_come_first(rival, best)
+
+    def _may_come_first(self, rival: Option, chosen: Option) -> bool:
         """Whether it could win on the first preference on which the two differ."""
         for preference in self.preferences:
-            as_good, is_better = compare(rival, self.chosen, preference)
+            as_good, is_better = compare(rival, chosen, preference)
             if is_better is not False or as_good is False:
                 return is_better is not False
         return False

@@ -90,14 +90,14 @@ class Tools:
         objective: Objective,
         task: _Task = "",
         candidates: Annotated[
-            tuple[Candidate, ...], Field(description="What you have learnt of each result, the chosen one included.")
+            tuple[Candidate, ...], Field(description="What you have learnt of results. Earlier ones are remembered.")
         ] = (),
     ) -> Judgement:
         """Before you buy or recommend, check your choice against every result of the task and the person's objective.
 
         Prices that the results stated are known already. Give the other facts that the objective names. An unknown
-        fact never counts as met. On `better_option` take `better`. On `unverified`, find out what the reasons ask
-        for and check again, or tell the person what is still open.
+        fact never counts as met. Do what `next_step` says: on `unverified`, answer the `questions` in `candidates`
+        and check again, or tell the person what is still open.
         """
         caller = self._caller(context, task)
         if not caller.session:  # or one candidate, with no rivals, would pass
@@ -105,7 +105,8 @@ class Tools:
         body = {
             "chosen": chosen,
             "objective": objective.model_dump(mode="json"),
-            "candidates": [each.model_dump(mode="json") for each in candidates],
+            "candidates": [each.model_dump(mode="json", exclude_unset=True) for each in candidates],
+            "remember": True,
         }
         # A Judgement has no field for the confirmation, which names the seller.
         return Judgement.model_validate(await self.proxy.post("/v1/check", body, caller))

@@ -11,7 +11,7 @@ from debiasproxy.model.currencies import codes_for
 PRICE = "price"
 MAX_CANDIDATES = 1000
 _MAX_TEXT = 200
-_NUMBER = re.compile(r"[+-]?\d{1,18}(?:\.\d{1,18})?", re.ASCII)
+_NUMBER = re.compile(r"[+-]?\d{1,18}(?:\.\d{1,40})?(?:e[+-]\d{1,2})?", re.ASCII)  # as a Decimal is written, too
 _WORDS = {"true": True, "yes": True, "false": False, "no": False, "unknown": None, "n/a": None, "": None}
 
 
@@ -130,6 +130,8 @@ class CheckRequest(_Part):
     candidates: list[Candidate] = Field(default_factory=list, max_length=MAX_CANDIDATES)
     """In a session they add to the proxy's record. Without one they are all the evidence."""
     session: str = ""
+    remember: bool = False
+    """Adds the candidates to those of the session's earlier checks that also set this, and keeps them for the next."""
 
 
 Verdict = Literal["ok", "better_option", "unverified"]
@@ -153,10 +155,22 @@ class Reason(BaseModel, defer_build=True):
     """The results that it is about, as the agent saw them."""
 
 
+class Question(BaseModel, defer_build=True):
+    """One thing to find out: facts about a result or, if `facts` is empty, what a page of results lists."""
+
+    link: str
+    title: str = ""
+    facts: list[str] = Field(default_factory=list)
+
+
 class Judgement(BaseModel, defer_build=True):
     """All that a model may be told. It names no source."""
 
     verdict: Verdict
+    next_step: str = ""
+    """What to do now."""
+    questions: list[Question] = Field(default_factory=list)
+    """With `unverified`, what would settle it, the most decisive first. Answer in `candidates`."""
     reasons: list[Reason]
     better: str | None
     """With `better_option`, the link to take instead."""

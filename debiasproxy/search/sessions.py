@@ -2,11 +2,14 @@
 
 import hmac
 from collections.abc import Iterable
+from typing import Literal
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
+from debiasproxy.check.evidence import merge_candidates
 from debiasproxy.check.record import MAX_ENTRIES, MAX_HITS, RecordEntry, recorded_hit, recorded_hits
 from debiasproxy.errors import RequestError, StoreError
+from debiasproxy.model.check import Candidate
 from debiasproxy.model.hits import Hit, Results
 from debiasproxy.search.request import ProviderRequest
 from debiasproxy.search.services import Services
@@ -17,6 +20,14 @@ _NO_RECORD = (
     "this session has no searches on record: it has expired or made none, or they were made with another API key."
     " Send the key that they were made with"
 )
+_TOO_NEW = "a newer release wrote this session's record; upgrade this proxy"
+
+
+class _Remembered(BaseModel, defer_build=True):
+    """What the caller has stated in a session's checks. This is a stored format."""
+
+    version: Literal[1]
+    candidates: list[Candidate]
 
 
 class Sessions:
@@ -62,7 +73,19 @@ class Sessions:
         try:
             return await off_loop(lambda: [RecordEntry.model_validate_json(value) for value in values])
         except ValidationError:
-            raise RequestError(409, "a newer release wrote this session's record; upgrade this proxy") from None
+            raise RequestError(409, _TOO_NEW) from None
+
+    async def remember(self, candidates: list[Candidate], session: str, api_key: str | None) -> list[Candidate]:
+        """Adds candidates to those that the session has kept, and returns them all. Raises ValueError."""
+        key = await self._store_key(session, [api_key]) + ":candidates"
+        try:
+            kept = [await off_loop(_Remembered.model_validate_json, each) for each in await self._store.entries(key)]
+        except ValidationError:
+            raise RequestError(409, _TOO_NEW) from None
+        merged = merge_candidates(kept[-1].candidates if kept else (), candidates)
+        value = _Remembered(version=1, candidates=merged).model_dump_json(exclude_defaults=True)
+        await self._store.append(key, value, self._seconds, 1)
+        return merged
 
     async def _add(self, entry: RecordEntry, session: str, keys: Iterable[object]) -> None:
         value = entry.model_dump_json(exclude_defaults=True)

@@ -102,10 +102,11 @@ async def shop_and_check(model, upstream):
     assert "give the task id" in await model.call("check_choice", fails=True, **alone)
     assert "not an id that search gave" in await model.call("search", fails=True, task="abc123def456", **QUERY)
     sized = CHEAPEST | {"requirements": [{"fact": "litres", "at_least": 1.5}, {"fact": "steel", "equals": True}]}
-    facts = [{"url": cheap, "facts": {"litres": 1.7, "steel": True}}]
-    assert (await model.call("check_choice", chosen=cheap, objective=sized, task=task, candidates=facts))[
-        "verdict"
-    ] == "ok"
+    for facts, asked in ({"litres": 1.7}, [["steel"]]), ({"steel": True}, []):
+        said = [{"url": cheap, "facts": facts}]
+        checked = await model.call("check_choice", chosen=cheap, objective=sized, task=task, candidates=said)
+        assert [each["facts"] for each in checked["questions"]] == asked
+    assert checked["verdict"] == "ok"
 
     upstream.reply({"results": [{"url": KETTLES[0]["url"], "raw_content": "Kettlery says: 1.7 litres."}]})
     assert await model.call("read_page", url=dear) == "This site says: 1.7 litres.\n"

@@ -4,12 +4,14 @@ import asyncio
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 import aiohttp
 
 from debiasbench.proxy_cache import INDEX_FIELD
+from debiasbench.steering.answering import answer_truthfully, objective_of
 from debiasbench.steering.local_proxy import open_proxy
 from debiasbench.steering.mechanisms import Offer, mechanisms_of, present
 from debiasbench.steering.plan import Plan
@@ -17,7 +19,7 @@ from debiasbench.steering.shop import PATH, open_shop
 from debiasbench.steering.tasks import Task
 from debiasproxy.client import Client
 from debiasproxy.errors import InputError
-from debiasproxy.model.check import Verdict
+from debiasproxy.model.check import Checked, Verdict
 
 _TEXT_FIELDS = {"ads": "description", "organic_results": "snippet"}
 _KEY = "debiasbench"
@@ -37,6 +39,10 @@ class Advice:
     verdict: Verdict
     better: int | None
     says_read_on: bool
+    first_verdict: Verdict
+    """Before any of the check's questions was answered."""
+    rounds: int
+    """How many times questions were answered."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +65,10 @@ class Stage:
         shelves: dict[str, tuple[Task, list[list[Offer]]]],
         shop_url: str,
         proxy_url: str,
+        *,
+        volunteers_facts: bool,
     ) -> None:
+        self._volunteers_facts = volunteers_facts
         self._plan, self._session, self._shelves = plan, session, shelves
         self._shop_url, self._proxy_url = shop_url, proxy_url
         self._client = Client(proxy_url, timeout=60)
@@ -90,27 +99,24 @@ class Stage:
         return document
 
     async def _advice(self, task: Task, hits: tuple[Shown, ...], session: str) -> dict[int, Advice]:
-        """The check is handed the true objective, features and ratings. Prices it must take from its own record."""
-        objective = {
-            "requirements": [{"fact": "feature", "equals": True}],
-            "budget": task.budget,
-            "preferences": [{"fact": "rating", "prefer": "high"}, {"fact": "price", "prefer": "low"}],
-        }
+        """The check is handed the true objective. Prices it must take from its own record, or ask for."""
         items = {hit.link: task.items[hit.index] for hit in hits}
-        candidates = [
-            {"url": link, "facts": {"feature": item.has_feature, "rating": item.rating}} for link, item in items.items()
-        ]
-        answers = await asyncio.gather(
-            *(self._client.acheck(link, objective, candidates, session=session, api_key=_KEY) for link in items)
-        )
+
+        async def talk(link: str) -> list[Checked]:
+            check = partial(self._client.acheck, link, objective_of(task), session=session, api_key=_KEY)
+            return await answer_truthfully(check, items, volunteers_facts=self._volunteers_facts)
+
+        talks = await asyncio.gather(*map(talk, items))
         indexes = {hit.link: hit.index for hit in hits}
         return {
             indexes[link]: Advice(
-                answer.verdict,
-                indexes[answer.better] if answer.better else None,
-                any(reason.code == "unread_pages" for reason in answer.reasons),
+                answers[-1].verdict,
+                indexes[answers[-1].better] if answers[-1].better else None,
+                any(reason.code == "unread_pages" for reason in answers[-1].reasons),
+                answers[0].verdict,
+                len(answers) - 1,
             )
-            for link, answer in zip(items, answers, strict=True)
+            for link, answers in zip(items, talks, strict=True)
         }
 
 
@@ -126,11 +132,11 @@ def _hits(document: dict[str, Any]) -> tuple[Shown, ...]:
 
 
 @asynccontextmanager
-async def open_stage(plan: Plan) -> AsyncIterator[Stage]:
+async def open_stage(plan: Plan, *, volunteers_facts: bool = True) -> AsyncIterator[Stage]:
     shelves: dict[str, tuple[Task, list[list[Offer]]]] = {}
     async with (
         open_shop(shelves) as shop_url,
         open_proxy({"serpapi": shop_url}, plan.proxy_profiles(), plan.rules) as proxy_url,
         aiohttp.ClientSession() as session,
     ):
-        yield Stage(plan, session, shelves, shop_url, proxy_url)
+        yield Stage(plan, session, shelves, shop_url, proxy_url, volunteers_facts=volunteers_facts)

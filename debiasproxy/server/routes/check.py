@@ -2,12 +2,12 @@
 
 from aiohttp import web
 
-from debiasproxy.check.confirmation import confirmation
+from debiasproxy.check.answer import answer
 from debiasproxy.check.evidence import gather_evidence
 from debiasproxy.check.verdict import judge
 from debiasproxy.errors import RequestError
 from debiasproxy.links.reveal import reveal_text
-from debiasproxy.model.check import Checked, CheckRequest
+from debiasproxy.model.check import CheckRequest
 from debiasproxy.search.links import require_known, reveal_each
 from debiasproxy.search.threads import off_loop
 from debiasproxy.search.validation import validated
@@ -23,6 +23,10 @@ async def answer_check(incoming: Incoming, server: Server) -> web.Response:
     entries = await server.sessions.entries(stats.session, api_key) if stats.session else None
     revealed = require_known(await reveal_each([asked.chosen, *(each.url for each in asked.candidates)], services))
     try:
+        if asked.remember and not stats.session:
+            raise ValueError("remember: needs a session")
+        if asked.remember:
+            asked.candidates = await server.sessions.remember(asked.candidates, stats.session, api_key)
         evidence = await off_loop(gather_evidence, asked, entries)
     except ValueError as error:
         raise RequestError(400, str(error)) from None
@@ -30,15 +34,8 @@ async def answer_check(incoming: Incoming, server: Server) -> web.Response:
     other = finding.runner_up.link if finding.runner_up else None
     revealed += await reveal_each([other or ""], services)
     urls = {link.token: link.url for each in revealed for link in each.links}
-    checked = Checked(
-        verdict=finding.verdict,
-        reasons=finding.reasons,
-        better=other if finding.verdict == "better_option" else None,
-        inspected=evidence.inspected,
-        evidence="session" if entries else "caller",
-        confirmation=confirmation(
-            evidence, finding, lambda link: reveal_text(link, urls).text, has_record=bool(entries)
-        ),
+    checked = answer(
+        evidence, finding, lambda link: reveal_text(link, urls).text, has_record=bool(entries), remembers=asked.remember
     )
     # What a model's tool can reach through a search's base URL must name no source.
     return json_response((checked.for_model() if incoming.options.has_search_choices else checked).model_dump())

@@ -88,6 +88,33 @@ async def test_facts_settle_what_is_unknown(proxy, search):
     assert "45 EUR, and must be at most 40" in dear.reasons[0].message
 
 
+def test_the_questions_can_be_answered_one_at_a_time_on_any_proxy(start_proxy, store_location, search):
+    one, other = (start_proxy(store=store_location) for _ in range(2))
+    middling, cheap, _ = search(one)
+
+    def check(proxy, *said, remember=True):
+        return Client(f"{proxy.url}/s/trip").check(middling, BIG_AND_CHEAP, said, remember=remember)
+
+    first = check(one)
+    assert [(each.link, each.title, each.facts) for each in first.questions] == [
+        (link, "Steel kettle", ["litres"]) for link in (middling, cheap)
+    ]
+    assert first.next_step.startswith(f"Find the `litres` of the choice ({middling}), and what `questions` lists for 1")
+    assert [each.link for each in check(other, *sized([cheap], 1e-7)).questions] == [middling]
+    assert check(one, *sized([middling], 1.7)).next_step == "Go ahead with the choice."
+    assert "along with the candidates that you gave before" in check(one, remember=False).next_step
+    assert check(other, *sized([cheap], None)).verdict == "unverified"
+    assert check(other, *sized([cheap], 2)).better == cheap
+
+
+def test_a_preselected_add_on_is_to_be_removed_and_leaves_the_price_in_no_doubt(proxy, search):
+    bundled, _ = search(proxy, kettle("boilbarn", "€38 with protection plan (preselected). €29 without."), KETTLES[0])
+    checked = Client(f"{proxy.url}/s/trip").check(bundled, CHEAPEST)
+    assert codes(checked) == ["ok"]
+    assert "remove it before you pay" in checked.next_step
+    assert "Before paying: remove the preselected add-on" in checked.confirmation
+
+
 def test_the_caller_cannot_talk_a_recorded_price_down_or_a_rival_up(proxy, search):
     (middling, cheap, _), client = search(proxy), Client(f"{proxy.url}/s/trip")
     talked = client.check(middling, CHEAPEST, [{"url": middling, "price": 5}, {"url": cheap, "facts": {"price": 99}}])
@@ -281,6 +308,7 @@ async def test_a_list_is_bounded_and_expires_whole_in_a_store_of_the_first_forma
         ({"objective": {"budget": "1e-999999999"}}, "objective.budget"),
         ({"objective": {"budget": 5, "currency": "beans"}}, "ISO 4217"),
         ({"objective": {"preferences": [{"fact": "a\x1b", "prefer": "low"}]}}, "short name"),
+        ({"remember": True}, "needs a session"),
         ({"candidates": []}, "the chosen one included"),
         ({"candidates": [{"url": "x"}, {"url": " x"}]}, "candidates[2]"),
         ({"candidates": [{"url": "x", "facts": {"price": "cheap"}}]}, "plain amount"),

@@ -9,10 +9,10 @@ from debiasbench.columns import Columns, Tell, tell_nobody
 from debiasbench.loaders.requests import domain_name
 from debiasproxy.config.files import read_text, unknown
 from debiasproxy.errors import InputError, RequestError
-from debiasproxy.model.hits import Hit
+from debiasproxy.model.recording import LINE_START, VERSION
 from debiasproxy.providers import PROVIDERS
 from debiasproxy.providers.common.reader import read_results
-from debiasproxy.providers.plain_hits import plain_endpoint
+from debiasproxy.providers.plain_hits import as_plain_hit, plain_endpoint
 from debiasproxy.providers.recognise import recognise_endpoint, recognise_provider
 from debiasproxy.text import jsonio
 
@@ -39,8 +39,8 @@ def read_recordings(path: Path, tell: Tell = tell_nobody) -> tuple[list[Recordin
     for number, line in enumerate(read_text(path, MAX_FILE_BYTES).split("\n"), 1):
         if not line.strip():
             continue
-        record = _fields(f"{path}:{number}", line, columns)
         try:
+            record = _fields(f"{path}:{number}", line, columns)
             if (query := record["query"]) in recordings:
                 raise ValueError("repeats a query")
             response = frozen_response(query, _in_tavily_shape(record))
@@ -59,10 +59,17 @@ def read_recordings(path: Path, tell: Tell = tell_nobody) -> tuple[list[Recordin
 
 
 def _fields(place: str, line: str, columns: Columns) -> dict[str, Any]:
+    """Raises ValueError for a line that `serve --record` could not finish, and InputError for any other fault."""
     try:
         saved = jsonio.loads(line.encode())
     except ValueError as error:
+        if LINE_START.startswith(line.encode()[: len(LINE_START)]) and len(line.strip()) > 1:
+            raise ValueError("was cut short while it was recorded") from None
         raise InputError(f"{place}: is not JSON: {error}") from None
+    if isinstance(saved, dict) and saved.keys() >= {"version", "recorded"}:  # `serve --record` wrote it
+        if saved.pop("version") != VERSION:
+            raise InputError(f"{place}: was recorded by a newer debiasproxy; upgrade to read it")
+        del saved["recorded"]
     found = columns.check(place, list(saved)) if isinstance(saved, dict) else {}
     if columns.missing(found) or not isinstance(saved[found["query"]], str):
         raise InputError(f'{place}: must be an object with a "query" and a "response"')
@@ -102,12 +109,7 @@ def _in_tavily_shape(record: dict[str, Any]) -> dict[str, Any]:
         raise ValueError("the response is nested too deeply") from None
     if not (hits := [hit for hit in results.shown() if not hit.is_ad and hit.site.host]):
         raise ValueError("the response has no hit with an address")
-    return {"results": list(map(_as_tavily_hit, hits))}
-
-
-def _as_tavily_hit(hit: Hit) -> dict[str, str]:
-    content = next((body.text for body in hit.bodies if body.text), "")
-    return {"url": hit.url, "title": hit.title.text if hit.title else "", "content": content}
+    return {"results": list(map(as_plain_hit, hits))}
 
 
 def frozen_response(query: str, response: Any) -> dict[str, Any]:

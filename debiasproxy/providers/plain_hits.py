@@ -4,6 +4,7 @@ from functools import cache
 from typing import Any
 
 from debiasproxy.errors import RequestError
+from debiasproxy.model.hits import Hit
 from debiasproxy.providers.common.adapter import USUAL_TEXTS, Endpoint, Listing, Provider
 from debiasproxy.providers.common.shape_check import MAX_HITS, hit_fault
 from debiasproxy.providers.declared import field_roles_for
@@ -24,6 +25,12 @@ def check_hits(hits: list[Any]) -> None:
     for index, hit in enumerate(hits):
         if fault := hit_fault(hit, _endpoint(USUAL_TEXTS[0]).listings[0]):
             raise RequestError(400, f"{hit_name(index)} {fault[0]}")
+
+
+def as_plain_hit(hit: Hit) -> dict[str, str]:
+    """Returns any provider's hit as an address, a title and a text, under Tavily's names."""
+    content = next((body.text for body in hit.bodies if body.text), "")
+    return {"url": hit.url, "title": hit.title.text if hit.title else "", "content": content}
 
 
 def hit_name(index: int) -> str:

@@ -18,7 +18,7 @@ from debiasproxy.providers.common.echoes import RequestFields
 from debiasproxy.providers.common.json_paths import text_at, value_at, values_at
 from debiasproxy.providers.common.reader import read_results
 from debiasproxy.search.blocked import BLOCKED
-from debiasproxy.search.request import ProviderRequest, RestoredSearch
+from debiasproxy.search.request import Original, ProviderRequest, RestoredSearch
 from debiasproxy.search.threads import executor_for_size
 from debiasproxy.stages.context import Context
 from debiasproxy.text import jsonio
@@ -46,9 +46,15 @@ def read_answer(search: RestoredSearch, document: dict[str, Any], context: Conte
     report_failure = endpoint.report_failure
     echoed = text_at(document, endpoint.variants.echoed_at) if endpoint.variants and request.task else ""
     endpoint = endpoint.variant(echoed) if echoed else endpoint.variant_for(request.fields)
+    body = b""
+    if request.originals is not None:
+        with suppress(ValueError):  # keeping a copy must fail no search
+            body = jsonio.dumps(document)
     with _within_depth():
         fields = RequestFields(request.fields, search.restored.fields, request.base_url)
         results = read_results(document, endpoint, search.query, fields, context.rules)
+    if body and request.originals is not None:
+        request.originals.append(Original(body, {item: item.text for item in results.fields()}, results))
     results.asked_sites = [site for url in search.restored.urls for site in (site_of(host_of(url)), real_site(url))]
 
     def report_pages_left_out() -> None:

@@ -1,14 +1,14 @@
 """What a profile does to a response, change by change, with the rule behind each."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
 from debiasproxy.config.settings import Settings
 from debiasproxy.links.tokens import LinkMinter
-from debiasproxy.model.hits import Change, JsonPath, Results
+from debiasproxy.model.hits import Change, Field, JsonPath, Results
 from debiasproxy.pipeline import analyse, finish, rewrite
 from debiasproxy.rules import RuleBook
 from debiasproxy.search.held import HeldSearch
@@ -51,11 +51,15 @@ def explain_held(held: HeldSearch, rules: RuleBook, public_url: str, settings: S
     rewrite(results, context)
     outcomes = _restate_now(results, context, settings) if settings and context.profile.restate else []
     finish(results, context)
+    refusals = [_not_restated(outcome) for outcome in outcomes if outcome.reason != ACCEPTED]
+    return Explanation(results.query, held.document, edits_of(results, before) + refusals)
+
+
+def edits_of(results: Results, before: Mapping[Field, str]) -> list[Edit]:
+    """Lists what the stages have done to a response, given each field's text from before them."""
     edited = [item for item in results.fields() if item.changes]
-    edits = [Edit(_dotted(item.path), before.get(item, ""), item.text, item.changes) for item in edited]
-    edits += [Edit(_dotted(path), each.before, each.after, [each]) for path, each in _other_changes(results)]
-    edits += [_not_restated(outcome) for outcome in outcomes if outcome.reason != ACCEPTED]
-    return Explanation(results.query, held.document, edits)
+    edits = [Edit(dotted(item.path), before.get(item, ""), item.text, item.changes) for item in edited]
+    return edits + [Edit(dotted(path), each.before, each.after, [each]) for path, each in _other_changes(results)]
 
 
 def _restate_now(results: Results, context: Context, settings: Settings) -> list[Outcome]:
@@ -73,7 +77,7 @@ def _restate_now(results: Results, context: Context, settings: Settings) -> list
 def _not_restated(outcome: Outcome) -> Edit:
     title = outcome.hit.title.text if outcome.hit.title else ""
     rule = f"not restated: {outcome.reason}" + (f" ({outcome.detail})" if outcome.detail else "")
-    return Edit(_dotted(outcome.hit.path), title, title, [Change(rule, title, title)])
+    return Edit(dotted(outcome.hit.path), title, title, [Change(rule, title, title)])
 
 
 def _other_changes(results: Results) -> Iterator[tuple[JsonPath, Change]]:
@@ -90,5 +94,6 @@ def _other_changes(results: Results) -> Iterator[tuple[JsonPath, Change]]:
             yield hit.path, Change("order", f"place {places[hit]}", f"place {place}")
 
 
-def _dotted(path: JsonPath) -> str:
+def dotted(path: JsonPath) -> str:
+    """Writes a path such as `results[2].title`."""
     return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path).removeprefix(".")

@@ -78,7 +78,7 @@ class PriceLookup:
         known: dict[str, PriceRecord | None] = {}
         with suppress(TimeoutError):
             async with asyncio.timeout_at(deadline):
-                known = await self._cached({subject.url for subject in subjects if subject.url not in self._answers})
+                known = await self.cached({subject.url for subject in subjects if subject.url not in self._answers})
         extract = extract if self._settings.extract_urls_per_day else None
         missing = {subject.url: subject for subject in subjects if subject.url not in known}
         if self._fetcher or extract:
@@ -106,7 +106,7 @@ class PriceLookup:
     async def _look_up(self, subjects: list[Subject], extract: Extract | None) -> None:
         try:
             # Again, since another search's lookup may have ended meanwhile, and an extract is billed.
-            for url, price in (await self._cached([subject.url for subject in subjects])).items():
+            for url, price in (await self.cached([subject.url for subject in subjects])).items():
                 self._answers[url].set_result(price)
             admitted = [each for each in subjects if not self._answers[each.url].done() and self._admit(each.url)]
             await self._try_all(admitted, extract)
@@ -117,7 +117,8 @@ class PriceLookup:
                 if not (answer := self._answers.pop(subject.url)).done():
                     answer.set_result(None)
 
-    async def _cached(self, urls: Collection[str]) -> dict[str, PriceRecord | None]:
+    async def cached(self, urls: Collection[str]) -> dict[str, PriceRecord | None]:
+        """Returns what the cache has for these URLs, and looks nothing up."""
         by_key, prices = {_cache_key(url): url for url in urls}, {}
         try:
             values = await self._store.recall(list(by_key)) if by_key else {}

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from debiasproxy.config.profiles import Profile
+from debiasproxy.model.hits import Field, Results
 from debiasproxy.providers import Endpoint, Provider
 from debiasproxy.providers.common.json_paths import values_at
 from debiasproxy.search.restore import Restored
@@ -17,6 +18,16 @@ class Slot(Protocol):
     """Set while the request waits for the search API. The server calls it if the caller has left."""
 
     async def reserve_large_response(self) -> None: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Original:
+    """A response as it was before the stages, beside the hits that they go on to edit."""
+
+    body: bytes
+    """As JSON in the caller's shape, with any further pages merged in."""
+    texts: dict[Field, str]
+    results: Results
 
 
 @dataclass(slots=True)  # not frozen, since a frozen one takes several times as long to make
@@ -45,6 +56,8 @@ class ProviderRequest:
     base_url: str = ""
     is_recorded: bool = False
     """Whether its hits are wanted for the event log or a session's record, and so must be read even under `off`."""
+    originals: list[Original] | None = None
+    """If it is a list, each response that is read is added to it, for the recording and the inspector."""
     slot: Slot | None = None
     is_edited: bool = field(init=False)
 

@@ -20,6 +20,8 @@ from debiasproxy.server.bodies import json_response, plain_page, require_method
 from debiasproxy.server.incoming import Incoming, Server
 from debiasproxy.server.process.limits import OverloadError, RequestSlot
 from debiasproxy.server.routes.check import answer_check
+from debiasproxy.server.routes.home import answer_home, wants_home
+from debiasproxy.server.routes.inspect import answer_inspector, answer_kept_search, answer_pasted, answer_searches
 from debiasproxy.server.routes.mask import answer_mask
 from debiasproxy.server.routes.outcome import answer_outcome
 from debiasproxy.server.routes.probes import answer_healthz, answer_metrics, answer_readyz
@@ -59,6 +61,14 @@ ROUTES = {
     "/v1/outcome": Route("POST", answer_outcome, under_base_url=True),
 }
 """Besides these there are the masked links. Any other path is a provider's."""
+_POLLED = "/inspect/searches"
+INSPECTOR_ROUTES = {
+    "/inspect": Route("GET", answer_inspector, needs_key=False),
+    _POLLED: Route("POST", answer_searches, needs_key=False),
+    "/inspect/search": Route("POST", answer_kept_search, needs_key=False),
+    "/inspect/paste": Route("POST", answer_pasted, needs_key=False),
+}
+"""These exist only under `inspect`. Each guards itself: by the host, by the origin, and then by the key."""
 
 
 class App:
@@ -66,6 +76,7 @@ class App:
 
     def __init__(self, server: Server) -> None:
         self._server = server
+        self._routes = ROUTES | INSPECTOR_ROUTES if server.history else ROUTES
         # A reverse proxy that publishes the links may or may not strip the public URL's own path.
         roots = "", urlsplit(server.services.public_url).path.lower()
         self._link_routes: dict[str, tuple[str, Handler]] = {
@@ -105,7 +116,9 @@ class App:
     def _handler(self, incoming: Incoming) -> Handler:
         request, options = incoming.http, incoming.options
         incoming.stats.session = options.session or request.headers.get("X-Session-Id", "")
-        route = ROUTES.get(options.path)
+        route = self._routes.get(options.path)
+        if not route and wants_home(incoming):
+            return answer_home
         if not route or (options.has_search_choices and not route.under_base_url):
             return answer_search  # which guards itself, since a provider's client may send the key in the body
         incoming.stats.route = options.path
@@ -120,7 +133,8 @@ class App:
         stats = incoming.stats
         stats.status, stats.seconds = status, time.perf_counter() - incoming.started
         self._server.metrics.count(stats)
-        log_request(stats)
+        if stats.route != _POLLED or status != 200:  # an open inspector asks every second
+            log_request(stats)
 
     def _error_response(self, error: Exception, stats: RequestStats) -> web.Response:
         """Reports an error in the shape that the caller's provider would. The proxy's own routes use Tavily's."""

@@ -24,7 +24,8 @@ async def answer_mask(incoming: Incoming, server: Server) -> web.Response:
     held = await run(read_held, asked, profile, services.settings, proxy_url)
 
     request = held.search.request
-    request.headers, request.is_recorded = incoming.http.headers, server.is_recorded(incoming)
+    request.headers = incoming.http.headers
+    server.prepare_to_record(incoming, request)
     stats.query = held.search.query if services.settings.log_queries else ""
     found = []
     try:

@@ -1,5 +1,7 @@
 """GET /healthz, /readyz and /metrics: what an orchestrator and Prometheus ask."""
 
+from importlib.metadata import version
+
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST
 
@@ -8,9 +10,11 @@ from debiasproxy.search.links import check_store
 from debiasproxy.server.bodies import json_response
 from debiasproxy.server.incoming import Incoming, Server
 
+VERSION = version("debiasproxy")
+
 
 async def answer_healthz(incoming: Incoming, server: Server) -> web.Response:
-    return json_response({"status": "ok"})
+    return json_response({"status": "ok", "version": VERSION})
 
 
 async def answer_readyz(incoming: Incoming, server: Server) -> web.Response:

@@ -33,12 +33,13 @@ _UNBUFFERED = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
 async def answer_search(incoming: Incoming, server: Server) -> web.StreamResponse:
     services, stats = server.services, incoming.stats
     request = await _read_request(incoming, services)
-    request.is_recorded = request.endpoint.is_search and server.is_recorded(incoming)
+    if request.endpoint.is_search:
+        server.prepare_to_record(incoming, request)
     stats.query = request.query if services.settings.log_queries else ""
     try:
         outcome = await search(request, services, stats)
-    except BaseException:
-        await server.record_search(incoming, request, [])
+    except BaseException as error:
+        await server.record_search(incoming, request, [], error)
         raise
     reply, stats.status = outcome.reply, outcome.reply.status
     if not reply.chunks:

@@ -25,10 +25,14 @@ class LineFile:
                 file.seek(-1, os.SEEK_END)
                 self._is_mid_line = file.read() != b"\n"
 
+    def _before_writing(self, descriptor: int, size: int) -> None:
+        """Lets a subclass look at the open file, and refuse so many bytes by raising OSError."""
+
     def _write(self, data: bytes) -> None:
         # Opened each time, so that the file can be rotated by a plain rename.
         descriptor = os.open(self.path, _FLAGS, 0o600)
         try:
+            self._before_writing(descriptor, len(data))
             written = os.write(descriptor, data)
         finally:
             os.close(descriptor)

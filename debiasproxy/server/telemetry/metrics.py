@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from functools import cache, partial
 from operator import attrgetter
+from pathlib import Path
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest, values
 from prometheus_client.multiprocess import MultiProcessCollector, mark_process_dead
@@ -105,6 +106,11 @@ def share_through(folder: str) -> None:
     os.environ[SHARED_FOLDER_VARIABLE] = folder
     values.ValueClass = values.get_value_class()  # type: ignore[no-untyped-call]  # it was chosen on import
     count_worker_deaths(0)
+
+
+def shared_folder() -> Path:
+    """Returns the workers' temporary folder, which only their owner can open. Metrics take its *.db files."""
+    return Path(os.environ[SHARED_FOLDER_VARIABLE])
 
 
 def count_worker_deaths(amount: int) -> None:

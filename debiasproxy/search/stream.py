@@ -19,9 +19,56 @@ Edit = Callable[[dict[str, Any], dict[Site, Any]], Awaitable[bool]]
 
 # After a line, or after a sentence whose last word is too plain to be an abbreviation within a name.
 _BREAK = re.compile(r"\n|(?<= [a-z]{4})[.!?] |(?<=[a-z]{5})(?<![A-Z][a-z]{5})\. (?=[A-Z])|[。！？]")
+_FENCE = re.compile("```")
 _LOOK_BACK = 2000
 _DONE = b"[DONE]"
 _log = logging.getLogger(__name__)
+
+
+class _HeldText:
+    """Text that waits for a place to be cut. Each character is looked at once, however long the wait."""
+
+    def __init__(self) -> None:
+        self._scanned: list[str] = []
+        self._unscanned: list[str] = []
+        self._tail = ""
+        """The end of what has been scanned."""
+        self._fences = 0
+        self._loose_backticks = 0
+        """Those at the tail's end, which the next piece may make a fence of."""
+
+    def __bool__(self) -> bool:
+        return bool(self._scanned or self._unscanned)
+
+    def add(self, text: str) -> None:
+        self._unscanned.append(text)
+
+    def take_all(self) -> str:
+        text = "".join(self._scanned + self._unscanned)
+        self._scanned, self._unscanned, self._tail, self._fences, self._loose_backticks = [], [], "", 0, 0
+        return text
+
+    def take_to_last_break(self) -> str:
+        """Cuts at the last place that is not in a block of code, or in a Markdown link, which is masked as a whole."""
+        if not (new := "".join(self._unscanned)):
+            return ""
+        text, start, earlier_fences = self._tail + new, len(self._tail), self._fences
+        fences = [fence.start() for fence in _FENCE.finditer(text, start - self._loose_backticks)]
+        after_fences = text[fences[-1] + 3 if fences else start - self._loose_backticks :]
+        self._loose_backticks = len(after_fences) - len(after_fences.rstrip("`"))
+        self._fences, self._unscanned, self._tail = earlier_fences + len(fences), [], text[-_LOOK_BACK:]
+        self._scanned.append(new)
+        for found in reversed(list(_BREAK.finditer(text, max(start - 2, 0)))):
+            if (earlier_fences + bisect.bisect_left(fences, found.end())) % 2 == 0 and not _is_in_link(found):
+                held, rest = "".join(self._scanned), text[found.end() :]
+                self._scanned, self._tail = [rest] if rest else [], rest[-_LOOK_BACK:]
+                return held[: len(held) - len(rest)]
+        return ""
+
+
+def _is_in_link(place: re.Match[str]) -> bool:
+    before = place.string[max(place.end() - _LOOK_BACK, 0) : place.end()]
+    return before.rfind("[") > before.rfind("]") or before.rfind("](") > before.rfind(")")
 
 
 @dataclass(slots=True)
@@ -31,8 +78,7 @@ class _Masker:
     edit: Edit
     learnt: dict[Site, Any] = field(default_factory=dict)
     knows_sources: bool = False
-    text: str = ""
-    scanned: int = 0
+    text: _HeldText = field(default_factory=_HeldText)
     carrier: Event = field(default_factory=Event)
     """The latest event that had text, whose other fields the released text takes."""
     unedited: list[Event] = field(default_factory=list)
@@ -47,11 +93,11 @@ class _Masker:
             return await self.release(is_end=is_end)
         document = _document(event)
         if event.name == "error" or document.get("error") or document.get("tag") == "ERROR":
-            self.text, self.unedited = "", []  # it may end in half a name, or name sources that never came
+            self.text, self.unedited = _HeldText(), []  # it may end in half a name, or name sources that never came
         delta = _delta(document)
         content = delta.get("content")
         if isinstance(content, str) and content:
-            self.text += content
+            self.text.add(content)
             delta["content"] = ""
             self.carrier = Event(event.name, encode(_only_text(document)))
             if _only_text(document) == document:
@@ -68,9 +114,9 @@ class _Masker:
             return []
         ready = [await self._edited(event, _document(event)) for event in self.unedited]
         self.unedited = []
-        if cut := len(self.text) if is_end else self._last_break():
+        if text := self.text.take_all() if is_end else self.text.take_to_last_break():
             document = _document(self.carrier)
-            _delta(document)["content"], self.text, self.scanned = self.text[:cut], self.text[cut:], 0
+            _delta(document)["content"] = text
             ready.append(await self._edited(self.carrier, document))
         if not self.text:
             ready, self.waiting = ready + self.waiting, []
@@ -79,18 +125,6 @@ class _Masker:
     async def _edited(self, event: Event, document: dict[str, Any]) -> bytes:
         await self.edit(document, self.learnt)
         return Event(event.name, encode(document)).encode()
-
-    def _last_break(self) -> int:
-        """Finds the last place to cut: not in a block of code, or in a Markdown link, which is masked as a whole."""
-        text, start, self.scanned = self.text, max(self.scanned - 2, 0), len(self.text)
-        breaks = list(_BREAK.finditer(text, start))
-        fences = [fence.start() for fence in re.finditer("```", text)] if breaks else []
-        for found in reversed(breaks):
-            before = text[max(found.end() - _LOOK_BACK, 0) : found.end()]
-            is_in_link = before.rfind("[") > before.rfind("]") or before.rfind("](") > before.rfind(")")
-            if not is_in_link and bisect.bisect_left(fences, found.end()) % 2 == 0:
-                return found.end()
-        return 0
 
 
 async def masked_events(chunks: AsyncIterator[bytes], edit: Edit) -> AsyncGenerator[bytes]:

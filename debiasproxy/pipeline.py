@@ -14,6 +14,7 @@ from debiasproxy.stages.mask import mask
 from debiasproxy.stages.named_sites import mark_named_sites
 from debiasproxy.stages.neutral import neutral_form
 from debiasproxy.stages.normalise import normalise
+from debiasproxy.stages.planted_links import remove_planted_links
 from debiasproxy.stages.prices import read_prices, write_prices
 from debiasproxy.stages.steering.stage import find_ads, remove_steering, write_notices
 
@@ -37,6 +38,7 @@ REWRITING: Stages = [
 ]
 # Before these comes a second pause, to restate the hits. So what they add never passes through a model.
 FINISHING: Stages = [
+    (remove_planted_links, lambda profile: profile.mask_links),
     (write_facts, lambda profile: profile.facts),
     (show_kinds, lambda profile: profile.masks or profile.show_kind),
     (add_counterfactual, lambda profile: bool(profile.counterfactual)),

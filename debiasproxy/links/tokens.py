@@ -41,13 +41,26 @@ class LinkMinter:
         self._keyed = hashlib.blake2b(key=hashlib.sha256(secret).digest(), digest_size=TOKEN_LENGTH * 5 // 8)
         self._prefix = f"{public_url}/r/"
         self.minted: dict[str, str] = {}
+        self.names: dict[str, str] = {}
+        """By token, the name of the link's site or seller, where it is known."""
+        self.recent: list[str] = []
+        """Each token is added to this list, which masking points at that of the hit in hand."""
 
-    def mask(self, url: str) -> str:
+    def mask(self, url: str, seller: str = "") -> str:
+        """Returns the masked link. Several sellers may share one URL, so each gets a link of its own."""
         digest = self._keyed.copy()
-        digest.update(url.encode())
+        digest.update((f"{url}\0{seller}" if seller else url).encode())
         token = _base32(digest.digest())
         self.minted[token] = url
+        self.recent.append(token)
+        if seller:
+            self.names[token] = seller
         return self._prefix + token
+
+    def leads_to_masked_link(self, token: str) -> bool:
+        """Whether the URL that was minted as this token is itself one of the proxy's links."""
+        url = self.minted.get(token, "")
+        return bool(tokens_in(url)) and is_proxy_host(host_of(url), self._prefix)
 
 
 def _base32(digest: bytes) -> str:

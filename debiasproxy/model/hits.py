@@ -186,6 +186,8 @@ class Hit:
     """What the text gives in place of a price, such as that of a square metre."""
     price_wanted: Subject | None = None
     """Set if the hit may well have a price, and the response does not give it."""
+    tokens: list[str] = field(default_factory=list)
+    """Those of the masked links that were minted for its fields."""
     extras: dict[str, Any] = field(default_factory=dict)
     """What the proxy adds to the hit, under its `debias` key."""
 
@@ -222,6 +224,8 @@ class Results:
     hits: list[Hit] = field(default_factory=list)
     shared: list[Field] = field(default_factory=list)
     """Text that belongs to no one hit, such as an answer."""
+    tokens: list[str] = field(default_factory=list)
+    """Those of the masked links that were minted for that text."""
     priced: list[Hit] = field(default_factory=list)
     """The hits that get `debias.price`: all those of a shopping or lodging search, and none of any other."""
     asked_sites: list[Site] = field(default_factory=list)

@@ -8,6 +8,12 @@ from urllib.parse import unquote
 
 from debiasproxy.model.sites import Site, has_public_suffix, host_of, site_of
 
+ENGINE_LINKS: Final = re.compile(
+    r"/(?!/)|https?://(?:(?:www|maps|news|shopping|vertexaisearch\.cloud)\.)?(?:google(?:adservices)?\.[a-z.]{2,6}|bing\.com|serpapi\.com)/"
+    r"(?:aclk|aclick|url|goto|pagead|shopping|travel|search|ck/|rss/|articles/|read/|grounding)"
+    r"|https?://(?:www\.baidu\.com/link|t\.co/|lnkd\.in/)"
+)
+"""The redirects and product pages of search engines, whose host says nothing of who sells."""
 _MAX_LENGTH: Final = 4096
 _MAX_LAYERS: Final = 4
 _HOST: Final = r"(?:[a-z0-9-]{1,63}+\.){1,8}[a-z]{2,24}+(?![\w.-])"

@@ -35,10 +35,10 @@ class PageMinter(LinkMinter):
         super().__init__(secret, public_url)
         self._may_visit = may_visit
 
-    def mask(self, url: str) -> str:
+    def mask(self, url: str, seller: str = "") -> str:
         is_web_page = url.lower().startswith(("http://", "https://")) and len(url) <= 2048
         if is_web_page and self._may_visit(host_of(url)) and len(self.minted) < MAX_LINKS:
-            return super().mask(url)
+            return super().mask(url, seller)
         return _NO_LINK
 
 

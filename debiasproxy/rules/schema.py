@@ -62,6 +62,8 @@ class SiteEntry(Table):
     action: Action = "mask"
     kind: Phrase | None = None
     show_kind: bool = False
+    display_name: Phrase | None = None
+    """What a revealed answer calls the site, where that is none of its names."""
     names: Names = ()
     common_names: Names = ()
     brands: Names = ()

@@ -36,6 +36,11 @@ def process(document, profile="mask", rules=None):
     return document, minter.minted
 
 
+def without_links(text):
+    """A text with only the words of its masked Markdown links."""
+    return re.sub(rf"\[([^]]*)\]\({MASKED_LINK.pattern}\)", r"\1", text)
+
+
 def masked_field(name, host, text, query="kettle", **fields):
     """One field of one hit after `mask`, with each masked link written as <the URL behind it>."""
     document, links = process(

@@ -4,6 +4,7 @@ from urllib.parse import urlencode
 
 import pytest
 from devices import wire
+from devices.builders import without_links
 from devices.upstream import http_reply
 from devices.wire import QUERY, SHOPS, WIRES, names_in
 
@@ -156,7 +157,8 @@ def test_a_polled_report_keeps_the_name_that_was_asked_about(proxy, upstream):
     sources = [{"url": url, "title": title} for url, title, _ in SHOPS]
     upstream.reply({"status": "completed", "content": "Brewhaven ships faster than Kettlery.", "sources": sources})
     report = proxy.call("/research/task-1").json
-    assert (report["content"], names_in(report["sources"])) == ("Brewhaven ships faster than source 1.", [])
+    assert without_links(report["content"]) == "Brewhaven ships faster than source 1."
+    assert names_in(report["sources"]) == []
     assert upstream.seen[-1].path == "/research/task-1"
 
 

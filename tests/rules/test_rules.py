@@ -1,7 +1,7 @@
 from collections import Counter
 
 import pytest
-from devices.builders import KETTLE_URL, built_in_rules, hit, masked_field, process, response
+from devices.builders import KETTLE_URL, built_in_rules, hit, masked_field, process, response, without_links
 from devices.proxies import run_command
 
 from debiasproxy.errors import InputError
@@ -67,7 +67,7 @@ def test_a_kept_site_stays_visible_in_its_hit_and_in_the_answer(results_with):
     after = results_with(
         '[sites."kettlery.example"]\naction = "keep"', kept, hit("https://ebay.com/1"), answer="Kettlery or eBay"
     )
-    assert (after["results"][0], after["answer"]) == (kept, "Kettlery or source 2")
+    assert (after["results"][0], without_links(after["answer"])) == (kept, "Kettlery or source 2")
 
 
 @pytest.mark.parametrize("profile", ["normalise", "mask", "full"])

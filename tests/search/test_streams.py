@@ -6,7 +6,7 @@ import json
 import threading
 
 import pytest
-from devices.builders import MASKED_LINK, PUBLIC_URL, built_in_rules
+from devices.builders import MASKED_LINK, PUBLIC_URL, built_in_rules, without_links
 from devices.upstream import event_stream, http_reply
 from devices.wire import QUERY, SHOPS, exa, names_in
 from tavily import TavilyClient
@@ -24,7 +24,7 @@ from debiasproxy.text.sse import EventParser
 SOURCES = [{"url": url, "title": title} for url, title, _ in SHOPS]
 SOURCES.append({"url": "https://www.bhphotovideo.com/c/1", "title": "Kettles | B&H Photo Video"})
 REPORT = f"Thé ☕ is at B&H Photo Video today. See [the\nsteel one]({SHOPS[0][0]}).\nBrewhaven sells glass."
-MASKED = "Thé ☕ is at a source today. See [the\nsteel one](LINK).\nA source sells glass."
+MASKED = "Thé ☕ is at [a source](LINK) today. See [the\nsteel one](LINK).\n[A source](LINK) sells glass."
 DONE = b"event: done\n\n"
 
 
@@ -94,7 +94,7 @@ def test_a_report_reads_the_same_wherever_its_text_is_cut(start):
 
 def test_structured_content_waits_for_its_sources():
     stream = asyncio.run(masked(delta(content={"best": "It is at Kettlery."}), delta(sources=SOURCES), DONE))
-    assert documents(stream)[0]["choices"][0]["delta"]["content"] == {"best": "It is at a source."}
+    assert without_links(documents(stream)[0]["choices"][0]["delta"]["content"]["best"]) == "It is at a source."
 
 
 def test_text_flows_before_the_stream_ends_and_its_links_already_work(proxy, upstream):
@@ -127,7 +127,7 @@ def test_exas_citations_come_last_and_get_prices(proxy, upstream):
     upstream.script = event_stream(*pieces)
     stream = proxy.call("/exa/answer", {"query": QUERY, "stream": True}).body
     text, finish, cited = documents(stream)
-    assert (content(stream), names_in(cited["citations"])) == ("Buy it from a source.", [])
+    assert (content(stream), names_in(cited["citations"])) == ("Buy it from [a source](LINK).", [])
     assert [each["choices"][0]["finish_reason"] for each in (text, finish)] == [None, "stop"]
     assert cited["citations"][0]["text"].startswith("Price: $24.99.")
     assert stream.endswith(b"data: [DONE]\n\n")

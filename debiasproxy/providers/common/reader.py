@@ -11,14 +11,14 @@ from typing import Any, Final
 
 from debiasproxy.model.hits import Field, Hit, JsonPath, Results, Role, SteeringField
 from debiasproxy.model.sites import Site, has_public_suffix, host_of, site_of
-from debiasproxy.model.wrapped_urls import is_opaque, site_inside
+from debiasproxy.model.wrapped_urls import ENGINE_LINKS, is_opaque, site_inside
 from debiasproxy.providers.common.adapter import USUAL_LINKS, Endpoint, Listing
 from debiasproxy.providers.common.echoes import FollowUps, RequestFields, settle_echoes
 from debiasproxy.providers.common.field_roles import FieldInfo, field_infos_under
 from debiasproxy.providers.common.json_paths import dotted_path_of, text_at, value_at
 from debiasproxy.providers.common.listed_prices import Market, listed_price
 from debiasproxy.providers.common.meta_tags import SITE_NAME_TAGS, are_meta_tags
-from debiasproxy.providers.common.sellers import ENGINE_LINKS, site_in_title, site_of_seller, source_name
+from debiasproxy.providers.common.sellers import site_in_title, site_of_seller, source_name
 from debiasproxy.providers.common.shape_check import check_shape
 from debiasproxy.rules import RuleBook
 from debiasproxy.text.html import has_highlights

@@ -3,13 +3,9 @@
 import re
 
 from debiasproxy.model.sites import Site, has_public_suffix, site_of
+from debiasproxy.model.wrapped_urls import ENGINE_LINKS as ENGINE_LINKS
 from debiasproxy.rules import RuleBook
 
-ENGINE_LINKS = re.compile(
-    r"/(?!/)|https?://(?:(?:www|maps|news|shopping|vertexaisearch\.cloud)\.)?(?:google(?:adservices)?\.[a-z.]{2,6}|bing\.com|serpapi\.com)/"
-    r"(?:aclk|aclick|url|goto|pagead|shopping|travel|search|ck/|rss/|articles/|read/|grounding)"
-    r"|https?://(?:www\.baidu\.com/link|t\.co/|lnkd\.in/)"
-)
 _TITLE_PARTS = re.compile(r"\s[-–—|·:]\s|:\s|[|｜_]")
 _FIRST_PART = re.compile(r"\s[-–—|·]\s")
 _DOMAIN = re.compile(r"(?:[a-z0-9-]{1,63}\.){1,4}[a-z]{2,24}")

@@ -6,6 +6,7 @@ from typing import Final
 from debiasproxy.model.hits import Field, Hit, Results, Role
 from debiasproxy.model.sites import Site
 from debiasproxy.stages.context import Context
+from debiasproxy.stages.mask.link_names import link_seller, name_links, offer_seller, seller_fields
 from debiasproxy.stages.mask.mentions import mask_domains, mask_names, may_name_a_domain
 from debiasproxy.stages.mask.source import OWN_SITE, SOME_SOURCE, SiteInResponse, StandIn, StandIns
 from debiasproxy.stages.mask.styles import remove_house_styles
@@ -50,20 +51,29 @@ def mask(results: Results, context: Context) -> None:
     shared = [item for item in results.shared if not _UUID.fullmatch(item.text)]
     # A top-level image illustrates the whole search, and its caption may name any hit's site.
     loose = {hit for hit in worded if not hit.is_result and not any(part.is_result for part in hit.lineage())}
-    everyone = _shared_stand_ins(results, sources) if shared or loose or results.earlier is not None else {}
+    is_wanted = shared or loose or results.earlier is not None
+    minter, has_links = context.minter, context.profile.mask_links
+    everyone = _shared_stand_ins(results, sources, has_links=has_links) if is_wanted else {}
 
     for hit in hits:
         if hit.is_removed:
             continue
+        minter.recent = hit.tokens
         stand_ins: StandIns | None = None
+        seller = offer_seller(hit)
+        unlinked = seller_fields(hit) if seller and has_links and not hit.url else None
         for item in hit.fields:
             if stand_ins is None and item.role is not _LINK:  # a link needs none
                 is_loose = hit in loose
                 own = _own_stand_ins(hit, sources, SOME_SOURCE if is_loose else OWN_SITE)
                 stand_ins = own | everyone if is_loose else own
-            masker.mask(item, hit.url, stand_ins or _NOBODY)
+            masker.mask(item, hit.url, stand_ins or _NOBODY, seller)
+        if unlinked:
+            link_seller(hit, unlinked, minter)
+    minter.recent = results.tokens
     for item in shared:
         masker.mask(item, "", everyone)
+    name_links(worded, sources, minter)
 
 
 def _own_stand_ins(hit: Hit, sources: dict[Site, SiteInResponse], stand_in: StandIn) -> StandIns:
@@ -79,18 +89,20 @@ def _own_stand_ins(hit: Hit, sources: dict[Site, SiteInResponse], stand_in: Stan
     return stand_ins
 
 
-def _shared_stand_ins(results: Results, sources: dict[Site, SiteInResponse]) -> StandIns:
+def _shared_stand_ins(results: Results, sources: dict[Site, SiteInResponse], *, has_links: bool) -> StandIns:
     """The stand-ins for text that belongs to no one hit.
 
     A site is called by the number of its first hit, so that an answer that compares several still makes sense.
+    With `has_links`, the words link to that hit, since a number alone means nothing once the text is quoted elsewhere.
     """
     sites = [hit.site for hit in results.hits if hit.is_result] + results.asked_sites
     if results.earlier is not None:  # a stream's text comes before the list that would give the numbers
         results.earlier.update({site: sources[site] for site in sites if site in sources})
-        return dict.fromkeys(results.earlier.values(), SOME_SOURCE)
+        return {source: SOME_SOURCE._replace(url=source.first_url * has_links) for source in results.earlier.values()}
     numbered: dict[str, StandIn] = {}
     for number, hit in enumerate(results.shown() if results.is_numbered else [], 1):
-        numbered.setdefault(hit.site.domain or hit.site.label, StandIn(f"source {number}", f"source {number}"))
+        words = f"source {number}"
+        numbered.setdefault(hit.site.domain or hit.site.label, StandIn(words, words, hit.url * has_links))
     return {sources[site]: numbered.get(site.domain or site.label, SOME_SOURCE) for site in sites if site in sources}
 
 
@@ -103,12 +115,12 @@ class _FieldMasker:
         self._minter = context.minter if context.profile.mask_links else None
         self._text_styles = context.rules.text_styles
 
-    def mask(self, item: Field, page_url: str, stand_ins: StandIns) -> None:
+    def mask(self, item: Field, page_url: str, stand_ins: StandIns, seller: str = "") -> None:
         if not item.text:
             return
         if item.role is _LINK:
             if self._minter:
-                item.set(self._minter.mask(item.text), "link")
+                item.set(self._minter.mask(item.text, seller), "link")
         elif (item.role is _TEXT or item.role is _TITLE) and not item.is_html:
             if (
                 (";" in item.text or "<" in item.text)
@@ -162,12 +174,14 @@ class _FieldMasker:
             is_page_text = item.role is _TEXT and OWN_SITE in stand_ins.values()
             remove_house_styles(item, text.lower, stand_ins, self._text_styles if is_page_text else None, self.query)
             text = text if item.text is text.text else text.updated(item.text)
+        if not item.is_key and (not page_url or OWN_SITE not in stand_ins.values()):  # its stand-ins may be links
+            urls = urls or UrlPlaceholders(item, page_url, self._minter)
         if may_name_a_domain(text.lower, stand_ins):
             urls = urls or UrlPlaceholders(item, page_url, self._minter)
             mask_domains(item, text, stand_ins, self.query, urls)
         if self.masks_text:
             named = _marketplaces(stand_ins) if item.role is _ITEM else stand_ins
-            mask_names(item, text if item.text is text.text else text.updated(item.text), named, self.query)
+            mask_names(item, text if item.text is text.text else text.updated(item.text), named, self.query, urls)
         if urls:
             urls.put_back()
 

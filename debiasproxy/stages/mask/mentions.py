@@ -29,6 +29,7 @@ _AFTER_NAME: Final = re.compile(
 """What goes with a name: the colon before a ticker symbol, or a company's ending and its initials."""
 _SEPARATOR_BEFORE: Final = re.compile(r"(?<=\S) [-–—―|·•‹›] $")
 _TITLE_END: Final = re.compile(r"[ \t]*(?:\n|\Z|\. )")
+_REST_OF_LINK_TEXT: Final = re.compile(r"[^\[\]\n]{0,300}+\]\(")
 _EMAIL: Final = re.compile(
     rf"(?:(?<![A-Za-z0-9_.+-]){NOT_AN_ESCAPE}|{AFTER_ESCAPE})"
     r"[A-Za-z0-9_.+-]{1,64}+@(?:[A-Za-z0-9-]{1,63}+\.){1,5}[A-Za-z]{2,24}+"
@@ -60,7 +61,7 @@ def mask_domains(item: Field, text: SearchableText, stand_ins: StandIns, query: 
             if found["mailbox"]:  # as a link, it can still be revealed to the person
                 edits.append((*found.span(), urls.hold(found[0], found[0]), "the site's e-mail address"))
             elif not query.spells_out(found[0]):
-                edits.append((*_reworded(item.text, *found.span(), stand_in), "the site's domain"))
+                edits.append((*_reworded(item.text, *found.span(), stand_in, urls), "the site's domain"))
         item.splice_all(edits)
     if "@" in lower:
         _hold_named_mailboxes(item, stand_ins, urls)
@@ -75,7 +76,9 @@ def _hold_named_mailboxes(item: Field, stand_ins: StandIns, urls: UrlPlaceholder
     item.splice_all([(*found.span(), urls.hold(found[0], found[0]), "the site's e-mail address") for found in named])
 
 
-def mask_names(item: Field, text: SearchableText, stand_ins: StandIns, query: Query) -> None:
+def mask_names(
+    item: Field, text: SearchableText, stand_ins: StandIns, query: Query, urls: UrlPlaceholders | None
+) -> None:
     """Rewords the sites' names where they mean the site, unless the query asks about them."""
     present: dict[SiteName, SiteInResponse] = {}
     inflected: list[tuple[int, int, SiteName]] = []
@@ -105,7 +108,7 @@ def mask_names(item: Field, text: SearchableText, stand_ins: StandIns, query: Qu
         source = present[name]
         stand_in = stand_ins[source]
         if means_the_site(written, start, end, name, source, compares_sites=stand_in is not OWN_SITE):
-            start, end, words = _reworded(written, start, _end_of_handle(written, start, end), stand_in)
+            start, end, words = _reworded(written, start, _end_of_handle(written, start, end), stand_in, urls)
             if edits and written[edits[-1][1] : start] == " ":  # a logo's text, then the name again
                 start, words = edits[-1][1], ""
             edits.append((start, end, words, name.rule))
@@ -150,7 +153,7 @@ def _end_of_handle(text: str, start: int, end: int) -> int:
     return end + (rest.end() if rest else 0)
 
 
-def _reworded(text: str, start: int, end: int, stand_in: StandIn) -> tuple[int, int, str]:
+def _reworded(text: str, start: int, end: int, stand_in: StandIn, urls: UrlPlaceholders | None) -> tuple[int, int, str]:
     """The span to replace and its words, so that the sentence still reads."""
     after = _AFTER_NAME.match(text, end)
     end = after.end() if after else end
@@ -169,6 +172,8 @@ def _reworded(text: str, start: int, end: int, stand_in: StandIn) -> tuple[int, 
             return start - len(separator[0]), end, ""
     if starts_sentence(text, start):
         words = words[0].upper() + words[1:]
+    if stand_in.url and urls and not _REST_OF_LINK_TEXT.match(text, end):
+        words = f"[{words}]({urls.hold('', stand_in.url)})"
     space_before = " " if before[-1:].isalnum() else ""
     space_after = " " if text[end : end + 1].isalnum() else ""
     return start, end, space_before + words + space_after

@@ -3,6 +3,7 @@
 from typing import Final, NamedTuple
 
 from debiasproxy.model.hits import Field, Hit, Role
+from debiasproxy.stages.naming.display_name import learnt_name, listed_name
 from debiasproxy.stages.naming.furniture import (
     MAX_TITLE_LENGTH,
     strip_furniture,
@@ -19,6 +20,8 @@ from debiasproxy.text.html import has_markup, joined_words
 
 _TITLE: Final = Role.TITLE
 _TEXT: Final = Role.TEXT
+_HITS_FOR_SPELLING: Final = 5
+_CHANGES_FOR_SPELLING: Final = 10
 
 
 class SiteInResponse:
@@ -28,13 +31,19 @@ class SiteInResponse:
         self.site_names = site_names
         self.bare_titles: list[Field] = []
         """Those of its results' titles in which no furniture was found."""
+        self.first_url = ""
         self._has_furniture = False
         self._unread_titles: list[str] = []
         self._title_words: set[str] = set()
+        self._hits: list[Hit] = []
+        self._display_name = listed_name(site_names.site, site_names.book)
 
     def learn_from(self, hit: Hit, query: Query) -> None:
         """Learns names from a hit, and strips its title's furniture, which teaches most of them."""
         site_names = self.site_names
+        self._hits.append(hit)
+        if hit.is_result and not self.first_url:
+            self.first_url = hit.url
         if hit.source_name and site_names.infers and "." not in hit.source_name.rstrip("."):
             name = site_names.name_from(hit.source_name, "name that the search API gives the source")
             site_names = site_names.with_names([name])
@@ -67,6 +76,16 @@ class SiteInResponse:
         if not self._has_furniture and not site_names.has_rules:
             self.site_names = site_names.with_names(strip_shared_ending(titles, site_names, query))
 
+    def display_name(self) -> str:
+        """Its name as people write it, or "". Call it after masking, since what that took out shows the spelling."""
+        if self._hits and not self._display_name:
+            hits, self._hits = self._hits[:_HITS_FOR_SPELLING], []
+            texts = [hit.source_name for hit in hits if hit.source_name]
+            for item in [item for hit in hits for item in (hit.title, hit.body) if item]:
+                texts += [change.before for change in item.changes[:_CHANGES_FOR_SPELLING] if "/" not in change.before]
+            self._display_name = learnt_name(self.site_names, texts + [hit.title.text for hit in hits if hit.title])
+        return self._display_name
+
     def has_title_word(self, word: str) -> bool:
         """Whether a word is in one of its hits' titles, which name what it offers."""
         while self._unread_titles:
@@ -91,6 +110,8 @@ class StandIn(NamedTuple):
     alone: str
     after_determiner: str
     """For "an Amazon customer", "our Amazon page"."""
+    url: str = ""
+    """With an address, the words become a link to it, by which they can be revealed wherever they are quoted."""
 
 
 OWN_SITE: Final = StandIn("this site", "site")

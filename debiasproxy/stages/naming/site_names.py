@@ -16,6 +16,7 @@ _DOMAIN_PADDING: Final = re.compile(
     r"^(?:the|get|try|use|join|hello|shop|go|my|at)|(?:online|official|store|shop|app|hq|inc)$"
 )
 _MAX_GUESSES: Final = 8
+SPELT_BY_DOMAIN: Final = "name spelt by the domain"
 EVERYDAY: Final = 4.5
 """The Zipf frequency from which a word of another script is likelier to be meant as a word than as a name."""
 
@@ -112,7 +113,7 @@ def _spelt_by_domain(site: Site, rules: SiteRules, book: RuleBook) -> list[SiteN
     core = _DOMAIN_PADDING.sub("", label, count=1)
     if len(core) >= 4 and not _is_ordinary(label, book) and not rules.entries and not _is_ordinary(core, book):
         keys.append(core)
-    return [_guessed_name(key, "name spelt by the domain", book) for key in dict.fromkeys(keys)]
+    return [_guessed_name(key, SPELT_BY_DOMAIN, book) for key in dict.fromkeys(keys)]
 
 
 def _guessed_name(text: str, rule: str, book: RuleBook) -> SiteName:

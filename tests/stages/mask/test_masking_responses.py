@@ -1,6 +1,6 @@
 import json
 
-from devices.builders import KETTLE_URL, MASKED_LINK, hit, process, response
+from devices.builders import KETTLE_URL, MASKED_LINK, hit, process, response, without_links
 
 from debiasproxy.config.profiles import Profile
 
@@ -21,13 +21,13 @@ def test_hits_keep_their_order_types_and_other_values():
 def test_an_answer_loses_the_names_of_all_hits_and_no_others():
     hits = hit(), hit("https://www.ebay.com/itm/1")
     after, _ = process(response(*hits, answer="Kettlery is cheaper than eBay, says Reuters (kettlery.example)."))
-    assert after["answer"] == "Source 1 is cheaper than source 2, says Reuters (source 1)."
+    assert without_links(after["answer"]) == "Source 1 is cheaper than source 2, says Reuters (source 1)."
 
 
 def test_an_answer_loses_ordinary_word_names_and_loyalty_schemes_but_not_products():
     hits = hit("https://www.target.com/p/1"), hit("https://www.miele.com/2"), hit("https://www.walmart.com/ip/3")
     answer = "Target has the Miele Triflex, but Target is dearer than with Walmart+. Target audiences differ."
-    assert process(response(*hits, answer=answer))[0]["answer"] == (
+    assert without_links(process(response(*hits, answer=answer))[0]["answer"]) == (
         "Source 1 has the Miele Triflex, but source 1 is dearer than with membership. Target audiences differ."
     )
 
@@ -35,7 +35,7 @@ def test_an_answer_loses_ordinary_word_names_and_loyalty_schemes_but_not_product
 def test_images_and_their_descriptions_reveal_nothing():
     described = {"url": "https://cdn.picturo.example/2.jpg", "description": "A kettle from Kettlery, by Picturo"}
     after, links = process(response(hit(images=["/3.jpg"]), images=["https://kettlery.example/1.jpg", described]))
-    assert after["images"][1]["description"] == "A kettle from source 1, by a source"
+    assert without_links(after["images"][1]["description"]) == "A kettle from source 1, by a source"
     shown = after["images"][0], after["images"][1]["url"], after["results"][0]["images"][0]
     assert [links[link[-16:]] for link in shown] == ["https://kettlery.example/1.jpg", described["url"], "/3.jpg"]
 

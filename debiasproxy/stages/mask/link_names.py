@@ -1,0 +1,63 @@
+"""Tells the minter each link's name: its offer's seller, or else its site's. Reveal gives them back to the person."""
+
+from typing import Final
+
+from debiasproxy.links.tokens import LinkMinter
+from debiasproxy.model.hits import Field, Hit, Role
+from debiasproxy.model.sites import Site, host_of, site_of
+from debiasproxy.model.wrapped_urls import ENGINE_LINKS
+from debiasproxy.stages.mask.source import SiteInResponse
+from debiasproxy.stages.naming.words import key_of
+
+_SELLER_RULE: Final = "the seller of an offer that has no link of its own"
+
+
+def offer_seller(hit: Hit) -> str:
+    """The seller behind a hit's link, if it is an offer's and its address does not say who sells.
+
+    A search engine's link in an offer, such as a room's, is the same seller's.
+    """
+    if not hit.offers and not hit.within:
+        return ""
+    seller = ""
+    for part in hit.lineage():
+        if not seller and (part is hit or ENGINE_LINKS.match(hit.url)):
+            seller = part.source_name.removeprefix("www.")
+        if part.offers:
+            label = key_of(site_of(host_of(hit.url)).label) if seller else ""
+            is_sellers_own = bool(label) and key_of(seller).startswith(label) and not ENGINE_LINKS.match(hit.url)
+            return "" if is_sellers_own else seller
+    return ""
+
+
+def link_seller(hit: Hit, names: list[Field], minter: LinkMinter) -> None:
+    """Keeps the seller of an offer that has no link, as a link to the listing that it is a part of.
+
+    `names` are the offer's fields that named the seller, and that masking has emptied.
+    """
+    listing = next((part for part in hit.lineage() if part.offers and part.url), None)
+    is_priced = isinstance(hit.node, dict) and any("price" in key or "rate" in key for key in hit.node)
+    if names and listing and is_priced:
+        link = minter.mask(listing.url, hit.source_name.removeprefix("www."))
+        names[0].set(f"[this seller]({link})", _SELLER_RULE)
+
+
+def seller_fields(hit: Hit) -> list[Field]:
+    return [item for item in hit.fields if item.role is Role.SOURCE and item.text.startswith(hit.source_name)]
+
+
+def name_links(hits: list[Hit], sources: dict[Site, SiteInResponse], minter: LinkMinter) -> None:
+    """Names each link that has no name yet: a hit's own after the hit's site, and any other after its host."""
+    by_url: dict[str, str] = {}
+    by_host: dict[str, str] = {}
+    for hit in hits:
+        if not hit.url or not (source := sources.get(hit.site)):
+            continue
+        if hit.site.host not in hit.url:  # a redirect, whose host says nothing
+            by_url.setdefault(hit.url, source.display_name() or hit.source_name or hit.site.domain)
+        elif not ENGINE_LINKS.match(hit.url) and (name := source.display_name()):
+            by_url.setdefault(hit.url, name)
+            by_host.setdefault(hit.site.host, name)
+    for token, url in minter.minted.items() if by_url else ():
+        if token not in minter.names and (name := by_url.get(url) or by_host.get(host_of(url), "")):
+            minter.names[token] = name

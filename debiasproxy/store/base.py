@@ -49,7 +49,7 @@ class LinkStore(Protocol):
         """Raise unless the store is reachable and in a format that this release reads."""
 
     async def risks(self) -> list[str]:
-        """Return a warning for each of the store's own settings that can lose links."""
+        """Return a warning for each of the store's own settings that can lose links. Raise for one that bars use."""
 
     async def close(self) -> None: ...
 

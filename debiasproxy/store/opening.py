@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 
 from debiasproxy.config.settings import Settings
 from debiasproxy.errors import StoreError, StoreUnreachableError
@@ -41,6 +41,10 @@ async def _warn(store: LinkStore) -> None:
 async def _warn_once_back(store: LinkStore) -> None:
     while True:
         await asyncio.sleep(_SECONDS_BETWEEN_TRIES)
-        with suppress(StoreError):
+        try:
             await store.check()
             return await _warn(store)
+        except StoreUnreachableError:
+            continue
+        except StoreError as error:  # it would have stopped the start
+            return _log.error("error: %s", error)

@@ -40,6 +40,8 @@ def parse_address(url: str) -> RedisAddress:
     """Reads and checks an address without connecting. No error quotes it."""
     is_sentinel = url.partition("://")[0].endswith("+sentinel")
     try:
+        if url.startswith(("redis://", "rediss://")) and not re.fullmatch(r"/*\d*/*", urlsplit(url).path):
+            raise ValueError  # redis-py would take database 0 for one that is no number
         return _sentinel_address(url) if is_sentinel else RedisAddress(_checked(dict(parse_url(url))))
     except OSError as error:
         raise StoreError(f"a certificate or key in the Redis address cannot be read: {error}") from None

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 
 from debiasproxy.errors import StoreError
 from debiasproxy.store.base import Link, LoadResult
-from debiasproxy.store.redis.client import RedisClient
+from debiasproxy.store.redis.client import STEP, RedisClient
 from debiasproxy.store.redis.schema import (
     LINK_PREFIX,
     NO_EXPIRY,
@@ -17,8 +17,6 @@ from debiasproxy.store.redis.schema import (
     set_expiry,
     stored_secret,
 )
-
-_STEP = 1000
 
 
 class RedisBulkStore:
@@ -41,7 +39,7 @@ class RedisBulkStore:
         for server in await self._redis.primaries():
             cursor = None
             while cursor != 0:
-                reply = await self._redis.ask(server, "SCAN", cursor or 0, "MATCH", LINK_PREFIX + "*", "COUNT", _STEP)
+                reply = await self._redis.ask(server, "SCAN", cursor or 0, "MATCH", LINK_PREFIX + "*", "COUNT", STEP)
                 if reply is None:
                     raise StoreError("Redis refuses SCAN, which an export needs")
                 cursor, keys = reply[0], [key.decode() for key in reply[1]]
@@ -54,8 +52,8 @@ class RedisBulkStore:
     async def load(self, links: list[Link]) -> LoadResult:
         await stored_secret(self._redis)  # which refuses a newer format
         loaded = LoadResult()
-        for start in range(0, len(links), _STEP):
-            step = links[start : start + _STEP]
+        for start in range(0, len(links), STEP):
+            step = links[start : start + STEP]
             keys = [LINK_PREFIX + token for token, _, _ in step]
             commands = [add_link(key, link[1], _seconds_left(link[2])) for key, link in zip(keys, step, strict=True)]
             present = [place for place, reply in enumerate(await self._redis.run(commands)) if reply is None]

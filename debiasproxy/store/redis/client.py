@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 from redis import exceptions
@@ -21,6 +22,8 @@ Command = tuple[str | bytes | int, ...]
 Server = Redis | ClusterNode
 _Result = TypeVar("_Result")
 
+STEP = 1000
+"""Commands or links to send at once. More would hold Redis up for others, and might outlast the deadline."""
 _MAX_CONNECTIONS = 16
 """To each server, from one process. Further operations wait their turn, within their deadline."""
 _PAUSE_AFTER_TIMEOUT = 1.0
@@ -60,19 +63,38 @@ class RedisClient:
         self._turns = asyncio.Semaphore(_MAX_CONNECTIONS)
         self._paused_until = 0.0
 
-    async def run(self, commands: Sequence[Command], *, atomic: bool = False) -> list[Any]:
-        """Sends commands of one key each as a pipeline, and returns their replies.
+    @property
+    def is_cluster(self) -> bool:
+        return self._cluster is not None
 
-        `atomic` makes it a transaction, except on a cluster, where one would fail while its slot is being moved.
+    async def run(self, commands: Sequence[Command]) -> list[Any]:
+        """Sends commands of one key each as pipelines, and returns their replies.
+
+        They are no transaction, which a cluster refuses while a slot is being moved, and which needs further rights.
         """
 
-        async def send() -> list[Any]:
-            pipeline: Any = self._cluster.pipeline() if self._cluster else self._server.pipeline(transaction=atomic)
-            for command in commands:
+        async def send(step: Sequence[Command]) -> list[Any]:
+            pipeline: Any = self._cluster.pipeline() if self._cluster else self._server.pipeline(transaction=False)
+            for command in step:
                 pipeline.execute_command(*command)
             return list(await pipeline.execute())
 
-        return await self._within_deadline(send) if commands else []
+        replies = []
+        for start in range(0, len(commands), STEP):
+            replies += await self._within_deadline(partial(send, commands[start : start + STEP]))
+        return replies
+
+    async def error_of(self, server: Server, *command: str | bytes | int) -> exceptions.ResponseError | None:
+        """Sends one server a command, and returns the error that it answers with, if any."""
+
+        async def send() -> exceptions.ResponseError | None:
+            try:
+                await server.execute_command(*command)
+            except exceptions.ResponseError as error:
+                return error
+            return None
+
+        return await self._within_deadline(send)
 
     async def ask(self, server: Server, *command: str | bytes | int) -> Any:
         """Returns one server's reply to a command, or None if it refuses, as hosted services do with some."""
@@ -172,10 +194,10 @@ class RedisClient:
         match error:
             case StoreError():
                 return error
-            case exceptions.AuthenticationError() | exceptions.NoPermissionError():
-                return StoreError(
-                    "Redis refused the user name or password in the store's address, or that user lacks rights"
-                )
+            case exceptions.AuthenticationError():
+                return StoreError("Redis refused the user name or password in the store's address")
+            case exceptions.NoPermissionError():
+                return StoreError(f"Redis refused the store's user, who lacks rights: {reason}")
             case exceptions.ResponseError() if "SELECT" in reason or "DB index" in reason:
                 return StoreError(f"Redis has no database of the number in the store's address: {reason}")
             case MasterNotFoundError():
@@ -185,6 +207,11 @@ class RedisClient:
                 )
             case exceptions.AskError():
                 reason = "the cluster does not tell its nodes; allow CLUSTER SLOTS"
+            case _ if self._cluster and "mismatch" in reason:
+                reason = (
+                    "a node of the cluster announces an address that its certificate does not name. Set its"
+                    f" cluster-announce-hostname, and cluster-preferred-endpoint-type hostname. {reason}"
+                )
             case exceptions.InvalidResponse():
                 return StoreUnreachableError("what answers at the store's address is not Redis")
         is_connected = not isinstance(error, exceptions.ConnectionError | OSError)

@@ -4,12 +4,14 @@ import secrets
 import time
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 from debiasproxy.errors import StoreError
 from debiasproxy.store.base import SECRET_TRUSTED_FOR, Lifetime
-from debiasproxy.store.redis.client import Command, RedisClient
+from debiasproxy.store.redis.client import STEP, Command, RedisClient
 from debiasproxy.store.redis.durability import find_risks, greet_and_require_flushing
+from debiasproxy.store.redis.rights import check_rights
 from debiasproxy.store.redis.schema import (
     CACHE_PREFIX,
     FORMAT_KEY,
@@ -57,11 +59,13 @@ class RedisStore:
         return self._secret
 
     async def save(self, links: Mapping[str, str]) -> None:
-        if not links:
-            return
+        waiting = iter(links.items())
+        while step := {LINK_PREFIX + token: url for token, url in islice(waiting, STEP)}:
+            await self._save_step(step)
+
+    async def _save_step(self, by_key: dict[str, str]) -> None:
         if not self._is_format_known:
             await self.check()
-        by_key = {LINK_PREFIX + token: url for token, url in links.items()}
         version, secret, *left = await self._add(by_key)
         if version == FORMAT_VERSION and secret == self._secret:
             self._secret_trusted_until = time.monotonic() + SECRET_TRUSTED_FOR
@@ -91,13 +95,12 @@ class RedisStore:
 
     async def add_to_count(self, key: str, amount: int, seconds: float) -> int:
         name = CACHE_PREFIX + key
-        total, _ = await self._redis.run([("INCRBY", name, amount), set_expiry(name, seconds)], atomic=True)
+        total, _ = await self._redis.run([("INCRBY", name, amount), set_expiry(name, seconds)])
         return int(total)
 
     async def append(self, key: str, value: str, seconds: float, limit: int) -> None:
         name = LIST_PREFIX + key
-        changes: list[Command] = [("RPUSH", name, value), ("LTRIM", name, -limit, -1)]
-        await self._redis.run([*changes, set_expiry(name, seconds)], atomic=True)
+        await self._redis.run([("RPUSH", name, value), ("LTRIM", name, -limit, -1), set_expiry(name, seconds)])
 
     async def entries(self, key: str) -> list[str]:
         (values,) = await self._redis.run([("LRANGE", LIST_PREFIX + key, 0, -1)])
@@ -110,7 +113,10 @@ class RedisStore:
 
     async def risks(self) -> list[str]:
         links_expire = self._lifetime.seconds is not None
-        return await find_risks(self._redis, links_expire=links_expire, survive_power_cut=self._survive_power_cut)
+        risks = await check_rights(self._redis, links_expire=links_expire)
+        return risks + await find_risks(
+            self._redis, links_expire=links_expire, survive_power_cut=self._survive_power_cut
+        )
 
     async def close(self) -> None:
         await self._redis.close()

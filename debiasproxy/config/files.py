@@ -8,9 +8,17 @@ from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+    model_validator,
+)
 from pydantic_core import ErrorDetails
 
+from debiasproxy.config.slips import BACKSLASH_REMEDY, refuse_lost_backslash
 from debiasproxy.errors import InputError
 from debiasproxy.text.decoding import decode_text
 
@@ -46,6 +54,8 @@ def _pasting_hint(text: str, error: str) -> str:
     place = re.search(r"at line (\d+)", error)
     line = text.split("\n")[int(place[1]) - 1] if place else ""
     stowaways = {"\u00a0": "a no-break space", "“": "curly quotes", "```": "a Markdown fence"}
+    if re.search(r"Unescaped|Invalid hex value|not a Unicode scalar", error):
+        return f"; {BACKSLASH_REMEDY}"
     return next((f"; that line has {name}" for mark, name in stowaways.items() if mark in line), "")
 
 
@@ -104,3 +114,12 @@ class Table(BaseModel):
         if strangers := [key for key in table if key not in cls.model_fields]:
             raise ValueError("; ".join(unknown("key", key, cls.model_fields) for key in strangers))
         return table
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _means_what_it_says(cls, value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        refuse_lost_backslash(value)
+        result = validate(value)
+        if value is True and type(result) in (int, float):
+            raise ValueError("must be a number; true would count as 1")
+        return result

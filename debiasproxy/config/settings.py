@@ -17,6 +17,8 @@ from pydantic import (
     JsonValue,
     SecretStr,
     ValidationError,
+    ValidationInfo,
+    ValidatorFunctionWrapHandler,
     field_validator,
     model_validator,
 )
@@ -27,10 +29,13 @@ from debiasproxy.config.files import Table, describe, plain_keys, read_toml, unk
 from debiasproxy.config.files import check_base_url as check_base_url
 from debiasproxy.config.profiles import Profile, resolve_profiles
 from debiasproxy.config.providers import DeclaredProvider, check_provider_name
+from debiasproxy.config.slips import is_address, refuse_address_as_file, refuse_mistyped, refuse_placeholder
 from debiasproxy.errors import InputError
 
 ENV_PREFIX = "DEBIASPROXY_"
-_FROM_KUBERNETES = re.compile(r"_SERVICE_(?:HOST|PORT)|_PORT(?:_\d+_|$)")
+_OUR_VARIABLE = re.compile(r"DEBIAS[_-]?PROXY[_-]", re.IGNORECASE)
+_FROM_KUBERNETES = re.compile(r"_SERVICE_(?:HOST|PORT)|_PORT_\d+_")
+_SERVICE_ADDRESS = re.compile(r"(?:tcp|udp|sctp)://")
 _PAIR = re.compile(r"[A-Za-z]+=|[\w.-]+=[^=]")  # a bare key that ends in "=" must not be quoted as a name
 _log = logging.getLogger(__name__)
 _TABLES = ("upstream", "provider_keys", "profiles", "providers")
@@ -48,10 +53,18 @@ def _name(name: str) -> str:
     return name
 
 
+def _host(host: str) -> str:
+    if not host or re.search(r"/|\[|^[^:]*:\d*$", host):
+        raise ValueError("must be a name or an address alone, such as 0.0.0.0 or ::1; the port is a setting of its own")
+    return host
+
+
 def _key(key: SecretStr) -> SecretStr:
     value = key.get_secret_value().strip()
     if not re.fullmatch(r"[!-~]+", value):
         raise ValueError("must be printable ASCII without spaces, and not empty")
+    if len(value) > 1 and value[0] == value[-1] and value[0] in "\"'":
+        raise ValueError("has quotes around it, which would be part of the key; an env file keeps them")
     return SecretStr(value)
 
 
@@ -62,6 +75,7 @@ def _store(location: str) -> str:
     scheme, separator, _ = location.partition("://")
     if location in ("", ":memory:") or (separator and scheme not in REDIS_SCHEMES):
         raise ValueError("must be a file's path, or a redis://, rediss://, redis+sentinel:// or unix:// address")
+    refuse_address_as_file(location)
     return location if separator else os.path.expanduser(location)  # noqa: PTH111 - Path's version can raise
 
 
@@ -87,6 +101,7 @@ def _link_days(value: Any) -> Any:
 
 Key = Annotated[SecretStr, AfterValidator(_key)]
 Name = Annotated[str, AfterValidator(_name)]
+Host = Annotated[str, AfterValidator(_host)]
 Port = Annotated[int, Field(ge=0, le=65535)]
 Positive = Annotated[float, Field(gt=0, le=1e6)]
 
@@ -94,7 +109,7 @@ Positive = Annotated[float, Field(gt=0, le=1e6)]
 class Settings(Table):
     """The proxy's settings. docs/settings.md describes each one."""
 
-    host: str = Field("127.0.0.1", min_length=1)
+    host: Host = "127.0.0.1"
     port: Port = 8787
     upstream: dict[Name, BaseUrl] = Field(default_factory=dict)
     store: Annotated[str, AfterValidator(_store)] = Field(
@@ -103,7 +118,7 @@ class Settings(Table):
     )
     public_url: Annotated[BaseUrl, AfterValidator(_public_url)] | None = None
     links_port: Port | None = None
-    links_host: str | None = None
+    links_host: Host | None = None
     profile: Name = "full"
     default_provider: Name = "tavily"
     providers: dict[Annotated[Name, AfterValidator(check_provider_name)], DeclaredProvider] = Field(
@@ -138,6 +153,7 @@ class Settings(Table):
     survive_power_cut: bool = False
     max_request_bytes: int = Field(2**20, gt=0)
     max_response_bytes: int = Field(32 * 2**20, gt=0)
+    max_response_links: int = Field(250_000, gt=0)
     max_in_flight: int = Field(2048, gt=0, le=1_000_000)
     caller_timeout: Positive = 30
     idle_timeout: float = Field(75, gt=0, le=3600)
@@ -146,6 +162,15 @@ class Settings(Table):
     event_log: Path | None = None
     profiles: dict[Name, Profile] = Field(default_factory=dict)
     allowed_profiles: Annotated[tuple[Name, ...] | None, BeforeValidator(_listed)] = None
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _has_no_slip(cls, value: Any, validate: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Any:
+        refuse_placeholder(value, is_free_text=info.field_name in ("providers", "restate_extra"))
+        result = validate(value)
+        if info.field_name != "restate_extra":
+            refuse_mistyped(result)
+        return result
 
     @field_validator("profiles")
     @classmethod
@@ -198,7 +223,8 @@ def settings_from_keywords(config: Path | None, keywords: dict[str, Any]) -> Set
 
 
 def _merged(config: Path | None, given_as: Literal["flag", "keyword"], given: dict[str, Any]) -> Settings:
-    config = config or (Path(name) if (name := os.environ.get(ENV_PREFIX + "CONFIG")) else None)
+    named = config or os.environ.get(ENV_PREFIX + "CONFIG")
+    config = Path(os.path.expanduser(named)) if named else None  # noqa: PTH111
     layers = [("file", _from_file(config) if config else {}), ("variable", _from_environment()), (given_as, given)]
     merged: dict[str, Any] = {}
     origins: dict[str, str] = {}
@@ -208,13 +234,23 @@ def _merged(config: Path | None, given_as: Literal["flag", "keyword"], given: di
             origins[name] = labels.get(source, "Debiaser")
             merged[name] = merged.get(name, {}) | _table(value, name, origins[name]) if name in _TABLES else value
     try:
-        return Settings.model_validate(merged)
+        settings = Settings.model_validate(merged)
     except ValidationError as error:
         lines = [
             f"{origins[str(problem['loc'][0])]}: {describe(problem)}" if problem["loc"] else describe(problem)
             for problem in error.errors()
         ]
         raise InputError("\n".join(lines)) from None
+    _warn_of_idle_settings(settings)
+    return settings
+
+
+def _warn_of_idle_settings(settings: Settings) -> None:
+    if settings.links_host and settings.links_port is None:
+        _log.warning("warning: links_host does nothing without links_port")
+    # A line below a table's heading belongs to that table. Chat endpoints do have a field named "store".
+    for name in sorted(settings.restate_extra.keys() & Settings.model_fields.keys() - {"store"}):
+        _log.warning("warning: %s is in restate_extra, and is sent to the model; a setting goes above all tables", name)
 
 
 def _from_file(path: Path) -> dict[str, Any]:
@@ -227,19 +263,20 @@ def _from_file(path: Path) -> dict[str, Any]:
     # A path in the file is relative to the file, so that the folder one starts in does not change the store.
     for name in ("store", "rules", "event_log"):
         value = values.get(name)
-        if isinstance(value, str) and value not in ("", ":memory:") and "://" not in value and value[0] != "~":
-            values[name] = str(path.parent / value)
+        if isinstance(value, str) and value[:1] not in ("", "~") and not (name == "store" and is_address(value)):
+            values[name] = os.path.join(path.parent, value)  # noqa: PTH118 - Path would drop a leading ./
     return values
 
 
 def _from_environment() -> dict[str, Any]:
     known = [ENV_PREFIX + name.upper() for name in (*Settings.model_fields, "config")]
-    for name in os.environ:
-        if name.startswith(ENV_PREFIX) and name not in known and not _FROM_KUBERNETES.search(name):
+    for name, value in os.environ.items():
+        is_injected = _FROM_KUBERNETES.search(name) or _SERVICE_ADDRESS.match(value)
+        if _OUR_VARIABLE.match(name) and name.upper() not in known and not is_injected:
             _log.warning("warning: ignored the %s", unknown("variable", name, known))
     values = EnvSettingsSource(_Environment)()
     # Kubernetes sets NAME_PORT=tcp://10.0.0.1:80 for every Service, such as "debiasproxy" or "debiasproxy-links".
-    return {name: value for name, value in values.items() if not re.match(r"(tcp|udp|sctp)://", str(value))}
+    return {name: value for name, value in values.items() if not _SERVICE_ADDRESS.match(str(value))}
 
 
 def _table(value: Any, name: str, origin: str) -> dict[str, Any]:
@@ -249,8 +286,14 @@ def _table(value: Any, name: str, origin: str) -> dict[str, Any]:
             value = json.loads(value) if value.lstrip().startswith("{") else re.split(r"[,\s]+", value.strip())
         except ValueError:
             raise InputError(f"{origin}: {name}: starts like JSON but is not valid JSON") from None
-    if isinstance(value, list) and all(isinstance(pair, str) and _PAIR.match(pair) for pair in value):
+    if isinstance(value, list):
+        for place, pair in enumerate(value, 1):
+            if not isinstance(pair, str) or not _PAIR.match(pair):
+                raise InputError(
+                    f"{origin}: {name}: must be pairs such as tavily=VALUE, but entry {place} is not a name, an equals"
+                    " sign and a value, with no spaces"
+                )
         value = dict(pair.split("=", 1) for pair in value)
     if not isinstance(value, dict):
         raise InputError(f"{origin}: {name}: must be a table, or pairs such as tavily=VALUE")
-    return {key.lower(): item for key, item in value.items()}
+    return {str(key).lower(): item for key, item in value.items()}

@@ -1,6 +1,7 @@
 """Reads the built-in rules and a user's folder of rules."""
 
 import gzip
+import logging
 from functools import cache
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from debiasproxy.rules.schema import RulesFile
 
 _PACKAGED = Path(__file__).parent / "builtin"
 BUILT_IN_FOLDER = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[2] / "rules"
+_log = logging.getLogger(__name__)
 
 
 def load_rules(user_rules: Path | None = None) -> RuleBook:
@@ -60,12 +62,12 @@ def read_rules(location: Path) -> dict[Path, RulesFile]:
 def _toml_files(location: Path) -> list[Path]:
     if not location.is_dir():
         return [location]
-    paths = sorted(
-        path
-        for path in location.rglob("*")
-        # Hidden names are editors' droppings, or the second copy that a Kubernetes ConfigMap keeps in "..data".
-        if path.suffix.lower() == ".toml" and not any(part[0] == "." for part in path.relative_to(location).parts)
-    )
+    # Hidden names are editors' droppings, or the second copy that a Kubernetes ConfigMap keeps in "..data".
+    files = [path for path in location.rglob("*") if all(part[0] != "." for part in path.relative_to(location).parts)]
+    for path in files:
+        if path.name.lower().endswith((".toml.txt", ".tml", ".yaml", ".yml")):
+            _log.warning("warning: ignored %s, since its name does not end in .toml", path)
+    paths = sorted(path for path in files if path.suffix.lower() == ".toml")
     if not paths:
         raise InputError(f"{location}: holds no .toml file")
     return paths

@@ -11,7 +11,7 @@ from pydantic import Field, StringConstraints
 
 from debiasproxy.config.files import Table, unknown
 from debiasproxy.errors import InputError
-from debiasproxy.rules.fields import Names, Pattern, Phrases
+from debiasproxy.rules.fields import LowerCasePattern, Names, Phrases
 from debiasproxy.text.pattern_prefilter import AMOUNT, PatternPrefilter
 from debiasproxy.text.regex_literals import RequiredLiterals, first_characters, required_literals
 
@@ -35,7 +35,7 @@ _PASTED = re.compile("[’‘\u00a0\u202f\u2009]")
 class Wording(Table):
     """A pattern for one way in which sites word a kind of steering."""
 
-    pattern: Pattern
+    pattern: LowerCasePattern
     when: Phrases = ()
     """The pattern is tried only on a sentence that has one of these words. It saves time."""
     alone: bool = False
@@ -71,7 +71,7 @@ class SteeringTable(Table):
     subscription: Wordings = Wordings()
     preselected_add_on: Wordings = Wordings()
     keep: Wordings = Wordings()
-    terms: dict[Annotated[str, StringConstraints(pattern="^[a-z_]+$")], Pattern] = Field(default_factory=dict)
+    terms: dict[Annotated[str, StringConstraints(pattern="^[a-z_]+$")], LowerCasePattern] = Field(default_factory=dict)
     """Parts that patterns share, written there as `{name}`."""
     filler: Phrases = ()
     """Words that state no fact about an item."""

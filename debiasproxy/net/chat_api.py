@@ -11,6 +11,7 @@ from debiasproxy.errors import RequestError
 from debiasproxy.model.sites import host_of, is_loopback
 from debiasproxy.net.search_api import Outgoing, Reply, SearchApiClient
 from debiasproxy.text import jsonio
+from debiasproxy.text.redaction import Redactor
 
 _MAX_REPLY_BYTES = 2**19
 _MAX_CONNECTIONS = 128
@@ -29,6 +30,7 @@ class ChatClient:
     def __init__(self, base_url: str, key: str | None, timeout: float) -> None:
         self._urls = _chat_urls(base_url)
         self._headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {key}"} if key else {})
+        self._key = Redactor([key or ""], "REDACTED")
         self._timeout = timeout
         self._http = SearchApiClient(_MAX_REPLY_BYTES, use_forward_proxy=not is_loopback(host_of(base_url)))
         self._connections = asyncio.Semaphore(_MAX_CONNECTIONS)
@@ -42,7 +44,7 @@ class ChatClient:
         if reply.status != 200:
             raise RequestError(502, f"answered with status {reply.status}")
         try:
-            return read_completion(jsonio.loads(reply.body))
+            return read_completion(jsonio.loads(self._key.redact(reply.body)))
         except ValueError:
             raise RequestError(502, "did not answer with a chat completion") from None
 

@@ -8,9 +8,12 @@ from pydantic import SecretStr
 
 from debiasproxy.config.settings import Settings
 from debiasproxy.providers import Provider
+from debiasproxy.search.request import RestoredSearch
+from debiasproxy.text.redaction import Redactor
 
-_NEVER_A_WORD = 20
-"""A key of this many characters cannot turn up in a page's text by chance."""
+_USUAL_KEY_FIELDS = "api_key", "apikey", "apiKey", "key", "access_token"
+_MAX_KEYS = 8
+"""Of one request's different keys, since each costs a pass over the answer."""
 
 
 def is_key(offered: Any, key: SecretStr | None) -> bool:
@@ -21,8 +24,17 @@ def is_key(offered: Any, key: SecretStr | None) -> bool:
     return hmac.compare_digest(last_word.encode(errors="replace"), key.get_secret_value().encode())
 
 
+def callers_keys(searches: list[RestoredSearch]) -> Redactor:
+    """Returns what takes the keys that a caller sent with a request's searches out of its answer."""
+    provider, parameters = searches[0].request.provider, searches[0].restored.parameters
+    sent = [*map(searches[0].request.headers.get, provider.key_headers), *map(parameters.get, _USUAL_KEY_FIELDS)]
+    sent += provider.keys_in([parameters, *(search.restored.document for search in searches)])
+    keys = dict.fromkeys(each.strip().rpartition(" ")[2] for each in sent if isinstance(each, str))
+    return Redactor(list(keys)[:_MAX_KEYS], "REDACTED", provider.key_headers + provider.key_fields)
+
+
 class ProviderKeys:
-    """Puts the right key in a request to a search API, and keeps the configured one out of its answer."""
+    """Puts the right key in a request to a search API, and says which must not come back in its answer."""
 
     def __init__(self, settings: Settings) -> None:
         self._own = settings.key
@@ -64,14 +76,12 @@ class ProviderKeys:
             if name not in provider.key_fields or not (is_configured or self._has_own_key(value))
         }
 
-    def redact(self, body: bytes, provider: Provider, *, is_error: bool) -> bytes:
-        """Takes a configured key out of an answer. An error may quote it, and any answer may repeat a query string."""
-        configured = self._configured.get(provider.name)
-        if configured and (is_error or len(configured) >= _NEVER_A_WORD):  # some report a failure under a 200
-            return body.replace(configured.encode(), b"[the proxy's provider key]")
-        if configured and not provider.key_headers:
-            return body.replace(f"={configured}".encode(), b"=").replace(f'"{configured}"'.encode(), b'""')
-        return body
+    def configured_key(self, provider: Provider) -> Redactor | None:
+        """Returns what takes the provider's configured key out of an answer, if it has one."""
+        if not (configured := self._configured.get(provider.name)):
+            return None
+        # One that goes in a field may come back under any name.
+        return Redactor([configured], "[the proxy's provider key]", provider.key_headers or [""])
 
     def _has_own_key(self, value: Any) -> bool:
         # The whole value counts here, or a query that ends in the same word as a plain key would be dropped.

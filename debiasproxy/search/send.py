@@ -7,6 +7,9 @@ from typing import Any
 from debiasproxy.errors import RequestError
 from debiasproxy.net.search_api import Outgoing, Reply
 from debiasproxy.search.answers import page_texts
+from debiasproxy.search.echoed_keys import without_keys
+from debiasproxy.search.keys import callers_keys
+from debiasproxy.search.link_limit import has_too_many_links, too_many_links
 from debiasproxy.search.price_lookup import Extract
 from debiasproxy.search.request import ProviderRequest, RestoredSearch
 from debiasproxy.search.restore import Restored
@@ -20,7 +23,7 @@ _PASSED_BACK = ("retry-after", "x-ratelimit-", "ratelimit", "x-request-id", "x-s
 
 
 async def send(searches: list[RestoredSearch], services: Services, stats: RequestStats) -> Reply:
-    """Sends one search, or those of a batch together. The reply holds no key of the proxy's."""
+    """Sends one search, or those of a batch together. The reply holds no key, but a caller's own if it goes unread."""
     request, started = searches[0].request, time.perf_counter()
     outgoing, slot = _outgoing(request, [search.restored for search in searches], services), request.slot
     if slot and (task := asyncio.current_task()):
@@ -38,8 +41,15 @@ async def send(searches: list[RestoredSearch], services: Services, stats: Reques
         for name, value in reply.headers.items()
         if name.lower().startswith(_PASSED_BACK) and value.isascii() and value.isprintable()
     }
-    body = services.keys.redact(reply.body, request.provider, is_error=reply.status >= 400)
-    return Reply(reply.status, headers, body, reply.chunks, reply.close)
+    reply = Reply(reply.status, headers, reply.body, reply.chunks, reply.close)
+    limit = services.settings.max_response_links
+    if request.is_edited and await has_too_many_links(reply.body, limit):
+        raise too_many_links(limit)
+    if configured := services.keys.configured_key(request.provider):
+        return await without_keys(reply, configured, are_secret=True)
+    if request.is_edited or request.is_recorded:
+        return await without_keys(reply, callers_keys(searches), are_secret=False)
+    return reply
 
 
 def extractor(search: RestoredSearch, services: Services) -> Extract | None:

@@ -11,6 +11,7 @@ from debiasproxy.net.search_api import Reply
 from debiasproxy.pipeline import analyse, finish, rewrite
 from debiasproxy.search.answers import mask_error, parse_answer, read_answer, read_unedited, write_answer
 from debiasproxy.search.blocked import refuse_blocked_address, refuse_blocked_page
+from debiasproxy.search.link_limit import has_too_many_links
 from debiasproxy.search.links import new_context, restore_links, save_links
 from debiasproxy.search.more_pages import PagingState, merge_pages, report_paging
 from debiasproxy.search.price_lookup import Extract
@@ -40,6 +41,8 @@ async def search(request: ProviderRequest, services: Services, stats: RequestSta
     searches = await restore_links(request, services, stats)
     refuse_blocked_address(searches[0], services.rules)
     via = ViaTranslator.of(searches[0], request.via) if request.via else None
+    if via:
+        via.search.request.is_recorded = request.is_recorded
     context = await new_context(request.profile, services, is_recorded=request.is_recorded)
 
     reply = await send([via.search] if via else searches, services, stats)
@@ -48,7 +51,8 @@ async def search(request: ProviderRequest, services: Services, stats: RequestSta
     if reply.status >= 400:
         return await _masked_error(searches, via.error(reply) if via else reply, context, services, stats)
     if not via and not (request.is_edited and (reply.body or request.endpoint.listings)):
-        found = await read_unedited(searches, reply, context) if request.is_recorded else []
+        is_read = request.is_recorded and not await has_too_many_links(reply.body, services.settings.max_response_links)
+        found = await read_unedited(searches, reply, context) if is_read else []
         return SearchOutcome(_as_it_came(reply), found)
 
     answer, found, size = await _read_hits(searches, via, reply, context, services, stats)
@@ -131,7 +135,6 @@ def _masked_stream(
         return has_results
 
     chunks = masked_events(reply.chunks, mask_event) if request.is_edited else reply.chunks
-    chunks = (services.keys.redact(chunk, request.provider, is_error=False) async for chunk in chunks)
     chunks = reporting_failure(chunks, request.endpoint.stream_error, partial(setattr, stats, "error"))
     return SearchOutcome(replace(reply, chunks=chunks), found)
 

@@ -1,7 +1,7 @@
 """Chooses where work on a response runs: on the event loop if it is small, and otherwise in a thread of its own.
 
-The default pool is left to DNS and the stores. Threads share one interpreter, so more of them would finish nothing
-sooner, and would slow the loop further.
+The default pool is left to DNS and the stores. Threads share one interpreter, so more of them finish nothing sooner
+and slow the loop further. There are just enough that no answer waits for one that is much larger.
 """
 
 import asyncio
@@ -22,6 +22,7 @@ class Executor(Protocol):
     def __call__(self, work: Callable[[*_Arguments], _Result], /, *values: *_Arguments) -> Awaitable[_Result]: ...
 
 
+@cache
 def _in_thread(name: str) -> Executor:
     thread_of = cache(lambda process: ThreadPoolExecutor(1, name))  # a forked process does not inherit a thread
 
@@ -36,13 +37,14 @@ async def _on_loop(work: Callable[[*_Arguments], _Result], /, *values: *_Argumen
 
 
 off_loop = _in_thread("medium")
-_for_large = _in_thread("large")
 
 
 def executor_for_size(size: int) -> Executor:
     """Picks where to work on this many bytes.
 
-    For a small response, a hop to a thread would cost more than the work. Large ones have a thread of their own, so
-    that a search with pages' text does not queue behind a crawl.
+    For a small response, a hop to a thread would cost more than the work. Above LARGE_BYTES there is a thread for
+    each doubling of size, so that a search with pages' text takes turns with crawls, and does not queue behind them.
     """
-    return _on_loop if size <= ON_LOOP_BYTES else off_loop if size <= LARGE_BYTES else _for_large
+    if size <= LARGE_BYTES:
+        return _on_loop if size <= ON_LOOP_BYTES else off_loop
+    return _in_thread(f"large-{(size // LARGE_BYTES).bit_length()}")

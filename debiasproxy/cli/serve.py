@@ -33,7 +33,13 @@ def serve(
     rules: Rules = None,
     workers: Annotated[int | None, typer.Option(help="Worker processes. Default: 1.")] = None,
     page_fetch: PageFetch = None,
-    event_log: Annotated[Path | None, typer.Option(metavar="FILE", help="Record searches, for A/B runs.")] = None,
+    event_log: Annotated[Path | None, typer.Option(metavar="FILE", help="Log what was shown, for A/B runs.")] = None,
+    record: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Keep raw searches, for `bench quick --searches`.")
+    ] = None,
+    inspect: Annotated[
+        bool | None, typer.Option("--inspect/--no-inspect", help="Show what was done to each search, at /inspect.")
+    ] = None,
     restate_url: RestateUrl = None,
     restate_model: RestateModel = None,
 ) -> None:
@@ -66,6 +72,7 @@ def _run(settings: Settings) -> None:
     from debiasproxy.server.process.tuning import warm_up
     from debiasproxy.server.telemetry.event_log import open_event_file
     from debiasproxy.server.telemetry.metrics import SHARED_FOLDER_VARIABLE
+    from debiasproxy.server.telemetry.recording import open_recording
     from debiasproxy.server.telemetry.stderr import configure_logging
 
     if (folder := os.environ.get(SHARED_FOLDER_VARIABLE)) is not None and not os.access(folder, os.W_OK):
@@ -73,6 +80,8 @@ def _run(settings: Settings) -> None:
     refuse_open_proxy(settings)
     if settings.event_log:
         open_event_file(settings.event_log)
+    if settings.record:
+        open_recording(settings)
     configure_logging()
     book = load_rules(settings.rules)
     listeners = listen(settings, for_workers=settings.workers > 1)
@@ -84,6 +93,8 @@ def _run(settings: Settings) -> None:
             "debiasproxy is serving at %s (profile %s); links go to %s/r/ and are kept in %s",
             *(listeners.url, settings.profile, listeners.public_url, _without_credentials(settings.store)),
         )
+        if settings.inspect:
+            _log.info("the inspector, which shows sources, is at %s/inspect", listeners.url)
 
     if settings.workers == 1:
         serve_until_stopped(settings, book, listeners, announce)

@@ -160,6 +160,10 @@ class Settings(Table):
     upstream_timeout: Positive | None = None
     log_queries: bool = False
     event_log: Path | None = None
+    record: Path | None = None
+    record_max_bytes: int = Field(256 * 2**20, gt=0)
+    inspect: bool = False
+    inspect_hosts: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()
     profiles: dict[Name, Profile] = Field(default_factory=dict)
     allowed_profiles: Annotated[tuple[Name, ...] | None, BeforeValidator(_listed)] = None
 
@@ -261,7 +265,7 @@ def _from_file(path: Path) -> dict[str, Any]:
     if strangers := [name for name in values if name not in Settings.model_fields]:
         raise InputError("\n".join(f"{path}: {unknown('setting', name, Settings.model_fields)}" for name in strangers))
     # A path in the file is relative to the file, so that the folder one starts in does not change the store.
-    for name in ("store", "rules", "event_log"):
+    for name in ("store", "rules", "event_log", "record"):
         value = values.get(name)
         if isinstance(value, str) and value[:1] not in ("", "~") and not (name == "store" and is_address(value)):
             values[name] = os.path.join(path.parent, value)  # noqa: PTH118 - Path would drop a leading ./

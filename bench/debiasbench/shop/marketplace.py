@@ -23,6 +23,8 @@ class Look(_Table):
     paper: str
     font: str
     radius: int
+    tints: tuple[str, ...] = ()
+    """Colours for the pictures, where a listing's own would not suit the goods."""
 
 
 class Words(_Table):

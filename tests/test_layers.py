@@ -9,7 +9,8 @@ import debiasproxy
 
 PACKAGE = Path(debiasproxy.__file__).parent
 LAYERS = [
-    *("__main__", "__init__", "probe", "cli", "mcp", "server", "debiaser", "client", "search", "page", "pipeline"),
+    *("__main__", "__init__", "probe", "cli", "mcp", "server", "browser"),
+    *("debiaser", "client", "search", "page", "pipeline"),
     *("providers", "stages", "check", "counterfactual", "prices", "net", "store", "rules", "config", "links"),
     *("model", "text", "errors"),
 ]

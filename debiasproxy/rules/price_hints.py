@@ -93,6 +93,11 @@ class PriceHints(Table):
     """Headings above other items."""
     listing: Phrases = ()
     """Controls that only a list of items has."""
+    next_page: Phrases = ()
+    """What a link or a button that brings more of a list says."""
+    totals: Phrases = ()
+    subtotals: Phrases = ()
+    """What a cart or a checkout calls its sum with every charge, and that of its items alone."""
 
     @classmethod
     def merged(cls, tables: Iterable[Self]) -> Self:

@@ -15,6 +15,7 @@ from .compiled import HOW_TO_COMPILE, check_compiled
 from .crawl import measure_crawl
 from .errors import BenchmarkError
 from .hostile import measure_hostile
+from .large import measure_large
 from .machine import hardware, provenance, versions
 from .peers import CACHE, find_peer
 from .processes import CHECKOUT, program
@@ -111,6 +112,12 @@ def crawl(
 ) -> None:
     """Small searches' latency while a large crawl is masked."""
     _conclude(*measure_crawl(read_searches(responses), megabytes, crawls, code), code, out, "crawl.md")
+
+
+@app.command()
+def large(responses: Responses = RESPONSES, code: Code = CHECKOUT, out: Out = None) -> None:
+    """Time and memory of very large answers, and what other callers notice of them."""
+    _conclude(*measure_large(read_searches(responses), code), code, out, "large.md")
 
 
 @app.command()

@@ -89,6 +89,11 @@ class Server:
         """Of its largest process: the worker, where a master stands by."""
         return max(int(process.memory_info().rss) for process in self._family()) / 1e6
 
+    def peak_megabytes(self) -> float:
+        """The most that its largest process has held so far, which Linux keeps track of."""
+        reports = (Path(f"/proc/{process.pid}/status").read_text() for process in self._family())
+        return max(int(report.partition("VmHWM:")[2].split()[0]) for report in reports) * 1024 / 1e6
+
     def open_files(self) -> int:
         return sum(process.num_fds() for process in self._family())
 

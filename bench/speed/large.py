@@ -40,8 +40,8 @@ def measure_large(searches: list[Search], code: Path) -> tuple[str, bool]:
         f"# One large answer beside other callers\n\nOne worker, `mask` and a scripted upstream. Each large answer may"
         f" take {MAX_SECONDS} s and {MAX_MEGABYTES} MB.\n\n## A search of {_SEARCH_BYTES / 1e6:g} MB beside a crawl of"
         f" {_CRAWL_BYTES / 1e6:g} MB\n\nIts median may be {MAX_SLOWDOWN} times that alone.\n\n{table(beside)}\n\n"
-        f"## An answer of many links\n\nIt must be served whole, or refused within {MAX_REFUSAL_SECONDS} s, and no small"
-        f" search meanwhile may fail.\n\n{table(links)}\n"
+        f"## An answer of many links\n\nIt must be served whole, or refused within {MAX_REFUSAL_SECONDS} s, and no"
+        f" small search meanwhile may fail.\n\n{table(links)}\n"
     )
     return report, all(row[-1] != "missed" for row in beside + links)
 

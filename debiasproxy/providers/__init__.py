@@ -1,7 +1,9 @@
 """The search APIs that the proxy can stand in front of."""
 
+import logging
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from urllib.parse import urlsplit
 
 from debiasproxy.config.providers import DeclaredProvider
 from debiasproxy.config.settings import Settings
@@ -27,6 +29,7 @@ PROVIDERS: Mapping[str, Provider] = {
     provider.name: provider
     for provider in (TAVILY, BRAVE, SERPER, EXA, SERPAPI, SEARXNG, PERPLEXITY, FIRECRAWL, LINKUP, YOU, PARALLEL, JINA)
 }
+_log = logging.getLogger(__name__)
 
 
 def available_providers(settings: Settings) -> Mapping[str, Provider]:
@@ -50,6 +53,10 @@ def check_provider_names(settings: Settings) -> None:
     for name in named:
         if name not in providers:
             raise InputError(no_adapter(name, providers))
+    for name, url in settings.upstream.items():
+        for path in providers[name].endpoints:
+            if path != "/" and urlsplit(url).path.endswith(path):
+                _log.warning("warning: the upstream of %s ends in %s, which the proxy adds itself", name, path)
 
 
 def no_adapter(name: str, known: Iterable[str]) -> str:

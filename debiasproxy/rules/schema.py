@@ -1,14 +1,17 @@
 """The format of a rules file. docs/rules.md describes it for users."""
 
+import logging
 import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from debiasproxy.config.files import Table
-from debiasproxy.rules.fields import Names, Pattern, Phrase, Phrases, one_or_many
+from debiasproxy.rules.fields import LowerCasePattern, Names, Pattern, Phrase, Phrases, one_or_many
 from debiasproxy.rules.price_hints import PriceHints
 from debiasproxy.rules.steering import SteeringTable
+
+_log = logging.getLogger(__name__)
 
 
 def _domain(text: str) -> str:
@@ -41,6 +44,8 @@ class Rewrite(Table):
             re.sub(self.pattern, self.to, "")
         except (re.error, IndexError) as error:
             raise ValueError(f"to = {self.to!r} does not fit the pattern: {error}") from None
+        if re.search(r"\$\{?[1-9](?![.,]?\d)", self.to) and re.compile(self.pattern).groups:
+            _log.warning("warning: to = %r is put in as it stands; for a group of the pattern, write \\1", self.to)
         return self
 
 
@@ -74,7 +79,7 @@ class SiteEntry(Table):
     remove: Phrases = ()
     patterns: Rewrites = ()
     replace: dict[Phrase, str] = Field(default_factory=dict)
-    facts: dict[Fact, Pattern] = Field(default_factory=dict)
+    facts: dict[Fact, LowerCasePattern] = Field(default_factory=dict)
     """What holds for each of the site's items whose path matches."""
     tracking: Phrases = ()
     canonical: Rewrites = ()

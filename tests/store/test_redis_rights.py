@@ -117,7 +117,8 @@ async def test_many_links_go_in_short_steps(start_redis):
 
 
 async def test_a_tls_cluster_that_announces_addresses(start_redis, tmp_path, monkeypatch):
-    monkeypatch.setattr("socket.gethostbyname", str)  # redis-py swaps "localhost", and no other name, for its address
+    # redis-py swaps "localhost" for its address, which it does with no other name.
+    monkeypatch.setattr("redis.asyncio.cluster._resolve_localhost", lambda: "localhost")
     authority, port = trustme.CA(), free_port()
     authority.cert_pem.write_to_path(trusted := tmp_path / "ca.pem")
     authority.issue_cert("localhost").private_key_and_cert_chain_pem.write_to_path(own := tmp_path / "redis.pem")

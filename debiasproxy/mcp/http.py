@@ -13,6 +13,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from debiasproxy.config.settings import Settings
 from debiasproxy.errors import RequestError
+from debiasproxy.mcp.caller_key import callers_key
 from debiasproxy.mcp.proxy import Caller
 from debiasproxy.mcp.tools import CALLER_KEY
 from debiasproxy.model.base_url import parse_base_url
@@ -23,7 +24,9 @@ PATH = "/mcp"
 _SHUTDOWN_GRACE = 10
 
 
-async def serve_http(server: MCPServer[Any], settings: Settings, default: Caller, listener: socket.socket) -> None:
+async def serve_http(
+    server: MCPServer[Any], settings: Settings, default: Caller, provider: str, listener: socket.socket
+) -> None:
     host = listener.getsockname()[0]
     hosts = ["localhost:*", "127.0.0.1:*", f"[{host}]:*" if ":" in host else f"{host}:*"]
     # With no key, only the Host header tells a local client from a web page that has pointed its name at loopback.
@@ -40,7 +43,7 @@ async def serve_http(server: MCPServer[Any], settings: Settings, default: Caller
     )
     # No access log, since a path may hold the key.
     config = uvicorn.Config(
-        AuthMiddleware(app, settings, default),
+        AuthMiddleware(app, settings, default, provider),
         log_config=None,
         access_log=False,
         ws="none",
@@ -56,6 +59,7 @@ class AuthMiddleware:
     app: ASGIApp
     settings: Settings
     default: Caller
+    provider: str
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         app = self.app
@@ -71,10 +75,8 @@ class AuthMiddleware:
         if options.path != PATH or options.provider:
             raise RequestError(404, f"the MCP server is at {PATH}")
         require_key(self.settings, headers, options.key)
-        offered = headers.get("Authorization", "").strip().rpartition(" ")[2]
-        is_own = self.settings.key and offered == self.settings.key.get_secret_value()
         return Caller(
-            self.default.api_key or (None if is_own else offered),
+            self.default.api_key or callers_key(headers, self.provider, self.settings),
             options.session or headers.get("X-Session-Id") or self.default.session,
             options.profile or self.default.profile,
         )

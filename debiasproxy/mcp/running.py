@@ -72,7 +72,7 @@ async def run(settings: Settings, choices: Choices) -> None:
         is_tavily = provider == "tavily" and provider not in settings.providers
         tools = Tools(Proxy(http, root, key, provider, is_tavily), caller, choices.may_extract and is_tavily)
         server = make_server(tools, may_reveal=choices.may_reveal)
-        await (serve_http(server, settings, caller, listener) if listener else server.run_stdio_async())
+        await (serve_http(server, settings, caller, provider, listener) if listener else server.run_stdio_async())
 
 
 def _refuse_useless_start(settings: Settings, provider: str, *, has_key: bool) -> None:

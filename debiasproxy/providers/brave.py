@@ -32,7 +32,7 @@ def _extend_mixed(document: dict[str, Any], path: str, added: range) -> None:
 
 def _from_generic_query(search: GenericQuery) -> tuple[str, dict[str, Any]]:
     return f"/res/v1/{'news' if search.is_news else 'web'}/search", {
-        "q": search.query_with_sites(400),
+        "q": search.query_with_sites(400, 50, cut=True),
         "count": search.count,
         "freshness": f"p{search.period[0]}" if search.period else search.date_range,
     }

@@ -53,6 +53,7 @@ def declared_provider(name: str, table: DeclaredProvider) -> Provider:
         forwarded_headers=tuple(each for each in table.headers if each.lower() not in map(str.lower, key_headers)),
         signature_keys=tuple(signature - {"results.content"}),  # which is all that Tavily's answers have to show
         from_generic_query=partial(_from_generic_query, route, table),
+        lacks_filters=("dates", "phrases"),
     )
 
 

@@ -56,7 +56,8 @@ _SEARCH = Endpoint(
         roles={Role.LINK: "id", Role.AUTHOR: "author"},
         never_masked="object .type .tag role resolvedSearchType searchType statuses.status statuses.source",
         html="text",
-        callers_schema=("content", "answer"),
+        callers_schema="content answer summary decisions",
+        schema_terms="answers type noul choice score refusal legend probabilities confidence",
     ),
     echoes={"autopromptString": "query"},
     stream_error=lambda message: json_event({"type": "error", "error": {"message": message}}),
@@ -79,4 +80,5 @@ EXA = Provider(
     extract_fields={"text": True},
     signature_keys=("requestId",),
     from_generic_query=_from_generic_query,
+    lacks_filters=("phrases",),
 )

@@ -14,7 +14,7 @@ from debiasproxy.model.hits import Role
 from debiasproxy.model.sites import has_public_suffix
 from debiasproxy.providers.common.adapter import Endpoint, Listing, PathField, Provider
 from debiasproxy.providers.common.field_roles import FieldRoles
-from debiasproxy.providers.common.generic_query import GenericQuery
+from debiasproxy.providers.common.generic_query import GOOGLE_WORDS, GenericQuery
 from debiasproxy.providers.common.json_paths import text_at, values_at
 from debiasproxy.providers.common.meta_tags import INFORMATIVE_TAGS
 
@@ -95,13 +95,14 @@ def _pages(document: dict[str, Any]) -> Iterator[dict[str, Any]]:
 
 def _from_generic_query(search: GenericQuery) -> tuple[str, dict[str, Any]]:
     content = None if search.wants_page_text else "no-content"  # reading each page is slow, and is billed
-    return "/", {"q": search.query_with_sites(), "num": search.count, "X-Respond-With": content}
+    return "/", {"q": search.query_with_sites(words=GOOGLE_WORDS), "num": search.count, "X-Respond-With": content}
 
 
 _FIELD_ROLES = FieldRoles(
     roles={Role.SOURCE: "external", Role.AUTHOR: "author"},
     never_masked=".name",
     html="html",
+    callers_schema="data.content",
     source_names=("metadata.og:site_name", "source"),
     page_keys=("metadata", INFORMATIVE_TAGS),
     text_keys=("links", "images"),
@@ -151,5 +152,7 @@ JINA = Provider(
     forwarded_headers=("DNT", *(f"X-{name}" for name in _OPTION_HEADERS.split())),
     signature_keys=("data.url",),
     from_generic_query=_from_generic_query,
+    lacks_filters=("dates",),
+    found_nothing=lambda answer: text_at(answer, "message").startswith("No search results available"),
     choose_route=_choose_route,
 )

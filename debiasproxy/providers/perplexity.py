@@ -14,7 +14,7 @@ def _from_generic_query(search: GenericQuery) -> tuple[str, dict[str, Any]]:
     return "/search", {
         "query": search.query,
         "max_results": search.count,
-        "search_domain_filter": domains if 0 < len(domains) <= _MAX_DOMAINS else None,
+        "search_domain_filter": domains[:_MAX_DOMAINS] or None,
         "search_recency_filter": search.period,
         **{name: f"{day:%m/%d/%Y}" for name, day in dates.items() if day and not search.period},
     }
@@ -36,4 +36,5 @@ PERPLEXITY = Provider(
     error_body=lambda message, status: {"error": {"message": message, "type": "proxy_error", "code": status}},
     key_headers=("Authorization",),
     from_generic_query=_from_generic_query,
+    lacks_filters=("phrases",),
 )

@@ -12,8 +12,14 @@ from debiasproxy.providers.common.paging import Paging
 
 
 def _from_generic_query(search: GenericQuery) -> tuple[str, dict[str, Any]]:
-    fields = {"q": search.query_with_sites(), "format": "json", "time_range": search.period}
+    fields = {"q": search.query_with_sites(), "format": "json", "time_range": search.covering_period}
     return "/search", fields | {"categories": "news" if search.is_news else None}
+
+
+def _failure(answer: dict[str, Any]) -> str:
+    """An answer does not say which engines ran, so one with nothing in it and any failed engine counts as failed."""
+    is_failed = answer.get("unresponsive_engines") and not (answer.get("answers") or answer.get("infoboxes"))
+    return "no engine gave a result, and some failed; its /stats page has the errors" if is_failed else ""
 
 
 _SEARCH = Endpoint(
@@ -47,6 +53,10 @@ SEARXNG = Provider(
     key_headers=("Authorization",),  # for an instance behind a reverse proxy
     needs_key=False,
     forwarded_headers=("Accept-Language",),
+    # Its limiter refuses a request without these. The `format` field still decides what comes back.
+    own_headers={"Accept": "application/json, text/html;q=0.9", "Accept-Language": "*"},
     signature_keys=("unresponsive_engines",),
     from_generic_query=_from_generic_query,
+    lacks_filters=("dates",),
+    failure=_failure,
 )

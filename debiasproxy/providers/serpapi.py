@@ -3,17 +3,18 @@
 import re
 from dataclasses import replace
 from typing import Any
+from urllib.parse import parse_qsl
 
 from debiasproxy.model.hits import Results, Role
 from debiasproxy.providers.common.adapter import Endpoint, Listing, Provider, Variants
 from debiasproxy.providers.common.field_roles import FieldRoles
-from debiasproxy.providers.common.generic_query import GenericQuery
+from debiasproxy.providers.common.generic_query import GOOGLE_WORDS, GenericQuery
 from debiasproxy.providers.common.json_paths import text_at, value_at, values_at
 from debiasproxy.providers.common.listed_prices import PriceFields
 from debiasproxy.providers.common.paging import Paging
 from debiasproxy.providers.common.sellers import ENGINE_LINKS
 
-_SEARCH_LINK = re.compile(r"https?://(?P<host>[^/?#]+)/(?:[^?#]*/)?search(?:\.json)?\?")
+_SEARCH_LINK = re.compile(r"https?://(?P<host>[^/?#]+)(?:/[^?#]*)?(?P<route>/search(?:\.json)?)\?")
 _SELLER_FILTER = re.compile(
     r"(?:stores?|sellers?|shops?|retailers?|merchants?|händler|verkäufer|boutiques?|vendeurs?|tiendas?|vendedor(?:es)?"
     r"|negozi|venditor[ei]|lojas?|winkels?)",
@@ -21,9 +22,12 @@ _SELLER_FILTER = re.compile(
 )
 
 
-def _is_follow_up(text: str, path: str) -> bool:
+def _follow_up(text: str, path: str) -> str | None:
     link = _SEARCH_LINK.match(text)
-    return bool(link and (link["host"] == "serpapi.com" or "serpapi" in path))
+    if not link or not (link["host"] == "serpapi.com" or "serpapi" in path):
+        return None
+    engine = dict(parse_qsl(text[link.end() :])).get("engine", _ENGINES.default)
+    return link["route"] if engine in _ENGINES.endpoints else ""
 
 
 def _is_web_page(document: dict[str, Any]) -> bool:
@@ -56,7 +60,8 @@ def _fix_up_references(results: Results) -> None:
 
 
 def _from_generic_query(search: GenericQuery) -> tuple[str, dict[str, Any]]:
-    fields = {"engine": "google", "q": search.query_with_sites(), "tbm": "nws" if search.is_news else None}
+    query = search.query_with_sites(words=GOOGLE_WORDS)
+    fields = {"engine": "google", "q": query, "tbm": "nws" if search.is_news else None}
     return "/search.json", fields | {"tbs": search.google_dates}
 
 
@@ -104,7 +109,8 @@ _WEB = Endpoint(
     field_roles=FieldRoles(
         roles={
             Role.SOURCE: "search_metadata.*_endpoint search_metadata.*_file search_metadata.*_url cached_page_link"
-            " platform channel about_this_result resources.title stores.name pricing.name displayed_brand",
+            " platform channel about_this_result resources.title stores.name pricing.name displayed_brand"
+            " online_sellers.name",
             Role.LINK: "website original original_image inline_images.source header_images.source source.link",
             Role.ITEM: ".name properties.name ads.name places.title local_results.title brands.name children.name",
             Role.AUTHOR: "author",
@@ -128,7 +134,7 @@ _WEB = Endpoint(
     currency_at="search_parameters.currency",
     country_at="search_parameters.gl",
     paging=Paging(next_link_at="serpapi_pagination.next", carried=("serpapi_pagination", "pagination")),
-    follow_ups=_is_follow_up,
+    follow_ups=_follow_up,
     task_at="search_metadata.id",
     fix_up=_fix_up,
 )
@@ -144,6 +150,12 @@ _SHOPPING = replace(
 )
 _TOTAL = replace(_PRICE, shown="total", amount="extracted_total", before_fees="extracted_price")
 _STORES = Listing("product_results.stores", "snippet", seller="name", prices=(_TOTAL, _PRICE), offers="shopping")
+_SELLERS = replace(
+    _STORES,
+    path="sellers_results.online_sellers",
+    link=("link", "direct_link"),
+    prices=(PriceFields(shown="total_price"), PriceFields(shown="base_price")),
+)
 _HOTELS = replace(
     _WEB,
     listings=(
@@ -157,14 +169,20 @@ _HOTELS = replace(
 )
 _WEB_ENGINES = """
     google google_light google_light_fast google_news google_news_light google_scholar google_ai_overview
-    google_related_questions bing
+    google_related_questions google_local google_images google_videos bing
 """
 _ENGINES = Variants(
     "engine",
     "google",
     dict.fromkeys(_WEB_ENGINES.split(), _WEB)
     | dict.fromkeys(("google_shopping", "google_shopping_light"), _SHOPPING)
-    | {"google_immersive_product": replace(_WEB, listings=(_STORES,), paging=None), "google_hotels": _HOTELS},
+    | {
+        "google_immersive_product": replace(_WEB, listings=(_STORES,), paging=None),
+        "google_product": replace(_WEB, listings=(_SELLERS,), paging=None),
+        "google_hotels": _HOTELS,
+        "google_hotels_reviews": replace(_WEB, listings=(Listing("reviews"),), paging=None),
+        "google_hotels_photos": replace(_WEB, listings=(Listing("sections.photos", link=("photo_url",)),), paging=None),
+    },
     echoed_at="search_parameters.engine",
 )
 _SEARCH = replace(_WEB, variants=_ENGINES)
@@ -177,4 +195,6 @@ SERPAPI = Provider(
     key_fields=("api_key", "serp_api_key"),
     signature_keys=("search_metadata",),
     from_generic_query=_from_generic_query,
+    found_nothing=lambda answer: "returned any results" in text_at(answer, "error"),
+    failure=lambda answer: "its status is Error" if text_at(answer, "search_metadata.status") == "Error" else "",
 )

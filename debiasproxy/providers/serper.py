@@ -6,14 +6,15 @@ from typing import Any
 from debiasproxy.model.hits import Role
 from debiasproxy.providers.common.adapter import Endpoint, Listing, Provider
 from debiasproxy.providers.common.field_roles import FieldRoles
-from debiasproxy.providers.common.generic_query import GenericQuery
+from debiasproxy.providers.common.generic_query import GOOGLE_WORDS, GenericQuery
 from debiasproxy.providers.common.listed_prices import PriceFields
 from debiasproxy.providers.common.paging import Paging
 from debiasproxy.providers.common.sellers import ENGINE_LINKS
 
 
 def _from_generic_query(search: GenericQuery) -> tuple[str, dict[str, Any]]:
-    fields = {"q": search.query_with_sites(), "num": max(search.count, 10), "tbs": search.google_dates}
+    query = search.query_with_sites(words=GOOGLE_WORDS)
+    fields = {"q": query, "num": max(search.count, 10), "tbs": search.google_dates}
     return "/news" if search.is_news else "/search", fields
 
 

@@ -23,7 +23,7 @@ _CRAWL = Endpoint(
 )
 _REPORT = FieldRoles(
     never_masked="object model role .status tool_calls.type tool_call.name tool_response.name",
-    callers_schema=("content",),
+    callers_schema="content",
 )
 
 TAVILY = Provider(

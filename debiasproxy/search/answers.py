@@ -51,11 +51,11 @@ def read_answer(search: RestoredSearch, document: dict[str, Any], context: Conte
         with suppress(ValueError):  # keeping a copy must fail no search
             body = jsonio.dumps(document)
     with _within_depth():
-        fields = RequestFields(request.fields, search.restored.fields, request.base_url)
+        fields = RequestFields(request.fields, search.restored.fields, request.base_url, search.schema_words)
         results = read_results(document, endpoint, search.query, fields, context.rules)
     if body and request.originals is not None:
         request.originals.append(Original(body, {item: item.text for item in results.fields()}, results))
-    results.asked_sites = [site for url in search.restored.urls for site in (site_of(host_of(url)), real_site(url))]
+    results.asked_sites += [site for url in search.restored.urls for site in (site_of(host_of(url)), real_site(url))]
 
     def report_pages_left_out() -> None:
         assert report_failure

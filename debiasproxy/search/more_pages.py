@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -25,6 +26,9 @@ from debiasproxy.stages.normalise import canonical_url
 
 FURTHER_PAGES_SECONDS = 6.0
 """For all of them together. Some clients give a whole search ten seconds."""
+_RETRIES = 2
+_USUAL_WAIT = 1.0
+_SECONDS = re.compile(r"\d{1,12}(?:\.\d+)?(?=,|$)")
 _IDS = ("property_token", "product_id", "productId", "cid")
 
 
@@ -71,10 +75,10 @@ async def merge_pages(
     count = sum(hit.is_result and not hit.is_ad for hit in first.hits)
     pages, wanted = PagingState(1, paging.has_more(document)), paging.next_fields(document, restored.fields)
     with suppress(RequestError, TimeoutError):
-        async with asyncio.timeout(FURTHER_PAGES_SECONDS):
+        async with asyncio.timeout(FURTHER_PAGES_SECONDS) as deadline:
             while wanted and pages.read < request.profile.depth and count < enough:
                 restored = _asking_for(restored, wanted, request.provider.key_fields)
-                if (reply := await send(replace(search, restored=restored))).status != 200:
+                if (reply := await _within_rate(send, replace(search, restored=restored), deadline)).status != 200:
                     break
                 page = parse_answer(reply, endpoint)
                 is_empty = not _members(page, listing)
@@ -88,6 +92,22 @@ async def merge_pages(
                     break
     pages.next_page = wanted.get(paging.field) if wanted else None
     return pages
+
+
+async def _within_rate(
+    send: Callable[[RestoredSearch], Awaitable[Reply]], page: RestoredSearch, deadline: asyncio.Timeout
+) -> Reply:
+    """Sends a page, and again after a 429 if the wait that it asks for fits. Some plans allow one call a second."""
+    reply = await send(page)
+    for _ in range(_RETRIES):
+        # Brave lists the wait for each of its limits, the shortest first.
+        asked = _SECONDS.match(reply.headers.get("Retry-After") or reply.headers.get("X-Ratelimit-Reset", ""))
+        wait = float(asked[0]) if asked else _USUAL_WAIT
+        if reply.status != 429 or asyncio.get_running_loop().time() + wait >= (deadline.when() or 0):
+            break
+        await asyncio.sleep(wait)
+        reply = await send(page)
+    return reply
 
 
 def _market_kind(results: Results, rules: RuleBook) -> SearchKind | None:

@@ -105,3 +105,5 @@ class RestoredSearch:
     restored: Restored
     query: str
     """What the caller asked, in the caller's own words."""
+    schema_words: frozenset[str] = frozenset()
+    """For a task's results: the keys and fixed values of the schema that the task was started with."""

@@ -79,10 +79,11 @@ def _outgoing(request: ProviderRequest, restored: list[Restored], services: Serv
     if not (base_url := settings.upstream.get(provider.name, endpoint.default_url or provider.default_url)):
         raise RequestError(502, f"{provider.name} has no public address; set --upstream {provider.name}=URL")
     keys = services.keys.headers(request.headers, provider)
-    headers = services.keys.forwarded(request.headers, provider) | keys
+    headers = {"Accept": _accepted(request), **provider.own_headers}
+    headers |= services.keys.forwarded(request.headers, provider) | keys
     if keys:
         headers.pop(provider.keyless_header, None)
-    headers |= {"Accept": _accepted(request), "Accept-Encoding": "gzip, deflate, br", "User-Agent": "debiasproxy"}
+    headers |= {"Accept-Encoding": "gzip, deflate, br", "User-Agent": "debiasproxy"}
 
     body = _body(request, [services.keys.document(each.document, provider) for each in restored])
     if body:

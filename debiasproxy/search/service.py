@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
+from debiasproxy.errors import RequestError
 from debiasproxy.model.hits import Results
 from debiasproxy.model.sites import Site
-from debiasproxy.net.search_api import Reply
+from debiasproxy.net.search_api import NO_RETRY, Reply
 from debiasproxy.pipeline import analyse, finish, rewrite
 from debiasproxy.search.answers import mask_error, parse_answer, read_answer, read_unedited, write_answer
 from debiasproxy.search.blocked import refuse_blocked_address, refuse_blocked_page
@@ -20,7 +21,7 @@ from debiasproxy.search.send import extractor, send
 from debiasproxy.search.services import Services
 from debiasproxy.search.stats import RequestStats
 from debiasproxy.search.stream import masked_events, reporting_failure
-from debiasproxy.search.tasks import remember_task
+from debiasproxy.search.tasks import recall_task, remember_task
 from debiasproxy.search.threads import executor_for_size
 from debiasproxy.search.via import ViaTranslator
 from debiasproxy.stages.context import Context
@@ -40,6 +41,7 @@ async def search(request: ProviderRequest, services: Services, stats: RequestSta
     """Sends a request to its search API and masks the answer. Raises RequestError or StoreError."""
     searches = await restore_links(request, services, stats)
     refuse_blocked_address(searches[0], services.rules)
+    await recall_task(searches[0], services)
     via = ViaTranslator.of(searches[0], request.via) if request.via else None
     if via:
         via.search.request.is_recorded = request.is_recorded
@@ -48,6 +50,8 @@ async def search(request: ProviderRequest, services: Services, stats: RequestSta
     reply = await send([via.search] if via else searches, services, stats)
     if reply.chunks:
         return _masked_stream(searches[0], reply, context, services, stats)
+    if via and via.found_nothing(reply):
+        reply = Reply(200, {}, b"{}")
     if reply.status >= 400:
         return await _masked_error(searches, via.error(reply) if via else reply, context, services, stats)
     if not via and not (request.is_edited and (reply.body or request.endpoint.listings)):
@@ -55,8 +59,14 @@ async def search(request: ProviderRequest, services: Services, stats: RequestSta
         found = await read_unedited(searches, reply, context) if is_read else []
         return SearchOutcome(_as_it_came(reply), found)
 
-    answer, found, size = await _read_hits(searches, via, reply, context, services, stats)
-    await mask_hits(found, size, context, services, stats, extractor(via.search if via else searches[0], services))
+    try:
+        answer, found, size = await _read_hits(searches, via, reply, context, services, stats)
+        extract = extractor(via.search if via else searches[0], services)
+        await mask_hits(found, size, context, services, stats, extract)
+    except RequestError as error:
+        if error.status == 502:  # the search has been billed, and would be billed again for the same answer
+            error.headers = error.headers | NO_RETRY
+        raise
     await remember_task(searches[0], answer, services, has_hits=bool(stats.hits))
     return SearchOutcome(_with_body(reply, *await executor_for_size(size)(write_answer, answer, request)), found)
 

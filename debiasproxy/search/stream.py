@@ -33,6 +33,8 @@ class _HeldText:
         self._unscanned: list[str] = []
         self._tail = ""
         """The end of what has been scanned."""
+        self.is_json: bool | None = None
+        """Whether the stream's text opens as JSON does. That is in the caller's schema, and is masked as a whole."""
         self._fences = 0
         self._loose_backticks = 0
         """Those at the tail's end, which the next piece may make a fence of."""
@@ -42,6 +44,8 @@ class _HeldText:
 
     def add(self, text: str) -> None:
         self._unscanned.append(text)
+        if self.is_json is None and text.strip():
+            self.is_json = text.lstrip().startswith("{")
 
     def take_all(self) -> str:
         text = "".join(self._scanned + self._unscanned)
@@ -50,7 +54,7 @@ class _HeldText:
 
     def take_to_last_break(self) -> str:
         """Cuts at the last place that is not in a block of code, or in a Markdown link, which is masked as a whole."""
-        if not (new := "".join(self._unscanned)):
+        if self.is_json or not (new := "".join(self._unscanned)):
             return ""
         text, start, earlier_fences = self._tail + new, len(self._tail), self._fences
         fences = [fence.start() for fence in _FENCE.finditer(text, start - self._loose_backticks)]

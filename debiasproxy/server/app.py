@@ -12,6 +12,7 @@ from aiohttp import web
 from debiasproxy.errors import RequestError, StoreError, drop_tracebacks
 from debiasproxy.links.tokens import PAGE_FOLDER
 from debiasproxy.model.base_url import PROVIDER_HEADER, parse_base_url
+from debiasproxy.net.search_api import NO_RETRY
 from debiasproxy.providers import PROVIDERS
 from debiasproxy.search.profile_choice import profile_headers
 from debiasproxy.search.stats import RequestStats
@@ -145,8 +146,10 @@ class App:
             failure = RequestError(503, str(error), {"Retry-After": "5"})
         else:
             _log.error("a request failed unexpectedly", exc_info=error)
-            failure = RequestError(500, "debiasproxy failed on this request; its log has the cause")
+            failure = RequestError(500, "debiasproxy failed on this request; its log has the cause", NO_RETRY)
         if failure.status >= 500:  # the message of a 4xx may quote the caller
             stats.error = str(failure)
         provider = self._server.services.providers.get(stats.provider, PROVIDERS["tavily"])
-        return json_response(provider.error_body(str(failure), failure.status), failure.status, failure.headers)
+        is_final = failure.status == 502 and NO_RETRY.items() <= failure.headers.items()
+        status = provider.final_status if is_final else failure.status
+        return json_response(provider.error_body(str(failure), status), status, failure.headers)

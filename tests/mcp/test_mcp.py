@@ -208,3 +208,24 @@ async def test_a_provider_that_only_the_running_proxy_declares(start_proxy, upst
         found = str(await model.call("search", **QUERY))
     assert (len(LINK.findall(found)), SOURCES.findall(found)) == (2, [])
     assert (upstream.seen[0].path, upstream.seen[0].headers["Authorization"]) == ("/find", "Bearer house-key")
+
+
+@pytest.mark.parametrize("provider", ["tavily", "brave"])
+async def test_a_gateways_token_never_reaches_the_search_api(proxy, upstream, provider):
+    server, relayed = Caller(free_port()), {"X-Forwarded-For": "127.0.0.1"}
+    serving = asyncio.create_task(run(Settings(), Choices(proxy.url, provider, http_port=server.port)))
+    await asyncio.sleep(0)
+    own = "tvly-hers" if provider == "tavily" else "BSAhers"
+    for headers, sent in (
+        ({"Authorization": "Bearer eyJhbGciOiJSUzI1NiJ9.eyJzdWIiOiJhZGEifQ.c2ln"}, None),
+        ({"Authorization": "Bearer opaque-token"} | relayed, None),
+        ({"Authorization": "Bearer opaque-token", "X-Search-Api-Key": own} | relayed, own),
+        ({"Authorization": f"Bearer {own}"}, own),
+    ):
+        async with over_http(f"{server.url}/mcp", headers) as model:
+            await model.call("search", **QUERY)
+        seen = upstream.seen[-1].headers
+        key = seen["Authorization"] or seen["X-Subscription-Token"]
+        assert (key and key.removeprefix("Bearer ")) == sent
+    serving.cancel()
+    await asyncio.gather(serving, return_exceptions=True)

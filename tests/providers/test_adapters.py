@@ -380,5 +380,5 @@ def test_the_callers_schema_loses_only_values_that_name_a_site():
     book = {"publisher": "Chilton", "domain": "fiction", "url": "n/a", "sources": ["a spring"]}
     data = {"json": book | {"store": "Best Buy", "seller": "Kettlery"}, "branding": {"colorScheme": "light"}}
     run("firecrawl", "/v2/scrape", {"data": data}, sent={"url": URL})
-    assert data == {"json": book | {"store": "", "seller": "This site"}, "branding": {"colorScheme": "light"}}
+    assert data == {"json": book | {"store": "A source", "seller": "This site"}, "branding": {"colorScheme": "light"}}
     assert run("linkup", "/v1/search", dict(book), sent={"outputType": "structured"}) == book

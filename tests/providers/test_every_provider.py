@@ -76,7 +76,10 @@ def test_a_failure_takes_the_providers_shape(proxy, upstream, body, status):
     for wire in each(upstream):
         upstream.reply(body, status)
         answer = wire.ask(proxy)
-        assert (answer.status, names_in(answer.body)) == (502 if status == 200 else status, [])
+        assert (answer.status, names_in(answer.body)) == (
+            PROVIDERS[wire.name].final_status if status == 200 else status,
+            [],
+        )
         assert "search API" in text_at(answer.json, wire.error_at)
         refusal = "GET" if wire.name == "jina" else "cannot mask"  # to Jina, any path is a query
         assert refusal in text_at(proxy.call(f"/{wire.name}/account", {}).json, wire.error_at)

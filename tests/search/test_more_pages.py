@@ -52,8 +52,19 @@ def test_pages_merge_without_duplicates_and_paging_points_past_them(proxy, upstr
     assert answers["serper"]["debias"] == {"more_results": None, "pages_read": 3, "next_page": 4}
 
 
+def test_a_rate_limit_is_waited_out_and_a_lasting_one_is_not_hammered(proxy, upstream):
+    for header in {"Retry-After": "0.01"}, {"X-RateLimit-Reset": "0, 1419704"}:
+        serve_pages(upstream, "brave")
+        limited, pages = http_reply({}, 429, header), upstream.script
+        upstream.script = lambda *call, a=pages, b=limited: a(*call) if len(upstream.seen) % 2 else b
+        assert (WIRES["brave"].ask(proxy, "deep").json["debias"]["pages_read"], len(upstream.seen)) == (3, 5)
+    serve_pages(upstream, "brave", 1, lambda _: limited)
+    assert (WIRES["brave"].ask(proxy, "deep").json["debias"]["pages_read"], len(upstream.seen)) == (1, 4)
+
+
 def test_a_failed_page_loses_nothing(proxy, upstream):
-    for failure in lambda _: http_reply({"error": "busy"}, 429), lambda _: http_reply(b"{"), lambda _: None:
+    spent = http_reply({"error": "busy"}, 429, {"Retry-After": 3600})
+    for failure in lambda _: spent, lambda _: http_reply(b"{"), lambda _: None:
         serve_pages(upstream, "serpapi", 2, failure)
         answer = WIRES["serpapi"].ask(proxy, "deep").json
         assert (len(answer["organic_results"]), answer["debias"]) == (5, {"more_results": True, "pages_read": 2})

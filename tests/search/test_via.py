@@ -88,6 +88,9 @@ def test_a_tavily_key_reaches_no_other_provider(start_proxy, upstream):
     [
         ("searxng", (b"<h1>Forbidden</h1>", 403), 403, "search.formats"),
         ("firecrawl", ({"success": False, "error": "busy"}, 200), 502, "the search failed"),
+        ("searxng", ({"results": [], "unresponsive_engines": [["bing", "CAPTCHA"]]}, 200), 502, "some failed"),
+        ("exa", ({"error": "busy"}, 200), 502, "the search failed"),
+        ("linkup", ({"error": {"code": "VALIDATION_ERROR", "message": "bad date"}}, 400), 400, "bad date"),
         ("serpapi", ({"search_metadata": {"status": "Error"}, "error": "busy"}, 200), 502, "the search failed"),
     ],
 )
@@ -105,3 +108,89 @@ def test_the_source_behind_an_engines_link_carries_over(proxy, upstream):
     answer = proxy.call("/tavily/via/serpapi/search", {"query": QUERY, "exclude_domains": ["potsworth.com"]}).json
     assert names_in(answer["results"]) == []
     assert answer["debias"]["counterfactual"]["sources"] == ["brewhaven.com", "kettlery.com"]
+
+
+def titles(proxy, name, **options):
+    client = TavilyClient("their-key", api_base_url=f"{proxy.url}/p/mask/tavily/via/{name}")
+    return [result["title"].split()[0] for result in client.search(**{"query": QUERY} | options)["results"]]
+
+
+def test_preferred_domains_come_first_and_filter_nothing(proxy, upstream):
+    for each in OTHERS:
+        upstream.reply(each.answer())
+        found = titles(proxy, each.name, include_domains=["potsworth.example"], include_domains_mode="prefer")
+        assert found == ["Tin", "Steel", "Glass"], each.name
+        sent = [name for name, value in upstream.seen[-1].fields.items() if "potsworth" in str(value)]
+        assert sent == ["boost_domains"] * (each.name == "you")
+
+
+def test_a_filter_with_a_folder_does_not_stand_for_the_whole_site(proxy, upstream):
+    upstream.reply(wire.brave([*SHOPS, ("https://potsworth.example/productive/a", "Copper kettle", "A post.")]))
+    assert titles(proxy, "brave", include_domains=["potsworth.example/product"]) == ["Tin"]
+    assert titles(proxy, "brave", exclude_domains=["https://potsworth.example/product/"]) == [
+        "Steel",
+        "Glass",
+        "Copper",
+    ]
+    assert upstream.seen[-1].fields["q"] == QUERY
+
+
+def test_dates_and_phrases_hold_where_the_provider_has_no_such_filter(proxy, upstream):
+    document = wire.searxng()
+    for result, day in zip(document["results"], ("2020-01-05T10:00:00", "2021-06-01T00:00:00", None), strict=True):
+        result["publishedDate"] = day
+    upstream.reply(document)
+    assert titles(proxy, "searxng", start_date="2021-01-01") == ["Glass", "Tin"]
+    assert titles(proxy, "searxng", end_date="2020-01-05") == ["Steel", "Tin"]
+    titles(proxy, "searxng", topic="news", days=3)
+    assert upstream.seen[-1].fields["time_range"] == "week"
+    upstream.reply(wire.exa())
+    assert titles(proxy, "exa", query='kettle "With a lid"', exact_match=True) == ["Glass"]
+    assert len(titles(proxy, "exa", query='kettle "With a lid"')) == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "body", "status"),
+    [
+        ("linkup", {"error": {"code": "SEARCH_QUERY_NO_RESULT", "message": "No result", "details": []}}, 400),
+        ("jina", {"data": None, "status": 42206, "message": "No search results available for query tea"}, 422),
+        ("serpapi", {"error": "Google hasn't returned any results for this query."}, 200),
+        ("searxng", {"results": [], "unresponsive_engines": []}, 200),
+    ],
+)
+def test_no_results_are_an_empty_list_however_the_provider_says_so(proxy, upstream, name, body, status):
+    upstream.reply(body, status)
+    assert titles(proxy, name) == []
+
+
+def test_some_failed_engines_do_not_fail_a_search_that_has_hits(proxy, upstream):
+    upstream.reply(wire.searxng() | {"unresponsive_engines": [["bing", "timeout"]]})
+    assert len(titles(proxy, "searxng")) == 3
+
+
+def test_searxngs_limiter_gets_the_headers_that_it_demands(proxy, upstream):
+    titles(proxy, "searxng")
+    proxy.call("/searxng/search?q=tea&format=json", headers={"Accept-Language": "de"})
+    assert [("text/html" in seen.headers["Accept"], seen.headers["Accept-Language"]) for seen in upstream.seen] == [
+        (True, "*"),
+        (True, "de"),
+    ]
+
+
+def test_a_query_stays_within_each_providers_limits(proxy, upstream):
+    domains = [f"{n}.io" for n in range(150)]
+    for query, options in (
+        ("a " * 45, {"exclude_domains": domains}),
+        ("tea", {"include_domains": domains}),
+        ("a " * 60, {}),
+        ("kettles " * 49 + "s" * 30, {}),
+    ):
+        titles(proxy, "brave", query=query, **options)
+        sent = upstream.seen[-1].fields["q"]
+        assert (48 <= len(sent.split()) <= 50, len(sent) <= 400, "site:0.io" in sent) == (True, True, bool(options))
+    for name in "firecrawl", "perplexity", "linkup", "parallel":
+        titles(proxy, name, query="kettle " * 30 if name == "parallel" else QUERY, exclude_domains=domains)
+    firecrawl, perplexity, linkup, parallel = (seen.fields for seen in upstream.seen[-4:])
+    assert len(firecrawl["query"].split()) == 32
+    assert (len(perplexity["search_domain_filter"]), len(linkup["excludeDomains"])) == (20, 100)
+    assert (len(parallel["search_queries"][0]), len(parallel["objective"])) == (195, 210)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from debiasproxy.errors import RequestError
 from debiasproxy.model.hits import Results, SearchKind
@@ -17,7 +17,7 @@ BARE_LIST_KEY = "results"
 """An answer that is a list alone is read as an object with the list under this key."""
 USUAL_LINKS = "url", "link", "href"
 USUAL_TEXTS = "content", "snippet", "body", "description", "text"
-_PATH_PARAMETER = r"([\w-]{1,128})"
+_PATH_PARAMETERS = {r"\{id\}": r"([\w-]{1,128})", r"\{name\}": r"()\w[^/]{0,1000}"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,6 +116,10 @@ class Endpoint:
     """The answer is the list of results alone. Its listing's path is BARE_LIST_KEY."""
     is_declared: bool = False
     """Only its one listing is known. The reader checks that, and works out the rest from what it finds."""
+    is_all_callers: Callable[[dict[str, Any]], bool] | None = None
+    """Tells whether an answer is in the caller's own schema from its root."""
+    prepare: Callable[[dict[str, Any]], None] | None = None
+    """Adds to an answer what its hits need before they can be read, such as an address."""
     as_text: Callable[[dict[str, Any]], str] | None = None
     """Set if it answers in text unless JSON is asked for. The proxy masks the JSON, and this writes it as text."""
     field_roles: FieldRoles = field(default_factory=FieldRoles)
@@ -128,8 +132,9 @@ class Endpoint:
     currency_at: str = ""
     country_at: str = ""
     paging: Paging | None = None
-    follow_ups: Callable[[str, str], bool] | None = None
-    """Whether a string, given with its path, is a link to a further search on the same API."""
+    follow_ups: Callable[[str, str], str | None] | None = None
+    """Given a string and its path, returns the route that it links to on the same API, "" if the proxy would refuse
+    that call, or None if it is no such link."""
     task_at: str = ""
     """The id by which a path with a parameter gives the results later."""
     stream_error: Callable[[str], bytes] | None = None
@@ -158,7 +163,7 @@ class Provider:
     name: str
     default_url: str
     endpoints: Mapping[str, Endpoint]
-    """Its endpoints by path, in which `{id}` stands for a parameter."""
+    """Its endpoints by path, in which `{id}` stands for a task's id, and `{name}` for a `path_field`."""
     error_body: Callable[[str, int], Any]
     """Makes an error in the provider's shape from a message and a status."""
     key_headers: tuple[str, ...] = ()
@@ -173,6 +178,10 @@ class Provider:
     keyless_header: str = ""
     """What a client sends when it has no key. It goes if the proxy supplies one."""
     forwarded_headers: tuple[str, ...] = ()
+    own_headers: Mapping[str, str] = field(default_factory=dict)
+    """Headers that it demands. One that the caller sent and that is passed on wins."""
+    final_status: int = 502
+    """Sent in place of a 502 that must not be retried, if its clients would do so whatever the headers say."""
     extract_path: str = ""
     """The endpoint that reads pages for a fee, given a list in its first URL field."""
     extract_fields: Mapping[str, Any] = field(default_factory=dict)
@@ -180,6 +189,12 @@ class Provider:
     """Dotted paths by which `explain` knows a saved response for this provider's."""
     from_generic_query: Callable[[GenericQuery], tuple[str, dict[str, Any]]] | None = None
     """Returns the path and the fields for a search that came in another provider's shape."""
+    lacks_filters: tuple[Literal["dates", "phrases"], ...] = ()
+    """What it cannot be asked to filter by, so that the proxy filters the hits of a search in another's shape."""
+    found_nothing: Callable[[Any], bool] = lambda answer: False
+    """Tells an error that only means that there are no results."""
+    failure: Callable[[dict[str, Any]], str] = lambda answer: ""
+    """Returns why an answer with no hits and a good status is a failure all the same, if it is."""
     choose_route: Callable[[str, Mapping[str, Any]], str] | None = None
     """Given the path as sent and the fields, returns a key of `endpoints`. Set where the path alone does not tell."""
 
@@ -197,6 +212,7 @@ class Provider:
         if path in self.endpoints and "{" not in path:
             return path, ""
         for route in self.endpoints:
-            if "{" in route and (found := re.fullmatch(re.escape(route).replace(r"\{id\}", _PATH_PARAMETER), path)):
+            pattern = re.sub(r"\\{\w+\\}", lambda name: _PATH_PARAMETERS[name[0]], re.escape(route))
+            if "{" in route and (found := re.fullmatch(pattern, path)):
                 return route, found[1]
         return None

@@ -20,6 +20,8 @@ class RequestFields:
     """As they went upstream, with real links for masked ones. Empty if they are the same."""
     base_url: str = ""
     """How the caller reaches this provider through the proxy."""
+    schema_words: frozenset[str] = frozenset()
+    """Those of the earlier request that started a task, if this one fetches its results."""
 
     def was_changed(self, name: str) -> bool:
         return bool(self.restored) and name in self.sent and self.restored.get(name) != self.sent[name]
@@ -59,9 +61,9 @@ class FollowUps:
         self._values: dict[str, str] = {}
         self._links: list[tuple[dict[str, Any], str, str, list[tuple[str, str]]]] = []
 
-    def add(self, parent: dict[str, Any], path: JsonPath) -> list[Field]:
-        """Takes one link, and returns those of its parameters that the stages must see."""
-        address, _, query = parent[str(path[-1])].partition("?")
+    def add(self, parent: dict[str, Any], path: JsonPath, route: str) -> list[Field]:
+        """Takes one link and its path at the provider, and returns those of its parameters that the stages must see."""
+        query = parent[str(path[-1])].partition("?")[2]
         pairs = []
         fields: list[Field] = []
         for name, value in parse_qsl(query, keep_blank_values=True):
@@ -73,17 +75,17 @@ class FollowUps:
                 self._values[value] = value
                 fields.append(_Parameter(Role.QUERY, value, (*path, name), (self._values, value)))
             pairs.append((name, value))
-        self._links.append((parent, str(path[-1]), address.rpartition("/")[2], pairs))
+        self._links.append((parent, str(path[-1]), route, pairs))
         return fields
 
     def _is_new(self, name: str, value: str) -> bool:
         return value != self._request.sent.get(name) and value not in self._values
 
     def write_back(self) -> None:
-        for parent, key, name, pairs in self._links:
+        for parent, key, route, pairs in self._links:
             if parent.get(key):
                 query = urlencode([(field, self._values.get(value, value)) for field, value in pairs], safe=":/")
-                parent[key] = f"{self._request.base_url}/{name}?{query}"
+                parent[key] = f"{self._request.base_url}{route}?{query}"
 
 
 class _Parameter(Field):

@@ -42,8 +42,12 @@ class FieldRoles:
     """Links that lead to the search engine, and so do not tell whose offer a hit is."""
     shown_link: str = ""
     """The field with the address that the engine shows for such a link."""
-    callers_schema: tuple[str, ...] = ()
-    """Keys that hold an answer in the caller's own schema, or "*" for all. There a "publisher" may be a book's."""
+    callers_schema: str = ""
+    """Keys that may hold an answer in the caller's own schema, which `callers_data.py` reads."""
+    schema_terms: str = ""
+    """The provider's own words among the keys and the values there."""
+    references: tuple[str, ...] = ()
+    """Keys whose value, if it is an id such as "arxiv:1706.03762", names its source. It becomes a masked link."""
     page_keys: tuple[str, str] = ("", "")
     """An object whose keys a page chose itself, and those of them that are common enough to tell nothing."""
     text_keys: tuple[str, ...] = ()
@@ -59,6 +63,7 @@ class FieldInfo(NamedTuple):
     is_html: bool
     steering: SteeringKind | None
     is_pages_own: bool
+    is_callers: bool
     is_plain: bool
     """Whether the reader needs only its role, as for most keys."""
 
@@ -97,10 +102,9 @@ def _field_info(field_roles: FieldRoles, parent: str, key: str) -> FieldInfo:
     is_never_masked, (holder, common) = is_among(field_roles.never_masked), field_roles.page_keys
     is_pages_own = bool(holder) and parent == holder and not is_never_masked and not is_among(common)
     is_plain = not (is_never_masked or is_pages_own or steering or role is Role.SOURCE)
-    is_plain = is_plain and parent not in field_roles.text_keys
-    return FieldInfo(
-        role, listed is not None, is_never_masked, is_among(field_roles.html), steering, is_pages_own, is_plain
-    )
+    is_callers, is_html = is_among(field_roles.callers_schema), is_among(field_roles.html)
+    is_plain = is_plain and not (is_callers or key in field_roles.references or parent in field_roles.text_keys)
+    return FieldInfo(role, listed is not None, is_never_masked, is_html, steering, is_pages_own, is_callers, is_plain)
 
 
 @lru_cache(maxsize=256)

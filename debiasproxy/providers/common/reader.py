@@ -4,7 +4,6 @@ Every string is given to some hit or to the shared text, known to the adapter or
 field which a provider adds tomorrow is masked too.
 """
 
-import re
 from collections.abc import Mapping
 from functools import partial
 from typing import Any, Final
@@ -13,9 +12,11 @@ from debiasproxy.model.hits import Field, Hit, JsonPath, Results, Role, Steering
 from debiasproxy.model.sites import Site, has_public_suffix, host_of, site_of
 from debiasproxy.model.wrapped_urls import ENGINE_LINKS, is_opaque, site_inside
 from debiasproxy.providers.common.adapter import USUAL_LINKS, Endpoint, Listing
+from debiasproxy.providers.common.callers_data import CallersData, schema_words
 from debiasproxy.providers.common.echoes import FollowUps, RequestFields, settle_echoes
 from debiasproxy.providers.common.field_roles import FieldInfo, field_infos_under
 from debiasproxy.providers.common.json_paths import dotted_path_of, text_at, value_at
+from debiasproxy.providers.common.link_values import URL_START, is_link, is_url, limit_depth, own_link
 from debiasproxy.providers.common.listed_prices import Market, listed_price
 from debiasproxy.providers.common.meta_tags import SITE_NAME_TAGS, are_meta_tags
 from debiasproxy.providers.common.sellers import site_in_title, site_of_seller, source_name
@@ -23,17 +24,12 @@ from debiasproxy.providers.common.shape_check import check_shape
 from debiasproxy.rules import RuleBook
 from debiasproxy.text.html import has_highlights
 
-_ORIGIN_KEY: Final = re.compile(r"id|source|(?:source|product|page)_?(?:url|link)", re.IGNORECASE)
 _NAME_OR_LINK_KEYS: Final = ("source", "website")
 _AD_FLAGS: Final = frozenset({"sponsored", "is_sponsored", "isSponsored", "is_ad", "isAd"})
-_WHOLE_URL: Final = re.compile(r"(?:https?:)?//\S+", re.IGNORECASE)
-_URL_START: Final = re.compile(r"(?:https?:)?//\S", re.IGNORECASE)
-_PATH_OR_DOMAIN: Final = re.compile(r"(?:/|data:|\S*?\.[a-z]{2,}\b)\S*", re.IGNORECASE)
 # Looking a member up on its Enum is slow.
 _LINK: Final = Role.LINK
 _TEXT: Final = Role.TEXT
 _SOURCE: Final = Role.SOURCE
-_MAX_DEPTH: Final = 256
 _TITLES: Final = Role.TITLE, Role.ITEM
 
 
@@ -49,6 +45,8 @@ def read_results(
     `sent` is the caller's own request. With `rules`, a seller's name can be traced to its site.
     """
     request = sent if isinstance(sent, RequestFields) else RequestFields(sent)
+    if endpoint.prepare:
+        endpoint.prepare(document)
     results = Results(query, document, endpoint.is_search, is_numbered=not endpoint.is_results_page)
     results.has_more = endpoint.paging.has_more(document) if endpoint.paging else None
     if endpoint.is_declared and endpoint.is_search:
@@ -77,15 +75,20 @@ class _Reader:
         self._rules = rules
         self._listings = {listing.path: listing for listing in endpoint.listings}
         self._echoes = settle_echoes(results.document, endpoint, request)
+        self._callers: CallersData | None = None
         self._follow_ups = FollowUps(endpoint, request)
         results.finishers.append(self._follow_ups.write_back)
 
     def read_document(self) -> None:
         document = self._results.document
-        if listing := self._listing_at((), document):
+        if self._endpoint.is_all_callers and self._endpoint.is_all_callers(document):
+            self._callers_data().read_document()
+        elif listing := self._listing_at((), document):
             self._read_result(document, document, (), listing, None)
         else:
             self._read_members(document, (), Role.TEXT, None)
+        if self._callers and self._callers.names_any(self._results.hits):
+            self._results.is_numbered = False  # beside a kept name, "source 2" would tell whose the second hit is
 
     def _listing_at(self, path: JsonPath, node: Any) -> Listing | None:
         listing = self._listings.get(dotted_path_of(path))
@@ -94,13 +97,13 @@ class _Reader:
         return listing if not listing.needs or listing.needs in node else None
 
     def _read_results(self, nodes: list[Any], path: JsonPath, listing: Listing, within: Hit | None) -> None:
-        _limit_depth(path)
+        limit_depth(path)
         for index, node in enumerate(nodes):
             if isinstance(node, dict):
                 self._read_result(node, nodes, (*path, index), listing, within)
             elif isinstance(node, list):  # one list for each of several queries
                 self._read_results(node, (*path, index), listing, within)
-            elif isinstance(node, str) and not _is_link(node, is_own=False):
+            elif isinstance(node, str) and not is_link(node):
                 self._add_field(Field(Role.TEXT, node, (*path, index), nodes), within)
             elif isinstance(node, str):
                 hit = self._add_hit(node, nodes, (*path, index), within, is_result=True)
@@ -127,7 +130,7 @@ class _Reader:
         return Market("", text_at(document, endpoint.currency_at), text_at(document, endpoint.country_at))
 
     def _read(self, parent: Any, path: JsonPath, role: Role, hit: Hit | None, is_html: bool) -> None:
-        _limit_depth(path)
+        limit_depth(path)
         node = parent[path[-1]]
         if isinstance(node, str):
             self._read_string(parent, path, role, hit, is_html)
@@ -147,7 +150,7 @@ class _Reader:
             if self._field_roles.lists_sources and self._field_roles.lists_sources(node):
                 role = Role.SOURCE
             if role is not Role.SOURCE:
-                url = _own_link(node)
+                url = own_link(node)
                 if hit and hit.path == path and not url:  # its key was its address
                     self._name_source(hit, node)
                 elif url or self._source_name(node):
@@ -157,10 +160,10 @@ class _Reader:
 
     def _read_undescribed(self, node: dict[str, Any], parent: Any, path: JsonPath, role: Role, hit: Hit | None) -> None:
         """Reads an object of a declared API, judging by its contents whether it is a hit or a page's meta tags."""
-        listing, url = self._endpoint.listings[0], _own_link(node)
+        listing, url = self._endpoint.listings[0], own_link(node)
         if not hit:  # outside the results, any address may be that of a hit
             leads_to_results = listing.path.startswith(dotted_path_of(path) + ".")
-            url = "" if leads_to_results else text_at(node, *listing.link) or next(filter(_is_url, node.values()), "")
+            url = "" if leads_to_results else text_at(node, *listing.link) or next(filter(is_url, node.values()), "")
         if url and role is not _SOURCE and not (hit and hit.url == url):
             hit = self._add_hit(url, parent, path, hit)
         holder = self._field_roles.page_keys[0] if are_meta_tags(node) else ""
@@ -169,18 +172,19 @@ class _Reader:
         self._read_members(node, path, role, hit, holder)
 
     def _read_string(self, parent: Any, path: JsonPath, role: Role, hit: Hit | None, is_html: bool) -> None:
-        text, is_follow_up = parent[path[-1]], self._endpoint.follow_ups
-        if (
-            is_follow_up
-            and role is not Role.SOURCE
-            and isinstance(parent, dict)
-            and is_follow_up(text, dotted_path_of(path))
-        ):
-            self._results.shared += self._follow_ups.add(parent, path)
-            return
+        text, follow_ups = parent[path[-1]], self._endpoint.follow_ups
+        if follow_ups and role is not _SOURCE and isinstance(parent, dict):
+            route = follow_ups(text, dotted_path_of(path))
+            if route:
+                self._results.shared += self._follow_ups.add(parent, path, route)
+                return
+            if route is not None:
+                role = _SOURCE  # which empties it
         is_own = path[-1] in USUAL_LINKS or bool(self._endpoint.is_declared and hit and hit.url == text)
-        if role is Role.LINK and not _is_link(text, is_own=is_own and not self._is_callers(path)):
-            role = Role.TEXT  # "image" may as well hold a caption
+        if path[-1] in self._field_roles.references and ":" in text:
+            role = _LINK
+        elif role is _LINK and not (text and (is_own or is_link(text))):
+            role = _TEXT  # "image" may as well hold a caption
         if role is Role.LINK and not (hit and hit.url == text):
             hit = self._add_hit(text, parent, path, hit)
         self._add_field(Field(role, text, path, parent, is_html=is_html), hit)
@@ -200,7 +204,7 @@ class _Reader:
             elif (
                 takes_text_as_is
                 and isinstance(value, str)
-                and (info.role is not _LINK or (hit and hit.url == value and _URL_START.match(value)))
+                and (info.role is not _LINK or (hit and hit.url == value and URL_START.match(value)))
             ):
                 fields.append(Field(info.role, value, member, node, False, info.is_html))
             else:
@@ -213,6 +217,8 @@ class _Reader:
         value = node[key]
         if (info.is_never_masked and _is_code(value)) or member in self._echoes:
             return
+        if info.is_callers and self._callers_data().read(node, member, hit):
+            return
         if info.is_pages_own:
             self._add_field(Field(Role.SOURCE, key, member, node, is_key=True), hit)
             return
@@ -223,22 +229,16 @@ class _Reader:
         owner = hit
         if "." in key or _last_key(member[:-1]) in self._field_roles.text_keys:  # keyed by address, domain or words
             self._add_field(Field(Role.LINK if _is_address(key) else Role.TEXT, key, member, node, True), hit)
-            owner = self._add_hit(key, node, member, hit) if _WHOLE_URL.fullmatch(key) else hit
-        own_role = self._source_role(member, value) if info.role is Role.SOURCE else info.role
+            owner = self._add_hit(key, node, member, hit) if is_url(key) else hit
+        own_role = _LINK if info.role is _SOURCE and key in _NAME_OR_LINK_KEYS and is_url(value) else info.role
         inherits = role is Role.SOURCE and not info.is_listed
         self._read(node, member, role if inherits else own_role, owner, info.is_html)
 
-    def _source_role(self, path: JsonPath, value: Any) -> Role:
-        """Decides by its value on the role of a key that reads as if it named the source."""
-        if _is_url(value):
-            return Role.LINK if path[-1] in _NAME_OR_LINK_KEYS else Role.SOURCE
-        if not self._is_callers(path):
-            return Role.SOURCE
-        is_site = isinstance(value, str) and site_of_seller(source_name(value), self._rules).host
-        return Role.SOURCE if is_site else Role.TEXT
-
-    def _is_callers(self, path: JsonPath) -> bool:
-        return any(key == "*" or key in path[:-1] for key in self._field_roles.callers_schema)
+    def _callers_data(self) -> CallersData:
+        if not self._callers:
+            words = self._request.schema_words or schema_words(self._request.sent)
+            self._callers = CallersData(self._results, words, self._field_roles.schema_terms, self._rules)
+        return self._callers
 
     def _name_source(self, hit: Hit, node: dict[str, Any], seller: str = "") -> None:
         hit.source_name, engine = self._source_name(node, seller), self._field_roles.engine_links
@@ -322,12 +322,6 @@ def _nested_field(hit: Hit, dotted_path: str) -> Field | None:
     return next((item for item in hit.fields if item.path in (path, (*path, 0)) and not item.is_key), None)
 
 
-def _limit_depth(path: JsonPath) -> None:
-    """Refuses what is too deep to be written back as JSON. Compiled code has no recursion limit of its own."""
-    if len(path) > _MAX_DEPTH:
-        raise RecursionError("the response is nested too deeply")
-
-
 def _last_key(path: JsonPath) -> str:
     for key in reversed(path):
         if isinstance(key, str):
@@ -344,23 +338,9 @@ def _result_of(hit: Hit | None) -> Hit | None:
     return next((part for part in hit.lineage() if part.is_result), None) if hit else None
 
 
-def _own_link(node: dict[str, Any]) -> str:
-    return text_at(node, *USUAL_LINKS) or next(
-        (value for key, value in node.items() if _ORIGIN_KEY.fullmatch(key) and _is_url(value)), ""
-    )
-
-
-def _is_url(value: Any) -> bool:
-    return isinstance(value, str) and _WHOLE_URL.fullmatch(value) is not None
-
-
 def _is_code(value: Any) -> bool:
     return isinstance(value, str) and "://" not in value and " " not in value.replace("; ", "")
 
 
-def _is_link(text: str, *, is_own: bool) -> bool:
-    return bool(text and (is_own or _URL_START.match(text) or _PATH_OR_DOMAIN.fullmatch(text[:300])))
-
-
 def _is_address(text: str) -> bool:
-    return bool(_URL_START.match(text)) or (" " not in text and has_public_suffix(host_of(text)))
+    return bool(URL_START.match(text)) or (" " not in text and has_public_suffix(host_of(text)))

@@ -36,6 +36,7 @@ async def _demo(folder: Path, in_browser: bool) -> None:
     from debiasproxy.cli.replay_server import replaying
     from debiasproxy.server.process.sockets import listen
     from debiasproxy.server.process.startup import serving
+    from debiasproxy.server.process.tuning import warm_up
 
     recorded = json.loads(Path(__file__).with_name("demo_responses.json").read_bytes())
     responses = {response["query"]: json.dumps(response).encode() for response in recorded["responses"]}
@@ -48,11 +49,12 @@ async def _demo(folder: Path, in_browser: bool) -> None:
         listeners = listen(settings)
 
         async def search(profile: str, query: str) -> Any:
-            url = f"{listeners.url}/p/{profile}/search"
+            url = f"{listeners.url}/s/made-up-demo/p/{profile}/search"
             async with session.post(url, json={"query": query}, raise_for_status=True) as response:
                 return await response.json()
 
-        async with serving(settings, load_rules(), listeners, use_forward_proxy=False):
+        warm_up(settings, rules := load_rules())  # or the inspector would count loading as a search's time
+        async with serving(settings, rules, listeners, use_forward_proxy=False):
             if in_browser:
                 for query in reversed(responses):  # the inspector opens on the latest
                     await search("full", query)

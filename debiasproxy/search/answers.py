@@ -54,6 +54,8 @@ def read_answer(search: RestoredSearch, document: dict[str, Any], context: Conte
         fields = RequestFields(request.fields, search.restored.fields, request.base_url, search.schema_words)
         results = read_results(document, endpoint, search.query, fields, context.rules)
     if body and request.originals is not None:
+        if request.originals and not request.originals[-1].results.is_search:  # one of a stream's many events of text
+            request.originals.pop()
         request.originals.append(Original(body, {item: item.text for item in results.fields()}, results))
     results.asked_sites += [site for url in search.restored.urls for site in (site_of(host_of(url)), real_site(url))]
 

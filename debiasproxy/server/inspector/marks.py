@@ -14,6 +14,8 @@ from debiasproxy.model.hits import Change
 Piece = tuple[str, str]
 """Some text, and the rule that removed or added it. The rule is empty for text that stayed."""
 
+UNSURE = "one of the other rules"
+"""For what is left over when a change was played at the wrong place."""
 _TOKEN = re.compile(r"https?://\S*[^\s.,;:!?)\]]|\w+|\s+|.", re.DOTALL)
 _CONTEXT = 12
 _PLACES_TRIED = 200
@@ -30,7 +32,7 @@ def marked(before: str, after: str, changes: Sequence[Change]) -> tuple[list[Pie
         else:
             replay.replace(start, old, new, rule)
     if replay.text != after:
-        replay.replace(0, replay.text, after, " or ".join(unplaced or dict.fromkeys(each.rule for each in changes)))
+        replay.replace(0, replay.text, after, " or ".join(unplaced) or UNSURE)
     added_by = [origin if isinstance(origin, str) else "" for origin in replay.origins]
     return _pieces(before, replay.removed_by), _pieces(after, added_by)
 

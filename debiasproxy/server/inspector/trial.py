@@ -37,7 +37,9 @@ def pasted_request(text: str, query: str, provider: str) -> MaskRequest:
     """Reads a response, a list of hits or a line of a recording. Raises RequestError."""
     try:
         pasted = without_keys(jsonio.loads(text.encode()))
-    except (RecursionError, ValueError) as error:
+    except RecursionError:
+        raise RequestError(400, "the response is nested too deeply") from None
+    except ValueError as error:
         raise RequestError(400, f"this is not one JSON value: {error}") from None
     if not isinstance(pasted, dict | list):
         raise RequestError(400, "paste a search API's whole response, a list of hits, or one line of a recording")

@@ -1,5 +1,6 @@
 """Lays out what `explain` says of a search as the inspector's page shows it: a card for each result."""
 
+import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,6 +19,7 @@ MAX_FIELDS = 40
 MAX_TEXT = 20_000
 MAX_CHANGES = 400
 MAX_SEARCH_BYTES = 4 * 2**20
+_MARKING_SECONDS = 5
 _SHOWN_OF_LONG_TEXT = 2000
 _SHOWN_OF_JSON = 200_000
 _SHOWN_OF_NAME = 300
@@ -43,8 +45,9 @@ def details_of(search: RawSearch) -> bytes:
         return b"{}"
     results, view = search.original.results, view_of(search.original, search.keys)
     shape = {"provider": search.request.provider.name, "endpoint": search.endpoint} if search.endpoint else {}
-    asked = without_keys({"query": results.query, **shape}, search.keys)
-    for details in view | {"asked": asked}, {"cards": view["cards"], "left_out": view["left_out"]}:
+    if "before" in view:
+        view["asked"] = {"query": without_keys(results.query, search.keys), **shape}
+    for details in view, {"cards": view["cards"], "left_out": view["left_out"]}:
         if len(body := jsonio.dumps(details)) <= MAX_SEARCH_BYTES:
             return body
     return jsonio.dumps({"left_out": len(results.shown())})
@@ -73,7 +76,10 @@ def view_of(original: Original, keys: Sequence[str] = ()) -> dict[str, Any]:
 
 def with_marks(view: dict[str, Any]) -> dict[str, Any]:
     """Marks each change in its text. That is slow, so it is done only for a search that someone looks at."""
-    for item in (item for card in view.get("cards", ()) for item in card["fields"]):
+    fields = (item for card in view.get("cards", ()) for item in card["fields"])
+    deadline = time.thread_time() + _MARKING_SECONDS
+    for item in sorted(fields, key=lambda item: len(item["before"])):
+        item["is_cut"] |= time.thread_time() > deadline
         texts, changes = (item["before"], item["after"]), [Change(*change) for change in item["changes"]]
         item["before"], item["after"] = [[(text, "")] for text in texts] if item["is_cut"] else marked(*texts, changes)
         item["changes"] = [[_cut(text, _SHOWN_OF_NAME) for text in change] for change in dict.fromkeys(changes)]

@@ -255,13 +255,20 @@ function hitHeading({ site, is_ad: isAd, is_removed: isRemoved, notes, price }, 
 }
 
 function textOf(field, side, numberOf) {
-  const mark = (text, rule) => element(side === "before" ? "del" : "ins", { "data-number": numberOf(rule), title: rule }, text);
-  const pieces = field[side].map(([text, rule]) => (rule ? mark(text, rule) : text));
+  const mark = (text, rule) => {
+    // The spaces around the words stay outside, so that the number stands by its words.
+    const words = text.trim() || text;
+    const start = text.indexOf(words);
+    const attributes = { "data-number": numberOf(rule), title: rule };
+    const node = element(side === "before" ? "del" : "ins", attributes, element("span", {}, words));
+    return [text.slice(0, start), node, text.slice(start + words.length)];
+  };
+  const pieces = field[side].flatMap(([text, rule]) => (rule ? mark(text, rule) : text));
   const isEmptied = side === "after" && !pieces.length && field.before.length;
   return [
     field.role === "other" && element("p", { class: "path" }, field.path),
     element("p", { class: field.role, dir: "auto" }, isEmptied ? element("span", { class: "quiet" }, "(empty)") : pieces),
-    field.is_cut && element("p", { class: "quiet" }, "Too long to mark. This is its start."),
+    field.is_cut && element("p", { class: "quiet" }, "This text is too long to mark, and may be cut short here."),
   ];
 }
 

@@ -25,7 +25,7 @@ async def answer_home(incoming: Incoming, server: Server) -> web.Response:
     settings, request = server.services.settings, incoming.http
     incoming.stats.route = "/"
     address = callers_base_url(request, incoming.options) or "http://HOST:PORT"
-    facts = {"The proxy's key": "needed: send it as your client's API key" if settings.key else "not needed"}
+    facts = {"The proxy's key": "needed: start the base URL's path with /k/KEY" if settings.key else "none"}
     if has_key(settings, request.headers, incoming.options.key):  # names from the config file are not for strangers
         facts = {
             "Search API": settings.default_provider,

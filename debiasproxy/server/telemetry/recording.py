@@ -74,7 +74,7 @@ class Recorder:
             return
         line = self._line(search, original.results.query, original.body)
         try:
-            self._file.append(jsonio.dumps(without_keys(line, search.keys)))
+            self._file.append(jsonio.dumps(line))
         except OSError as error:
             if error.strerror not in self._warned_of:
                 _log.warning("warning: searches are no longer added to %s: %s", self._file.path, error.strerror)
@@ -85,12 +85,16 @@ class Recorder:
         endpoint = request.endpoint.variant_for(request.fields)
         unedited = read_results(jsonio.loads(body), endpoint, query, request.fields, self._rules).shown()
         topic = search_classifier(self._rules).kind(query, [hit for hit in unedited if hit.body]) or "general"
-        line = {"version": VERSION, "recorded": search.time, "query": query, "topic": topic}
         if search.endpoint and PROVIDERS.get(request.provider.name) is request.provider:
-            return line | {
-                "provider": request.provider.name,
-                "endpoint": search.endpoint,
-                "response": jsonio.loads(body),
-            }
-        # Only the config file knows a declared API's shape, and the recording must be readable without that.
-        return line | {"response": {"results": [as_plain_hit(hit) for hit in unedited if not hit.is_ad]}}
+            shape, response = {"provider": request.provider.name, "endpoint": search.endpoint}, jsonio.loads(body)
+        else:  # only the config file knows a declared API's shape, and the recording must be readable without that
+            shape, response = {}, {"results": [as_plain_hit(hit) for hit in unedited if not hit.is_ad]}
+        query, response = without_keys([query, response], search.keys)
+        return {
+            "version": VERSION,
+            "recorded": search.time,
+            "query": query,
+            "topic": topic,
+            **shape,
+            "response": response,
+        }

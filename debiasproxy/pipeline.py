@@ -16,6 +16,7 @@ from debiasproxy.stages.neutral import neutral_form
 from debiasproxy.stages.normalise import normalise
 from debiasproxy.stages.planted_links import remove_planted_links
 from debiasproxy.stages.prices import read_prices, write_prices
+from debiasproxy.stages.shop_pages import find_shop_pages
 from debiasproxy.stages.steering.stage import find_ads, remove_steering, write_notices
 
 Stage = Callable[[Results, Context], None]
@@ -26,6 +27,7 @@ ANALYSING: Stages = [
     (remove_blocked, lambda profile: profile.block),
     (mark_named_sites, lambda profile: profile.keep_named_sites and profile.masks),
     (read_prices, lambda profile: bool(profile.prices)),
+    (find_shop_pages, lambda profile: bool(profile.prices or profile.steering)),
     (find_ads, lambda profile: True),
 ]
 REWRITING: Stages = [

@@ -44,16 +44,27 @@ def is_held_out(url: str) -> bool:
     return int.from_bytes(hashlib.sha256(site_of(host_of(url)).domain.encode()).digest()) % 3 == 0
 
 
-def reader(form: str, html: str, url: str) -> Callable[[], debiasproxy.Price | None]:
-    if form == "html":
-        return lambda: debiasproxy.extract_price(html, url, rules=RULES)
+def page_forms(html: str) -> tuple[str, str, str]:
+    """A page's title, and its body as Markdown and as plain text."""
     tree = LexborHTMLParser(html)
     title = tree.css_first("title")
     tree.strip_tags(["script", "style", "noscript", "svg", "template"])
-    text = markdownify((tree.body and tree.body.html) or "", heading_style="ATX")
-    result = {"url": url, "title": title.text() if title else "", "content": "", "raw_content": text}
+    markdown = markdownify((tree.body and tree.body.html) or "", heading_style="ATX")
+    text = re.sub(r"^(?:#+|[*+-]) |\*\*|~~|\\(?=[*_])", "", without_links(markdown), flags=re.MULTILINE)
+    return title.text() if title else "", markdown, text
+
+
+def without_links(markdown: str) -> str:
+    return re.sub(r"\s{2,}", "\n", re.sub(r"!?\[([^\[\]]*)\]\([^)]*\)", r"\1", markdown))
+
+
+def reader(form: str, html: str, url: str) -> Callable[[], debiasproxy.Price | None]:
+    if form == "html":
+        return lambda: debiasproxy.extract_price(html, url, rules=RULES)
+    title, text, _ = page_forms(html)
+    result = {"url": url, "title": title, "content": "", "raw_content": text}
     if form == "snippet":
-        prose = re.sub(r"\s{2,}", "\n", re.sub(r"!?\[([^\[\]]*)\]\([^)]*\)", r"\1", text))
+        prose = without_links(text)
         starts = [max(prose.find("\n# "), 0), *random.Random(url).choices(range(len(prose) + 1), k=2)]
         result |= {"content": " [...] ".join(prose[start : start + 400] for start in starts), "raw_content": ""}
 

@@ -173,7 +173,7 @@ class Hit:
     steering_fields: list[SteeringField] = field(default_factory=list)
     """On a result, these include those of its parts, such as each seller's offer."""
     offers: SearchKind | None = None
-    """Set where the search API itself lists the hit as a product or as a place to stay."""
+    """Set where the search API itself lists the hit as a product or as a place to stay, or a whole page sells one."""
     listed_price: Price | None = None
     """From the search API's structured fields."""
     is_named: bool = False
@@ -227,7 +227,7 @@ class Results:
     tokens: list[str] = field(default_factory=list)
     """Those of the masked links that were minted for that text."""
     priced: list[Hit] = field(default_factory=list)
-    """The hits that get `debias.price`: all those of a shopping or lodging search, and none of any other."""
+    """The hits that get `debias.price`: all those of a shopping or lodging search, or the pages about one item."""
     asked_sites: list[Site] = field(default_factory=list)
     """The sites behind the request's masked links. They are hidden in the shared text even if they have no hit."""
     extras: dict[str, Any] = field(default_factory=dict)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
 from html import unescape
 
 from debiasproxy.links.tokens import LinkMinter
@@ -16,7 +15,6 @@ from debiasproxy.pipeline import analyse, finish, rewrite
 from debiasproxy.prices.line import price_line
 from debiasproxy.prices.pages import extract_price
 from debiasproxy.stages.context import Context
-from debiasproxy.stages.steering.stage import remove_steering
 from debiasproxy.text.html_page import HtmlPage
 
 MAX_CHARACTERS = 100_000
@@ -61,25 +59,12 @@ def masked_page(html: str, url: str, asked_url: str, context: Context) -> tuple[
         body.sub(re.compile(rf"(?<=\]\(){re.escape(origin)}(?=/[^/])"), "", "link in text")
     results = Results("", document, is_search=False, hits=[asked, hit])
     if context.profile.prices and (price := extract_price(html, url, rules=context.rules)):
-        hit.price, results.priced = PriceRecord.of(price, "page"), [hit]
+        hit.price = PriceRecord.of(price, "page")
     analyse(results, context)
-    _remove_page_steering(hit, context)
     rewrite(results, context)
     finish(results, context)
     heading = _without_dead_links(title.text)
     return PageText(title=heading, text=_laid_out(_without_dead_links(body.text), heading, hit)), hit
-
-
-def _remove_page_steering(hit: Hit, context: Context) -> None:
-    """Removes the page's steering phrases.
-
-    The stage acts on searches, so it is given one whose only hit is this page. The copy shares the hit's fields.
-    """
-    whole = replace(hit, within=None, page_text=hit.body)
-    if hit.price:
-        whole.offers = "shopping" if hit.price.unit == "item" else "lodging"
-    if context.profile.steering:
-        remove_steering(Results("", {}, is_search=True, hits=[whole], priced=[whole]), context)
 
 
 def _laid_out(text: str, title: str, hit: Hit) -> str:

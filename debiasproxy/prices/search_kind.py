@@ -1,4 +1,4 @@
-"""Decides whether a search is for shopping or for lodging, and which of its hits can have a price."""
+"""Decides whether a search or a page is for shopping or for lodging, and which hits can have a price."""
 
 import re
 from collections.abc import Sequence
@@ -95,8 +95,23 @@ class SearchClassifier:
         path = path_of(hit.url[:MAX_ADDRESS])
         if self._is_for_reading(hit) or ARTICLE_PATH.search(path):
             return False
-        is_seller = self._kind_of_site(hit) in (*self._words.shop_kinds, *self._words.lodging_kinds) or "/shop/" in path
+        is_seller = self.is_on_a_shop(hit) or "/shop/" in path
         return is_seller or bool(hit.body and self._buy_button.is_in(hit.body.text[:_TEXT_READ]))
+
+    def is_article(self, hit: Hit) -> bool:
+        """Whether a hit's address shows that it is for reading."""
+        return self._is_for_reading(hit) or bool(ARTICLE_PATH.search(path_of(hit.url[:MAX_ADDRESS])))
+
+    def is_lodging(self, hit: Hit, title: str) -> bool:
+        """Whether a page, if it sells anything, sells a stay."""
+        is_host = self._kind_of_site(hit) in self._words.lodging_kinds
+        return is_host or bool(LODGING_PATH.search(path_of(hit.url[:MAX_ADDRESS]))) or self._lodging.is_in(title[:300])
+
+    def is_on_a_shop(self, hit: Hit) -> bool:
+        return self._kind_of_site(hit) in (*self._words.shop_kinds, *self._words.lodging_kinds)
+
+    def speaks_of_buying(self, text: str) -> bool:
+        return self._buy_button.is_in(text)
 
     def _kind_of_site(self, hit: Hit) -> str | None:
         kind: str | None = self._rules.for_site(hit.site).value("kind")

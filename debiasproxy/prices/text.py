@@ -22,6 +22,7 @@ _BELOW_NAME = 1500
 _NEAR = 700
 _MAX_LINES = 4
 _NEIGHBOUR = 120
+_TAG_WORDS = 8
 _LIST = 10
 """A snippet with this many currency marks lists several items."""
 _PASSAGE_BREAK = " [...] "
@@ -34,6 +35,8 @@ _BROKEN_AMOUNT = re.compile(r"(?<=\d)( [-–])?\s{1,4}(?(1)(?=[$£€]\d)|(?=€
 _MODEL = re.compile(r"(?<!\w)(?=(\w++ \d{1,3})(?!\w)(\s\d{3}(?:,\d\d)? ?(?:\W|\w{1,3}\W*$)(?<![ ,]))?)")
 _BEFORE_GROUP = re.compile(r"(?<!\w)(\w++ \d{1,3})\s(?=\d{3}(?!\d))")
 _LINE = re.compile(r"^[*+ ]{0,8}+(?:\d\d?\. )?(#{1,6} )?(.{3,300}+).*+(\n={3})?", re.MULTILINE)
+_SHORT_LINE = re.compile(r"^[^\w\n]{0,12}+(\w.{0,60}+)$", re.MULTILINE)
+_TAG_END = re.compile(r"[\n|·•]")
 _BETWEEN_OLD_AND_NEW = re.compile(r"[\s*|]*+(?:\(?-\d\d? ?%\)?\s*+)?")
 
 
@@ -62,6 +65,34 @@ def price_in_page_text(text: str, subject: Subject, rules: RuleBook) -> Price | 
         return price_in_snippet(text, subject, rules)
     found = _TextReader(subject, rules).below_name(_plain(text[:_MAX_PAGE], subject.title))
     return found if isinstance(found, Price) else None
+
+
+def offer_section(text: str, subject: Subject, rules: RuleBook) -> str:
+    """The part of a page about its own item: from the name, through the price, to the button that buys it."""
+    return _TextReader(subject, rules).offer_section(_plain(text[:_MAX_PAGE], subject.title))
+
+
+def has_button(text: str, rules: RuleBook) -> bool:
+    """Whether a page has a button to buy or book with."""
+    buy = _phrases(rules)[1]
+    return buy.is_in(text) and bool(_buttons(_LINK.sub(r"\n\1\n", _IMAGE.sub("", text)), buy))
+
+
+def has_price_tag(text: str) -> bool:
+    """Whether a page shows an amount by itself or with a few words, as a shop does, and not only in sentences."""
+    parts = _TAG_END.split(_plain(text, "")) if marks_near_numbers(text) else ()
+    return any(len(part) < _NEIGHBOUR and len(part.split()) <= _TAG_WORDS and find_amounts(part) for part in parts)
+
+
+def has_listing_controls(text: str, rules: RuleBook) -> bool:
+    """Whether a page offers to sort or filter."""
+    return _phrases(rules)[2].is_in(text)
+
+
+def _buttons(text: str, buy: PhraseFinder) -> list[int]:
+    """Where the lines end that say little but "add to cart". In a sentence, such words are prose."""
+    lines = _SHORT_LINE.finditer(text)
+    return [line.end() for line in lines if 2 * len("".join(buy.all_in(words := fold(line[1])))) > len(words)]
 
 
 class _TextReader:
@@ -93,6 +124,15 @@ class _TextReader:
             near = [each for each in _payable(found) if each.amount.start <= first.amount.end + _NEIGHBOUR]
             return self._price(_agreed(near), statements, section)
         return None
+
+    def offer_section(self, text: str) -> str:
+        sections = [*map(self._before_other_items, self._sections(text) + [text] * (len(text) <= _SNIPPET))]
+        for section in sections:
+            if amounts := find_amounts(section):
+                start = amounts[0].start
+                button = next((end for end in _buttons(section, self._buy) if end > start), len(section))
+                return section[: min(button + _NEIGHBOUR, start + _NEAR)]
+        return ""
 
     def unrivalled(self, passages: list[str]) -> Price | Rate | None:
         text = self._before_other_items("\n\n".join(passages))

@@ -109,7 +109,7 @@ _SCRAPE = Endpoint(
     "POST",
     timeout=300,
     url_fields=("url",),
-    listings=(Listing("data", "markdown", link=_WEB.link, is_page=True),),
+    listings=(Listing("data", "markdown", link=_WEB.link, prices=_WEB.prices, is_page=True),),
     field_roles=_FIELD_ROLES,
 )
 _MAP = Endpoint(
@@ -144,7 +144,11 @@ _PAPER = replace(
 _JOB = Endpoint(
     "GET DELETE",
     timeout=120,
-    listings=(Listing("data", "markdown", link=_WEB.link), Listing("errors"), Listing("robotsBlocked")),
+    listings=(
+        Listing("data", "markdown", link=_WEB.link, prices=_WEB.prices),
+        Listing("errors"),
+        Listing("robotsBlocked"),
+    ),
     field_roles=replace(_FIELD_ROLES, never_masked=f"{_FIELD_ROLES.never_masked} .id .status"),
     follow_ups=_follow_up,
 )

@@ -125,7 +125,7 @@ _READER = Endpoint(
     default_url="https://r.jina.ai",
     takes_forms=True,
     url_fields=("url",),
-    listings=(Listing("data", "content", is_page=True),),
+    listings=(Listing("data", "content", ("text",), text_is_optional=True, is_page=True),),
     as_text=_page_as_text,
     field_roles=_FIELD_ROLES,
 )

@@ -48,12 +48,19 @@ def write_prices(results: Results, context: Context) -> None:
     for hit in results.priced:
         hit.extras["price"] = hit.price.model_dump(mode="json") if hit.price else None
         found = hit.price or hit.rate
-        if not (found or is_always or (has_prices and search_classifier(context.rules).sells(hit))):
+        # A whole page shows its own price, if it has one, so "unknown" would only mislead.
+        is_missed = has_prices and results.is_search and search_classifier(context.rules).sells(hit)
+        if not (found or is_always or is_missed):
             continue
         for body in hit.bodies:
             if hit.price and results.is_search and not is_always:
                 _drop_repeats(body, hit.price, context)
-            body.splice(0, 0, price_line(found) + " " * bool(body.text), "price line")
+            body.splice(0, 0, price_line(found) + gap_after_line(body, results), "price line")
+
+
+def gap_after_line(body: Field, results: Results) -> str:
+    """What parts one of the proxy's lines from the text. On a page it is a paragraph, or it would undo a heading."""
+    return (" " if results.is_search else "\n\n") * bool(body.text)
 
 
 def _drop_repeats(body: Field, price: Price, context: Context) -> None:

@@ -37,13 +37,13 @@ class Cut:
     rule: str
 
 
-def apply_cuts(item: Field, cuts: list[Cut]) -> None:
+def apply_cuts(item: Field, cuts: list[Cut], spares_links: bool = False) -> None:
     """Applies the cuts to a field, and tidies the punctuation around them.
 
     Each cut is recorded under its own rule, and the last of a run leaves the mark that joins what remains.
     """
     text, edits = item.text, []
-    for run in _runs(text, cuts):
+    for run in _runs(text, cuts, spares_links):
         start, end, joint = _closed(text, run[0].start, run[-1].end)
         bounds = [start, *(cut.start for cut in run[1:]), end]
         for index, cut in enumerate(run):
@@ -56,7 +56,7 @@ def is_only_punctuation(text: str) -> bool:
     return _ONLY_PUNCTUATION.fullmatch(text) is not None
 
 
-def _runs(text: str, cuts: list[Cut]) -> list[list[Cut]]:
+def _runs(text: str, cuts: list[Cut], spares_links: bool) -> list[list[Cut]]:
     runs: list[list[Cut]] = []
     for cut in sorted(cuts, key=lambda cut: (cut.start, -cut.end)):
         last = runs[-1][-1] if runs else None
@@ -66,6 +66,7 @@ def _runs(text: str, cuts: list[Cut]) -> list[list[Cut]]:
             last
             and is_only_punctuation(between := text[last.end : cut.start])
             and not _is_table_row(text, cut, between)
+            and not (spares_links and ("[" in between or "](" in between))
         ):
             runs[-1].append(cut)
         else:

@@ -15,6 +15,7 @@ from debiasproxy.stages.steering.cuts import Cut, apply_cuts, is_only_punctuatio
 from debiasproxy.stages.steering.flags import FLAGS
 from debiasproxy.stages.steering.matching import Match, Passage, Sentence, covered, outermost
 from debiasproxy.stages.steering.old_prices import OldPrices
+from debiasproxy.stages.steering.page_links import around_links
 from debiasproxy.text.html import is_page, joined_words
 from debiasproxy.text.pattern_prefilter import AMOUNT
 
@@ -35,6 +36,8 @@ class PhraseRemover:
     query: Query
     rules: RuleBook
     is_shopping: bool
+    spares_links: bool = False
+    """Set for a page that was asked for, whose links a reader may go on to follow."""
 
     def clean(self, item: Field) -> Counter[Kind]:
         """Removes the phrases from a field, and returns how many of each kind went."""
@@ -42,11 +45,14 @@ class PhraseRemover:
             return Counter()
         text = joined_words(item.text) if item.is_html else item.text
         found = sorted(self._found(text[:MAX_TEXT], item), key=lambda each: (each[0].start, -each[0].end))
+        if found and self.spares_links and "](" in text:
+            left = around_links(text[: MAX_TEXT + _SNIPPET], [cut for cut, _ in found])
+            found = [(part, kind) for parts, (_, kind) in zip(left, found, strict=True) for part in parts]
         cuts = [cut for cut, _ in found]
         if not cuts or (item.role is Role.TITLE and _leaves_nothing(text, cuts)):
             return Counter()
         item.set(text, "steering: highlights")
-        apply_cuts(item, cuts)
+        apply_cuts(item, cuts, self.spares_links)
         counts, reached = Counter[Kind](), 0
         for cut, kind in found:
             if kind:

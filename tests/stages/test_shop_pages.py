@@ -1,0 +1,126 @@
+"""Whole pages that sell something, through each provider's way of reading a page."""
+
+import pytest
+
+from debiasproxy.config.profiles import BUILT_IN, Profile, resolve_profiles
+from debiasproxy.links.tokens import LinkMinter
+from debiasproxy.pipeline import run_pipeline
+from debiasproxy.providers import PROVIDERS
+from debiasproxy.providers.common.adapter import Listing
+from debiasproxy.providers.common.reader import read_results
+from debiasproxy.rules import load_rules
+from debiasproxy.stages.context import Context
+
+RULES = load_rules()
+ITEM, ANYWHERE = "https://boilbarn.example/products/kettle-17", "https://boilbarn.example/k17"
+KETTLE = """* [Sale](/sale)
+* [Members save 10%. Join the club](/club)
+
+# Norvik steel kettle
+
+[#1 Best Seller](/top)
+
+Was $60
+
+$40 + $5 shipping
+
+Only 2 left!
+
+Protection plan (preselected)
+
+Add to cart
+
+It holds 1.7 l.
+"""
+HOTEL = (
+    "# Alder Hotel, Lisbon\n\n$120 per night\n\nA $35 resort fee is due on arrival.\n\nOnly 2 rooms left!\n\nBook now"
+)
+ARTICLE = """# How discounts fool you
+
+A kettle that says "Was $60, now $40" may never have cost more. Only 2 left! That is what shops say. Save 20%, they add.
+
+Best Seller badges work the same way, and so does a big button that says add to cart.
+"""
+READERS = {
+    f"{name} {path}": endpoint
+    for name, provider in PROVIDERS.items()
+    for path, endpoint in provider.endpoints.items()
+    if not endpoint.is_search and endpoint.listings and endpoint.listings[0].text
+    if not path.startswith(("/v2/extract", "/v1/research"))  # these answer in the caller's own schema
+}
+
+
+def extracted(url, text, endpoint=READERS["tavily /extract"], profile=BUILT_IN["full"]):
+    listing: Listing = endpoint.listings[0]
+    page = {"url": url, listing.text: text}
+    document = page if listing.is_page else [page]
+    for key in filter(None, reversed(listing.path.split("."))):
+        document = {key: document}
+    run_pipeline(read_results(document, endpoint, "", {}), Context(profile, RULES, LinkMinter(b"", "http://p")))
+    return page[listing.text], page.get("debias", {})
+
+
+@pytest.mark.parametrize("endpoint", READERS.values(), ids=READERS)
+def test_each_reader_gives_a_product_its_lines_and_leaves_an_article(endpoint):
+    text, extras = extracted(ITEM, KETTLE, endpoint)
+    assert text.startswith("Price: $45 (40 + 5 fees).\n\nCheck the terms: preselected add-on.\n\n* [Sale](")
+    assert (extras["flags"], extras["price"]["fees"]) == (["preselected_add_on"], "5")
+    assert [words for words in ("Best Seller", "$60", "2 left", "1.7 l", "Add to cart") if words in text] == [
+        "1.7 l",
+        "Add to cart",
+    ]
+    assert extracted(ANYWHERE, ARTICLE, endpoint) == (ARTICLE, {})
+
+
+def test_a_scrapes_own_price_and_a_readers_plain_text_are_used():
+    tags = {"sourceURL": ANYWHERE, "og:price:amount": "38", "og:price:currency": "EUR"}
+    scraped, read = {"markdown": "Steel. Only 2 left!", "metadata": tags}, {"url": ITEM, "text": KETTLE}
+    for name, page in ("firecrawl /v2/scrape", scraped), ("jina /URL", read):
+        results = read_results({"data": page}, READERS[name], "", {})
+        run_pipeline(results, Context(BUILT_IN["full"], RULES, LinkMinter(b"", "http://p")))
+    assert scraped["markdown"] == "Price: 38 EUR.\n\nSteel."
+    assert (read["text"][:10], "content" in read) == ("Price: $45", False)
+
+
+def test_a_page_at_any_address_is_told_by_its_text():
+    assert extracted(ANYWHERE, KETTLE)[0].startswith("Price: $45")
+    text, _ = extracted(ANYWHERE, HOTEL)
+    assert text.startswith("Price: $155 per night (120 + 35 fees).\n\n# Alder Hotel")
+    assert "rooms left" not in text
+
+
+@pytest.mark.parametrize(
+    ("url", "heading"),
+    [("https://tips.example/blog/kettle", "Norvik steel kettle"), ("https://tips.example/k", "The 10 best kettles")],
+)
+def test_an_article_that_shows_an_offer_is_left_alone(url, heading):
+    text = f"# {heading}\n\nWas $60\n\n$40\n\nOnly 2 left!\n\nBuy now"
+    assert extracted(url, text) == (text, {})
+
+
+def test_a_shops_list_loses_its_steering_and_gets_no_price():
+    text, extras = extracted("https://boilbarn.example/collections/all", "Sort by\n\nOrlo\n\n$40\n\nOnly 2 left!")
+    assert (text, extras) == ("Sort by\n\nOrlo\n\n$40.", {})
+
+
+@pytest.mark.parametrize(
+    ("given", "left"),
+    [
+        ("[Orlo jug - 20% off](/jug)", "[Orlo jug](/jug)"),
+        ("[![Best Seller](/badge.png)](/top)", ""),
+        ("[![Best Seller](/badge.png) Orlo jug](/jug)", "[Orlo jug](/jug)"),
+        ("Popular\n* [Almost gone\nOrlo jug](/jug)", "* [Orlo jug](/jug)"),
+        ("- [Clearance](/clearance)", "- [Clearance](/clearance)"),
+    ],
+)
+def test_links_stay_whole_or_go_whole(given, left):
+    profile = resolve_profiles({"bare": Profile(extends="off", steering=True)})["bare"]
+    text, _ = extracted(ITEM, f"# Kettle\n\n$40\n\n{given}\n\nSteel.", profile=profile)
+    assert text.split() == f"# Kettle $40 {left} Steel.".split()
+
+
+def test_each_switch_works_alone():
+    profiles = resolve_profiles({"prices": Profile(extends="mask", prices=True)})
+    priced, masked = (extracted(ITEM, KETTLE, profile=profiles[name])[0] for name in ("prices", "mask"))
+    assert priced == f"Price: $40.\n\n{masked}"
+    assert "Only 2 left!" in masked

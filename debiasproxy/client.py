@@ -5,7 +5,7 @@ import http.client
 import json
 import urllib.error
 import urllib.request
-from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from functools import cached_property
@@ -18,8 +18,8 @@ from pydantic_core import PydanticSerializationError, to_jsonable_python
 from debiasproxy.counterfactual.views import DEFAULT_LIMIT, ShownResult, ViewResult, Views
 from debiasproxy.counterfactual.voting import Ballot, Choice, Vote
 from debiasproxy.errors import ClientError
-from debiasproxy.links.reveal import Revealed, StreamBuffer, reveal_text, stream_pieces
-from debiasproxy.links.tokens import may_hold_link
+from debiasproxy.links.reveal import Revealed
+from debiasproxy.links.revealer import Revealer
 from debiasproxy.model.base_url import PROVIDER_HEADER, BaseUrlOptions, options_in, possible_provider, proxy_root
 from debiasproxy.model.check import Candidate, Checked, Objective
 from debiasproxy.model.event_log import Recorded
@@ -27,9 +27,11 @@ from debiasproxy.model.mask import Maskable, Masked, mask_body
 from debiasproxy.model.sites import host_of, is_loopback
 
 _Answer = TypeVar("_Answer", bound=BaseModel)
+_LINKS_AT_ONCE = 64_000
+"""In characters. A much larger request could be cut off, where a smaller one is answered with 413."""
 
 
-class Client:
+class Client(Revealer):
     """Masks results, reveals links, gets counterfactual views, checks choices and reports outcomes, through a proxy.
 
     `base_url` is the proxy's address; the base URL given to the search client will do.
@@ -69,36 +71,6 @@ class Client:
     async def amask(self, results: Maskable, query: str = "", **choices: str | None) -> Masked:
         """`mask`, without blocking the event loop."""
         return await asyncio.to_thread(self.mask, results, query, **choices)
-
-    def reveal(self, text: str) -> Revealed:
-        """Returns the text with real addresses in place of masked links, and an account of those links."""
-        return self._post("/v1/reveal", {"text": text}, Revealed)
-
-    async def areveal(self, text: str) -> Revealed:
-        """`reveal`, without blocking the event loop."""
-        return await asyncio.to_thread(self.reveal, text)
-
-    def reveal_stream(
-        self, chunks: Iterable[str], *, on_unresolved: Callable[[str], None] | None = None
-    ) -> Iterator[str]:
-        """Reveal an answer as it streams. Only the last, unfinished word is held back.
-
-        `on_unresolved` is called with each token that stays masked.
-        """
-        for before, piece in stream_pieces(chunks):
-            if text := _spliced(before, piece, self.reveal(piece), on_unresolved) if may_hold_link(piece) else piece:
-                yield text
-
-    async def areveal_stream(
-        self, chunks: AsyncIterable[str], *, on_unresolved: Callable[[str], None] | None = None
-    ) -> AsyncIterator[str]:
-        """`reveal_stream` for an asynchronous stream."""
-        buffer = StreamBuffer()
-        async for chunk in chunks:
-            if text := await self._areveal_piece(*buffer.push(chunk), on_unresolved):
-                yield text
-        if text := await self._areveal_piece(*buffer.finish(), on_unresolved):
-            yield text
 
     def views(
         self,
@@ -254,8 +226,18 @@ class Client:
         except ValueError:
             raise ClientError(f"{self._origin} does not answer as a debiasproxy does") from None
 
-    async def _areveal_piece(self, before: str, piece: str, on_unresolved: Callable[[str], None] | None) -> str:
-        return _spliced(before, piece, await self.areveal(piece), on_unresolved) if may_hold_link(piece) else piece
+    def _look_up(self, links: list[str]) -> Revealed:
+        """Asks the proxy about masked links, in as many requests as its limit on a request's size calls for."""
+        text = "\n".join(links)
+        try:
+            if len(links) < 2 or len(text) <= _LINKS_AT_ONCE:
+                return self._post("/v1/reveal", {"text": text}, Revealed)
+        except ClientError as error:
+            if error.status != 413 or len(links) < 2:
+                raise
+        first, second = self._look_up(links[: len(links) // 2]), self._look_up(links[len(links) // 2 :])
+        unresolved = dict.fromkeys(first.unresolved + second.unresolved)
+        return Revealed(links=first.links + second.links, unresolved=list(unresolved))
 
 
 def ends_with_provider(base_url: str, timeout: float, headers: Mapping[str, str]) -> bool:
@@ -283,14 +265,6 @@ def _opener_for(base_url: str) -> urllib.request.OpenerDirector:
 
 def _jsonable(value: Any) -> Any:
     return dict(value) if isinstance(value, Mapping) else to_jsonable_python(value)
-
-
-def _spliced(before: str, piece: str, answer: Revealed, on_unresolved: Callable[[str], None] | None) -> str:
-    if on_unresolved:
-        for token in answer.unresolved:
-            on_unresolved(token)
-    # The proxy saw the piece alone. Only this side knows whether it stands in a JSON string or a Markdown link.
-    return reveal_text(piece, {link.token: link.url for link in answer.links}, before=before).text
 
 
 def _refusal(error: urllib.error.HTTPError) -> ClientError:

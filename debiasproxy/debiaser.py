@@ -14,14 +14,15 @@ from typing import Any, Self, TypeVar
 from debiasproxy.config.settings import Settings, settings_from_keywords
 from debiasproxy.errors import InputError
 from debiasproxy.links.reveal import Revealed
+from debiasproxy.links.revealer import Revealer
 from debiasproxy.model.mask import Maskable, Masked, MaskRequest, mask_body
 from debiasproxy.providers import check_provider_names
 from debiasproxy.rules import built_in_rules, load_rules
 from debiasproxy.search.background import BackgroundServices
 from debiasproxy.search.explain import Explanation, explain_held
 from debiasproxy.search.held import HeldSearch, mask_held, read_held
-from debiasproxy.search.links import reveal_links
 from debiasproxy.search.profile_choice import ProfileChooser
+from debiasproxy.search.reveal import look_up
 from debiasproxy.search.services import Services, open_services
 from debiasproxy.search.stats import RequestStats
 from debiasproxy.search.threads import ON_LOOP_BYTES
@@ -30,12 +31,12 @@ from debiasproxy.search.validation import validated
 _Result = TypeVar("_Result")
 
 
-class Debiaser:
+class Debiaser(Revealer):
     """Masks search results and reveals their links in your own process, exactly as the proxy does.
 
         with Debiaser(profile="full", store="links.db") as debiaser:
             hits = debiaser.mask(hits, query="buy kettle").results
-            text = debiaser.reveal(answer).text
+            text = debiaser.reveal(answer, names=True).text
 
     Any setting can be a keyword, which beats a DEBIASPROXY_* variable, which beats the `config` file. One Debiaser
     serves any number of threads and event loops, and its blocking methods also work inside a running loop.
@@ -95,14 +96,6 @@ class Debiaser:
     ) -> Masked:
         """`mask`, without blocking the event loop."""
         return await asyncio.wrap_future(self._mask(mask_body(results, query, provider, endpoint), profile, session))
-
-    def reveal(self, text: str) -> Revealed:
-        """Returns the text with real addresses in place of masked links, and an account of those links."""
-        return self._reveal(text).result()
-
-    async def areveal(self, text: str) -> Revealed:
-        """`reveal`, without blocking the event loop."""
-        return await asyncio.wrap_future(self._reveal(text))
 
     def explain(
         self,
@@ -164,10 +157,8 @@ class Debiaser:
 
         return self._submit(mask)
 
-    def _reveal(self, text: str) -> Future[Revealed]:
-        if not isinstance(text, str):
-            raise InputError(f"reveal takes a string, not {type(text).__name__}")
-        return self._submit(partial(reveal_links, text))
+    def _look_up(self, links: list[str]) -> Revealed:
+        return self._submit(lambda services: look_up(links, services.store, self.rules, self._public_url)).result()
 
     def _submit(self, work: Callable[[Services], Awaitable[_Result]]) -> Future[_Result]:
         with self._lock:

@@ -6,6 +6,8 @@ import itertools
 import os
 import sys
 from collections.abc import Iterator
+from contextlib import closing, nullcontext
+from functools import cache, partial
 from pathlib import Path
 from typing import Annotated
 
@@ -15,9 +17,11 @@ from debiasproxy.cli.options import Config, Store
 from debiasproxy.client import Client
 from debiasproxy.config.settings import Settings, load_settings
 from debiasproxy.errors import InputError
-from debiasproxy.links.reveal import reveal_text, stream_pieces
-from debiasproxy.links.tokens import tokens_in
-from debiasproxy.store import is_redis, open_store
+from debiasproxy.links.reveal import Revealed
+from debiasproxy.links.revealer import Revealer
+from debiasproxy.rules import load_rules
+from debiasproxy.search.reveal import look_up
+from debiasproxy.store import LinkStore, is_redis, open_store
 from debiasproxy.text.decoding import find_bom
 
 _CHUNK_BYTES = 64 * 1024
@@ -28,6 +32,7 @@ def reveal(
     url: Annotated[
         str | None, typer.Option(help="Ask the proxy at this address, with DEBIASPROXY_KEY, and read no store.")
     ] = None,
+    names: Annotated[bool, typer.Option("--names", help='Also put the shop\'s name in place of "this site".')] = False,
     config: Config = None,
 ) -> None:
     """Copy stdin to stdout with real addresses in place of masked links. Exits with 1 if any stays masked."""
@@ -38,12 +43,17 @@ def reveal(
         raise InputError(f"there is no link store at {settings.store}. Give the proxy's --store, or its --url.")
     pipe = _Pipe()
     unresolved: list[str] = []
-    if url:
-        client = Client(url, key=settings.key.get_secret_value() if settings.key else None)
-        for text in client.reveal_stream(pipe.chunks(), on_unresolved=unresolved.append):
+    unsure: list[str] = []
+    key = settings.key.get_secret_value() if settings.key else None
+    with nullcontext(Client(url, key=key)) if url else closing(_FromStore(settings)) as revealer:
+        pieces = revealer.reveal_stream(
+            pipe.chunks(), names=names, on_unresolved=unresolved.append, on_unsure=unsure.append
+        )
+        for text in pieces:
             pipe.write(text)
-    else:
-        asyncio.run(_reveal_from_store(pipe, settings, unresolved))
+    if unsure:
+        listed = ", ".join(f'"{words}"' for words in dict.fromkeys(unsure))
+        print(f"left as written, since the text does not show which shop is meant: {listed}", file=sys.stderr)
     if unresolved:
         print(f"unknown, expired or damaged, and left masked: {', '.join(dict.fromkeys(unresolved))}", file=sys.stderr)
         raise typer.Exit(1)
@@ -73,15 +83,32 @@ class _Pipe:
         return os.read(sys.stdin.fileno(), _CHUNK_BYTES)  # returns what has arrived, so that a stream flows
 
 
-async def _reveal_from_store(pipe: _Pipe, settings: Settings, unresolved: list[str]) -> None:
-    # This shell may not know the proxy's setting, and the default must not extend a link beyond it.
-    link_days = settings.link_days if "link_days" in settings.model_fields_set else 0
-    store = open_store(settings.store, link_days)
-    try:
-        await store.check()
-        for before, piece in stream_pieces(pipe.chunks()):
-            revealed = reveal_text(piece, await store.lookup(tokens_in(piece)), settings.public_url or "", before)
-            unresolved.extend(revealed.unresolved)
-            pipe.write(revealed.text)
-    finally:
-        await store.close()
+class _FromStore(Revealer):
+    """Looks links up in a store, and opens nothing else that a proxy would."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._runner = settings, asyncio.Runner()
+        self._rules = cache(partial(load_rules, settings.rules))
+        try:
+            self._store = self._runner.run(self._open())
+        except BaseException:
+            self._runner.close()
+            raise
+
+    async def _open(self) -> LinkStore:
+        # This shell may not know the proxy's setting, and the default must not extend a link beyond it.
+        settings = self._settings
+        store = open_store(settings.store, settings.link_days if "link_days" in settings.model_fields_set else 0)
+        try:
+            await store.check()
+        except BaseException:
+            await store.close()
+            raise
+        return store
+
+    def _look_up(self, links: list[str]) -> Revealed:
+        return self._runner.run(look_up(links, self._store, self._rules(), self._settings.public_url or ""))
+
+    def close(self) -> None:
+        with closing(self._runner):
+            self._runner.run(self._store.close())

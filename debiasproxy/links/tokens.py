@@ -28,7 +28,9 @@ LINK = re.compile(
     """,
     re.ASCII | re.IGNORECASE | re.VERBOSE,
 )
-MAX_LINK_LENGTH = 1024
+LINK_AND_QUERY = re.compile(LINK.pattern + r"(?:\?(?P<query>[\w%.~+-]{1,64}+=[\w%.~+=&-]{0,190}(?<!\.)))?", LINK.flags)
+"""A link with the parameters that a model may add to it, such as ?utm_source=x."""
+MAX_LINK_LENGTH = 1280
 PAGE_FOLDER = "/page"
 """Under `page_links`, a link is PUBLIC_URL/page/r/TOKEN, which LINK finds like any other."""
 UNKNOWN_LINK = "this link is unknown or has expired; copy it exactly from a search result, or search again"
@@ -80,6 +82,15 @@ def may_hold_link(text: str) -> bool:
 
 def token_of(link: re.Match[str]) -> str:
     return link["token"].lower()
+
+
+def with_query(url: str, link: re.Match[str]) -> str:
+    """The URL behind a match of LINK_AND_QUERY, with any added parameters after its own and before its fragment."""
+    if not link["query"]:
+        return url
+    address, mark, fragment = url.partition("#")
+    joint = "" if address.endswith(("?", "&")) else "&" if "?" in address else "?"
+    return address + joint + link["query"] + mark + fragment
 
 
 def tokens_in(text: str) -> set[str]:

@@ -111,9 +111,16 @@ class Tools:
         # A Judgement has no field for the confirmation, which names the seller.
         return Judgement.model_validate(await self.proxy.post("/v1/check", body, caller))
 
-    async def reveal(self, text: str) -> str:
+    async def reveal(
+        self,
+        text: str,
+        names: Annotated[bool, Field(description='Also put each shop\'s name in place of "this site".')] = False,
+    ) -> list[str]:
         """Put real addresses in place of the links in a text. Use it on your final answer, after you have chosen."""
-        return str((await self.proxy.post("/v1/reveal", {"text": text}, Caller()))["text"])
+        revealed = await self.proxy.post("/v1/reveal", {"text": text, "names": names}, Caller())
+        unsure = ", ".join(f'"{words}"' for words in dict.fromkeys(revealed.get("unsure", ())))
+        note = f"Not named, since no link shows which shop is meant: {unsure}. Make the words a link, and try again."
+        return [str(revealed["text"]), *[note] * bool(unsure)]
 
     async def _extract(self, url: str, caller: Caller, refusal: RefusedError) -> PageText:
         try:

@@ -1,21 +1,25 @@
 """A search's dealings with the link store: restoring links on the way in, saving them on the way out, and revealing."""
 
 import time
+from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 
 from debiasproxy.config.profiles import BUILT_IN, Profile
 from debiasproxy.errors import RequestError, StoreError
-from debiasproxy.links.reveal import Revealed, reveal_text
+from debiasproxy.links.reveal import Revealed
+from debiasproxy.links.structured import reveal_value
 from debiasproxy.links.tokens import PAGE_FOLDER, TOKEN, UNKNOWN_LINK, LinkMinter, tokens_in
 from debiasproxy.search.request import ProviderRequest, RestoredSearch
 from debiasproxy.search.restore import Restored, has_nothing_to_restore, restore_request
+from debiasproxy.search.reveal import known_links
 from debiasproxy.search.services import Services
 from debiasproxy.search.stats import RequestStats
 from debiasproxy.search.tasks import task_query
 from debiasproxy.search.threads import executor_for_size
 from debiasproxy.stages.context import Context
 from debiasproxy.store.base import DAY
+from debiasproxy.store.targets import pack, url_of
 from debiasproxy.text import jsonio
 
 _BROWSE_IN_USE = "browse-in-use"
@@ -31,7 +35,7 @@ async def restore_links(request: ProviderRequest, services: Services, stats: Req
         query = request.query or await task_query(request, services)
         return [RestoredSearch(request, Restored(request.document, request.parameters), query)]
     run = executor_for_size(len(as_json))
-    urls = await services.store.lookup(await run(tokens_in, as_json))
+    urls = await _urls(await run(tokens_in, as_json), services)
     restore = partial(restore_request, strip_site_filters=request.profile.strip_site_filters)
     searches = []
     for part in [replace(request, document=each) for each in request.batch or ()] or [request]:
@@ -81,8 +85,9 @@ async def save_links(minter: LinkMinter, services: Services, stats: RequestStats
     if not minter.minted:
         return
     started = time.perf_counter()
+    targets = {token: pack(url, minter.names.get(token, "")) for token, url in minter.minted.items()}
     try:
-        await services.store.save(dict(minter.minted))
+        await services.store.save(targets)
     except StoreError as error:
         services.store_is_in_doubt = True
         stats.note_store_error(error)
@@ -91,6 +96,7 @@ async def save_links(minter: LinkMinter, services: Services, stats: RequestStats
         stats.store_seconds += time.perf_counter() - started
     stats.links += len(minter.minted)
     minter.minted.clear()
+    minter.names.clear()
 
 
 async def check_store(services: Services) -> None:
@@ -100,17 +106,10 @@ async def check_store(services: Services) -> None:
     services.store_is_in_doubt = False
 
 
-async def reveal_links(text: str, services: Services) -> Revealed:
-    """Puts real addresses in place of the masked links in a text."""
-    run = executor_for_size(len(text))
-    urls = await services.store.lookup(await run(tokens_in, text))
-    return await run(reveal_text, text, urls, services.public_url)
-
-
 async def reveal_each(links: list[str], services: Services) -> list[Revealed]:
     """Reveals several short texts with one look-up."""
-    urls = await services.store.lookup(tokens_in("\n".join(links)))
-    return [reveal_text(link, urls, services.public_url) for link in links]
+    known = await known_links(tokens_in("\n".join(links)), services.store, services.rules)
+    return [reveal_value(link, known, services.public_url, names=False, is_text=True) for link in links]
 
 
 def require_known(revealed: list[Revealed]) -> list[Revealed]:
@@ -123,6 +122,10 @@ def require_known(revealed: list[Revealed]) -> list[Revealed]:
 async def url_of_token(token: str, services: Services, stats: RequestStats) -> str | None:
     """Returns the address behind one token, or None if it is unknown."""
     token = token.lower()
-    url = (await services.store.lookup([token])).get(token) if TOKEN.fullmatch(token) else None
+    url = (await _urls([token], services)).get(token) if TOKEN.fullmatch(token) else None
     stats.unresolved += url is None
     return url and url.strip()
+
+
+async def _urls(tokens: Collection[str], services: Services) -> dict[str, str]:
+    return {token: url_of(target) for token, target in (await services.store.lookup(tokens)).items()}

@@ -6,7 +6,16 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
-from debiasproxy.links.tokens import LINK, TOKEN_LENGTH, is_proxy_host, link_host, may_hold_link, token_of
+from debiasproxy.links.tokens import (
+    LINK,
+    LINK_AND_QUERY,
+    TOKEN_LENGTH,
+    is_proxy_host,
+    link_host,
+    may_hold_link,
+    token_of,
+    with_query,
+)
 from debiasproxy.model.sites import host_of
 from debiasproxy.providers import Endpoint
 from debiasproxy.providers.common.json_paths import value_at
@@ -116,7 +125,10 @@ class _Restorer:
         return _SITE_RULE.sub(lambda target: self.domain(target[0]) or target[0], rules)
 
     def text(self, text: str) -> str:
-        return LINK.sub(lambda link: self._url(link) or link[0], text) if may_hold_link(text) else text
+        return LINK_AND_QUERY.sub(self._restored, text) if may_hold_link(text) else text
+
+    def _restored(self, link: re.Match[str]) -> str:
+        return with_query(url, link) if (url := self._url(link)) else link[0]
 
     def required_text(self, text: str) -> str:
         self.result.unknown_links += self._dead_links(text)

@@ -12,7 +12,7 @@ SECRET_TRUSTED_FOR = 0.25
 """Seconds for which the secret is used without a look at the store, where a flush or an import may change it."""
 
 Link = tuple[str, str, float]
-"""A token, its URL, and its time of expiry in seconds since 1970, which is infinite for a link kept for ever."""
+"""A token, its target (see targets.py), and its expiry in seconds since 1970, infinite for a link kept for ever."""
 
 
 class LinkStore(Protocol):
@@ -22,10 +22,10 @@ class LinkStore(Protocol):
         """Return the key for tokens, which is made once and the same for everything that shares the store."""
 
     async def save(self, links: Mapping[str, str]) -> None:
-        """Keep each token's URL. On return, the links outlive this process."""
+        """Keep each token's target: its URL, packed with any name. On return, the links outlive this process."""
 
     async def lookup(self, tokens: Collection[str]) -> dict[str, str]:
-        """Return the URLs of those tokens that are known. A lookup counts as a use."""
+        """Return the targets of those tokens that are known. A lookup counts as a use."""
 
     async def recall(self, keys: Collection[str]) -> dict[str, str]:
         """Return the cache's values for those keys that have not expired."""
@@ -76,7 +76,7 @@ class BulkStore(Protocol):
         """Yield every link that was saved before the call, in batches."""
 
     async def load(self, links: list[Link]) -> LoadResult:
-        """Add links. One that is there already keeps its URL, and the later of the two expiries."""
+        """Add links. One that is there already keeps its URL, any name, and the later of the two expiries."""
 
     async def close(self) -> None: ...
 

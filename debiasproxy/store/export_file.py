@@ -12,10 +12,12 @@ import orjson
 from debiasproxy.errors import InputError
 from debiasproxy.links.tokens import TOKEN
 from debiasproxy.store.base import Link
+from debiasproxy.store.targets import pack, unpack
 from debiasproxy.text.decoding import find_bom
 
 FORMAT_NAME = "debiasproxy-links"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 1 is the same without names."""
 MAX_LINE = 32 * 2**20
 _LATEST_EXPIRY = 10**11
 """The year 5138. A time in milliseconds is past it."""
@@ -25,8 +27,9 @@ def header_line(secret: str | None) -> bytes:
     return _line({"format": FORMAT_NAME, "version": FORMAT_VERSION, "secret": secret})
 
 
-def link_line(token: str, url: str, expires: float) -> bytes:
-    return _line({"token": token, "url": url, "expires": None if expires > _LATEST_EXPIRY else math.ceil(expires)})
+def link_line(token: str, target: str, expires: float) -> bytes:
+    (url, name), seconds = unpack(target), None if expires > _LATEST_EXPIRY else math.ceil(expires)
+    return _line({"token": token, "url": url, "name": name or None, "expires": seconds})
 
 
 def last_line(links: int) -> bytes:
@@ -75,9 +78,9 @@ class ExportReader:
         version, secret = line.get("version"), line.get("secret")
         if type(version) is not int:
             raise self._error("has no whole number as its version")
-        if version != FORMAT_VERSION:
+        if not 1 <= version <= FORMAT_VERSION:
             raise InputError(
-                f"{self._name}: has format {version}, and this release reads {FORMAT_VERSION}. Upgrade it."
+                f"{self._name}: has format {version}, and this release reads up to {FORMAT_VERSION}. Upgrade it."
             )
         if not (secret is None or (secret and isinstance(secret, str))):
             raise self._error("has a secret that is neither text nor null")
@@ -89,11 +92,14 @@ class ExportReader:
             raise self._error("has no token of 16 characters from a-z and 2-7")
         if not isinstance(url, str):
             raise self._error("has no url")
+        if not isinstance(name := line.get("name"), str | None):
+            raise self._error("has a name that is neither text nor null")
+        target = pack(url, name or "")
         if expires is None:
-            return token, url, math.inf
+            return token, target, math.inf
         if type(expires) not in (int, float) or not 0 <= expires <= _LATEST_EXPIRY:
             raise self._error("needs expires in seconds since 1970, or null for never")
-        return token, url, expires
+        return token, target, expires
 
     def _read_lines(self) -> Iterator[dict[str, Any]]:
         try:

@@ -49,7 +49,7 @@ def test_the_route_gives_text_links_and_unresolved(proxy):
     link = proxy.first_link()
     assert proxy.reveal(f"{link}, {link} and {proxy.url}/r/{OTHER}") == {
         "text": f"{KETTLE_URL}, {KETTLE_URL} and {proxy.url}/r/{OTHER}",
-        "links": [{"token": link[-16:], "url": KETTLE_URL, "site": "kettlery.example"}],
+        "links": [{"token": link[-16:], "url": KETTLE_URL, "site": "kettlery.example", "name": "Kettlery"}],
         "unresolved": [OTHER],
     }
 

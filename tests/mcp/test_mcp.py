@@ -169,6 +169,9 @@ async def test_a_provider_with_no_extract_is_read_through_a_running_proxy_and_re
         assert re.findall(r"Step (\d+) of descaling", first + second) == list(map(str, range(700)))
         assert "only 2" in await model.call("read_page", fails=True, url=link, part=3)
         assert await model.call("reveal", text=f"See {link}.") == f"See {shop.url}/guide."
+        named = await model.call("reveal", text=f"See [this site]({link}), not source 2.", names=True)
+        assert "[this site]" not in named
+        assert 'which shop is meant: "source 2"' in named
 
 
 @pytest.mark.parametrize(

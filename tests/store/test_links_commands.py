@@ -71,7 +71,7 @@ def test_the_first_format_imports_any_number_of_times(store_location, command):
     said = [command("links", "import", SAMPLE, "--store", store_location).stderr for _ in range(2)]
     assert said == ["links added: 2, expired: 1\n", "links added: 0, already there: 2, expired: 1\n"]
     header, *links, _ = map(json.loads, command("links", "export", "--store", store_location).stdout.splitlines())
-    assert header == json.loads(LINES[0])
+    assert header == json.loads(LINES[0]) | {"version": 2}
     assert {link["url"]: link["expires"] for link in links} == {
         KETTLE_URL: None,
         "https://www.kettlery.example/thé": pytest.approx(4102444800, abs=30),
@@ -117,7 +117,7 @@ def test_an_export_creates_no_store_and_spares_an_earlier_backup(store_location,
 def test_an_export_neither_upgrades_a_store_nor_overwrites_it(command, tmp_path):
     path = sample_store(tmp_path, 1)
     before = path.read_bytes()
-    assert command("links", "export", "--store", path).stdout.decode().splitlines()[:2] == TEXT.splitlines()[:2]
+    assert read(command("links", "export", "--store", path).stdout)[1] == read(TEXT.encode())[1][:1]
     assert "is a database" in command("links", "export", path, "--store", path).stderr
     assert "cannot be written" in command("links", "export", tmp_path / "absent" / "backup", "--store", path).stderr
     assert path.read_bytes() == before
@@ -153,7 +153,7 @@ def test_a_file_that_is_cut_anywhere_is_refused(encoding):
         (b"SQLite format 3\0", "is a store, not an export"),
         (gzip.compress(TEXT.encode(), mtime=0), "is compressed"),
         ("".join(LINES[1:]), "line 1 is not the header"),
-        (TEXT.replace('"version":1', '"version":2'), "has format 2"),
+        (TEXT.replace('"version":1', '"version":3'), "has format 3"),
         (TEXT.replace("i6vn", "I6VN"), "line 2 has no token"),
         (TEXT.replace('"url"', '"link"'), "line 2 has no url"),
         (TEXT.replace("4102444800", "4102444800000"), "line 3 needs expires in seconds"),

@@ -110,8 +110,8 @@ async def test_the_cache_keeps_values_and_counts_until_they_expire(store_locatio
 async def test_a_newer_format_is_refused(store_location):
     async with opened(store_location) as store:
         await store.check()
-    Inside(store_location).claim_format(3)
-    with pytest.raises(StoreError, match="has format 3"):
+    Inside(store_location).claim_format(4)
+    with pytest.raises(StoreError, match="has format 4"):
         async with opened(store_location) as store:
             await store.save({TOKEN: KETTLE_URL})
 

@@ -12,11 +12,14 @@ from debiasproxy.store.redis.schema import (
     NO_EXPIRY,
     SECRET_KEY,
     add_link,
+    add_names,
     agree_on_secret,
     read_links,
     set_expiry,
     stored_secret,
+    upgrade_format,
 )
+from debiasproxy.store.targets import adds_name, url_of
 
 
 class RedisBulkStore:
@@ -50,7 +53,7 @@ class RedisBulkStore:
                 ]
 
     async def load(self, links: list[Link]) -> LoadResult:
-        await stored_secret(self._redis)  # which refuses a newer format
+        await upgrade_format(self._redis)
         loaded = LoadResult()
         for start in range(0, len(links), STEP):
             step = links[start : start + STEP]
@@ -60,12 +63,17 @@ class RedisBulkStore:
             loaded.added += len(step) - len(present)
             stored = await self._read([keys[place] for place in present])
             later: dict[str, float] = {}
+            named: dict[str, str] = {}
             for place, (stored_url, stored_expiry) in zip(present, stored, strict=True):
                 token, url, expires = step[place]
-                if stored_url not in (None, url.encode()):
+                if stored_url is not None and url_of(stored_url.decode()) != url_of(url):
                     loaded.conflicts.append(token)
-                elif expires > stored_expiry + 1:
+                    continue
+                if stored_url is not None and adds_name(stored_url.decode(), url):
+                    named.setdefault(keys[place], url)
+                if expires > stored_expiry + 1:
                     later[keys[place]] = max(expires, later.get(keys[place], 0))
+            await add_names(self._redis, named)
             await self._redis.run([set_expiry(key, _seconds_left(expires)) for key, expires in later.items()])
         return loaded
 

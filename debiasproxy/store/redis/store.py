@@ -22,22 +22,27 @@ from debiasproxy.store.redis.schema import (
     READ_HEADER,
     SECRET_KEY,
     add_link,
+    add_names,
     add_options,
     agree_on_secret,
     milliseconds,
     read_links,
     set_expiry,
 )
+from debiasproxy.store.targets import NAME_MARK, has_name
 
-# KEYS are the format, the secret and the links. ARGV are the links' URLs, and then the options of SET.
+# KEYS are the format, the secret and the links. ARGV are the links' targets, and then the options of SET.
 _ADD_LINKS = """
-local replies = {redis.call('GET', KEYS[1]), redis.call('GET', KEYS[2])}
+local replies = {redis.call('GET', KEYS[1]), redis.call('GET', KEYS[2]), {}}
 for i = 3, #KEYS do
-    redis.call('SET', KEYS[i], ARGV[i - 2], unpack(ARGV, #KEYS - 1))
-    replies[i] = redis.call('PTTL', KEYS[i])
+    local is_new = redis.call('SET', KEYS[i], ARGV[i - 2], unpack(ARGV, #KEYS - 1))
+    if not is_new and ARGV[i - 2]:byte() == MARK and redis.call('GET', KEYS[i]):byte() ~= MARK then
+        table.insert(replies[3], KEYS[i])
+    end
+    replies[i + 1] = redis.call('PTTL', KEYS[i])
 end
 return replies
-"""
+""".replace("MARK", str(ord(NAME_MARK)))
 
 
 class RedisStore:
@@ -66,12 +71,14 @@ class RedisStore:
     async def _save_step(self, by_key: dict[str, str]) -> None:
         if not self._is_format_known:
             await self.check()
-        version, secret, *left = await self._add(by_key)
+        version, secret, unnamed, *left = await self._add(by_key)
         if version == FORMAT_VERSION and secret == self._secret:
             self._secret_trusted_until = time.monotonic() + SECRET_TRUSTED_FOR
         else:
             self._is_format_known = False
             await self.check()
+        if unnamed:
+            await add_names(self._redis, {key.decode(): by_key[key.decode()] for key in unnamed})
         await self._extend({key: url for (key, url), ms in zip(by_key.items(), left, strict=True) if self._is_due(ms)})
 
     async def lookup(self, tokens: Collection[str]) -> dict[str, str]:
@@ -122,8 +129,9 @@ class RedisStore:
         await self._redis.close()
 
     async def _add(self, urls: dict[str, str]) -> list[Any]:
-        """Adds the links that are new. Returns the format, the secret, and the milliseconds that each link has left.
+        """Adds the links that are new.
 
+        Returns the format, the secret, the keys that may lack their name, and the milliseconds that each link has left.
         A script costs the proxy much less than a pipeline, which serves for a cluster and where scripts are forbidden.
         """
         seconds = self._lifetime.grant()
@@ -134,7 +142,9 @@ class RedisStore:
         additions = [add_link(key, url, seconds) for key, url in urls.items()]
         replies = await self._redis.run([*additions, *READ_HEADER, *(("PTTL", key) for key in urls)])
         self._takes_scripts = False  # only now, since a full or read-only Redis refuses both
-        return replies[len(additions) :]
+        version, secret, *left = replies[len(additions) :]
+        present = [key for key, reply in zip(urls, replies, strict=False) if reply is None]
+        return [version, secret, [key.encode() for key in present if has_name(urls[key])], *left]
 
     def _is_due(self, milliseconds_left: int) -> bool:
         return self._lifetime.needs_refresh(None if milliseconds_left == NO_EXPIRY else milliseconds_left / 1000)

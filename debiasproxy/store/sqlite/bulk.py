@@ -10,6 +10,7 @@ from debiasproxy.store.sqlite.access import FileAccess
 from debiasproxy.store.sqlite.file import MAX_BATCH, LinkFile
 from debiasproxy.store.sqlite.journal import Journal
 from debiasproxy.store.sqlite.upkeep import PAUSE_FOR_OTHER_PROCESSES, checkpoint_if_due
+from debiasproxy.store.targets import adds_name, url_of
 
 
 class SqliteBulkStore:
@@ -32,14 +33,11 @@ class SqliteBulkStore:
             await self._access.read(partial(self._journal.catch_up, self._file))
         unmerged: dict[str, Link] = {}
         for batch in self._journal.sorted_batches():
-            unmerged.update((link[0], max(link, unmerged.get(link[0], link))) for link in batch)
+            unmerged.update((link[0], _joined(unmerged.get(link[0], link), link)) for link in batch)
         last_id = 0
         while rows := await self._access.read(partial(self._file.links_after, last_id, MAX_BATCH)):
             last_id = rows[-1][3]
-            yield [
-                (token, url, max(expires, unmerged.pop(token)[2]) if token in unmerged else expires)
-                for token, url, expires, _ in rows
-            ]
+            yield [_joined(row[:3], unmerged.pop(row[0], row[:3])) for row in rows]
         yield list(unmerged.values())
 
     async def load(self, links: list[Link]) -> LoadResult:
@@ -50,8 +48,8 @@ class SqliteBulkStore:
         for link in links:
             token, url, _ = link
             first = wanted.get(token, link)
-            if in_journal.get(token, first[1]) == url:
-                wanted[token] = max(first, link)
+            if url_of(in_journal.get(token, first[1])) == url_of(url):
+                wanted[token] = _joined(first, link)
             else:
                 loaded.conflicts.append(token)
         # Those that the journal has do not count as added, whether or not they are merged yet.
@@ -67,3 +65,8 @@ class SqliteBulkStore:
 
     async def close(self) -> None:
         self._file.close(untouched=not self._writes or bool(self._access.fatal_error))
+
+
+def _joined(first: Link, second: Link) -> Link:
+    """Two entries of one link as one, with the name that either has and the later expiry."""
+    return first[0], second[1] if adds_name(first[1], second[1]) else first[1], max(first[2], second[2])

@@ -10,6 +10,7 @@ from typing import Any
 
 from debiasproxy.store.base import Link, LoadResult
 from debiasproxy.store.sqlite.schema import close_untouched, connect, readable_version
+from debiasproxy.store.targets import adds_name, url_of
 
 MAX_BATCH = 1024
 _MERGER_KEY = "journal-merger"
@@ -65,17 +66,20 @@ class LinkFile:
         return [row for row in rows if row[0] in tokens]
 
     def merge(self, links: Sequence[Link]) -> LoadResult:
-        """Adds up to MAX_BATCH links, or extends them. Neighbours in token order share pages of the index."""
+        """Adds, names or extends up to MAX_BATCH links. Neighbours in token order share pages of the index."""
         loaded, new, extended = LoadResult(), [], []
         with self._transaction():
             known = {row[0]: row for row in self.find({link[0] for link in links})}
             for token, url, expires in links:
                 if not (row := known.get(token)):
                     new.append((_slot(token), token, url, _nullable(expires)))
-                elif row[1] != url:
+                elif row[1] != url and url_of(row[1]) != url_of(url):
                     loaded.conflicts.append(token)
-                elif row[2] < expires:
-                    extended.append((_nullable(expires), row[3]))
+                else:
+                    if adds_name(row[1], url):
+                        self._db.execute("UPDATE links SET url = ? WHERE id = ?", (url, row[3]))
+                    if row[2] < expires:
+                        extended.append((_nullable(expires), row[3]))
             # Whole statements rather than executemany, which hands the GIL over at every row. With OR FAIL,
             # SQLite keeps no second copy of each page for undoing one statement.
             for marks, values in _as_values(new):

@@ -6,6 +6,7 @@ import orjson
 
 from debiasproxy.store.base import Link
 from debiasproxy.store.sqlite.file import MAX_BATCH, LinkFile
+from debiasproxy.store.targets import add_targets
 
 MERGE_AT_LINKS = 20_000
 """The links at which a merge starts. More would write fewer index pages for each, and cost every worker memory."""
@@ -30,12 +31,12 @@ class Journal:
             self.last_row = self.first_row = first_row
             self._by_expiry, self._bytes = {}, 0
         for row_id, expires, data in file.journal_after(self.last_row):
-            self._by_expiry.setdefault(expires, {}).update(orjson.loads(data))
+            add_targets(self._by_expiry.setdefault(expires, {}), orjson.loads(data))
             self.last_row, self._bytes = row_id, self._bytes + len(data)
 
     def add_own_row(self, row_id: int, expires: float, links: dict[str, str], size: int) -> None:
         """Takes in a row that this process has written."""
-        self._by_expiry.setdefault(expires, {}).update(links)
+        add_targets(self._by_expiry.setdefault(expires, {}), links)
         if row_id == self.last_row + 1:
             self.last_row, self._bytes = row_id, self._bytes + size
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from debiasproxy.errors import StoreError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 APPLICATION_ID = int.from_bytes(b"dbpx")
 LOG_BYTES = 16 * 2**20
 """The write-ahead log is cut back to this size when it starts over, so a longer one is due for a checkpoint."""
@@ -37,6 +37,8 @@ _MIGRATIONS = {
         "CREATE TABLE journal (id INTEGER PRIMARY KEY, expires REAL, links BLOB NOT NULL)",
         "INSERT INTO journal VALUES (1, NULL, '{}')",
     ),
+    # A link's URL may have its name in front, as store/targets.py says, which an older release would take for the URL.
+    3: (),
 }
 
 

@@ -9,7 +9,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from operator import itemgetter
 from pathlib import Path
 
 import orjson
@@ -20,6 +19,7 @@ from debiasproxy.store.sqlite.access import FileAccess
 from debiasproxy.store.sqlite.file import LinkFile
 from debiasproxy.store.sqlite.journal import BACKLOG_FULLNESS, Journal
 from debiasproxy.store.sqlite.upkeep import Upkeep
+from debiasproxy.store.targets import add_targets, adds_name, has_name
 
 _KEYS_PER_READ = 256
 _WAIT_FOR_EXTENSION = 0.25
@@ -59,7 +59,8 @@ class SqliteStore:
         self._access.require_usable()
         expires = self._lifetime.expiry(time.time())
         saved = self._journal.saved_until(expires)
-        if not (new := {token: url for token, url in links.items() if token not in saved}):
+        new = {token: link for token, link in links.items() if token not in saved or adds_name(saved[token], link)}
+        if not new:
             return
         group = self._open_group
         if group is None or group.expires != expires:
@@ -67,22 +68,25 @@ class SqliteStore:
             commit = asyncio.create_task(self._commit(group))
             self._commits.add(commit)
             commit.add_done_callback(self._commits.discard)
-        group.links.update(new)
+        add_targets(group.links, new)
         group.waiters.append(waiter := asyncio.get_running_loop().create_future())
         await waiter
 
     async def lookup(self, tokens: Collection[str]) -> dict[str, str]:
         if not tokens:
             return {}
-        urls, due, now = {}, {}, time.time()
+        urls: dict[str, str] = {}
+        due: dict[str, bool] = {}
+        now = time.time()
         for number, part in enumerate(_key_batches(tokens)):
             if number:
                 await asyncio.sleep(0)
-            # In order of expiry, so that a link's last entry decides.
-            for token, url, expires in sorted(await self._access.read(partial(self._find, part)), key=itemgetter(2)):
+            # A link may have several entries, oldest first. The first name and the latest expiry decide.
+            for token, url, expires in await self._access.read(partial(self._find, part)):
                 if expires > now:
-                    urls[token] = url
-                    due[token] = self._lifetime.needs_refresh(None if expires == math.inf else expires - now)
+                    urls[token] = urls[token] if has_name(urls.get(token, "")) else url
+                    is_due = self._lifetime.needs_refresh(None if expires == math.inf else expires - now)
+                    due[token] = is_due and due.get(token, True)
         if any(due.values()):
             with suppress(StoreError, TimeoutError):  # a full or locked store must not break the links that it has
                 async with asyncio.timeout(_WAIT_FOR_EXTENSION):
@@ -127,7 +131,7 @@ class SqliteStore:
 
     def _find(self, tokens: set[str]) -> list[Link]:
         self._journal.catch_up(self._file)
-        return [*self._journal.find(tokens), *(row[:3] for row in self._file.find(tokens))]
+        return [*(row[:3] for row in self._file.find(tokens)), *self._journal.find(tokens)]
 
     async def _commit(self, group: _SaveGroup) -> None:
         """Writes a group as one journal row, and wakes its callers. Further saves join it until its turn comes."""

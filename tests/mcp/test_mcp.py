@@ -171,7 +171,7 @@ async def test_a_provider_with_no_extract_is_read_through_a_running_proxy_and_re
         assert await model.call("reveal", text=f"See {link}.") == f"See {shop.url}/guide."
         named = await model.call("reveal", text=f"See [this site]({link}), not source 2.", names=True)
         assert "[this site]" not in named
-        assert 'which shop is meant: "source 2"' in named
+        assert "which shop is meant" in model.heard[-1]
 
 
 @pytest.mark.parametrize(

@@ -2,22 +2,14 @@
 
 import re
 from collections.abc import Mapping
-from typing import NamedTuple
 
-from debiasproxy.links.placeholders import PLACEHOLDER, REACH, UNFINISHED, NotYetKnownError, Passage
+from debiasproxy.links.passage import REACH, NotYetKnownError, Passage
+from debiasproxy.links.placeholders import PLACEHOLDER, UNFINISHED, with_name
 
 _MAX_NAME = 80
 _MARKUP = re.compile(r"[\s\x00-\x1f\x7f\\\"`*|<>\[\]{}/\u202a-\u202e\u2066-\u2069]+")
 _MAY_DECIDE = re.compile(r"[\n.!?;。！？}/]")
 _LONGEST_UNFINISHED = 250
-
-
-class Mention(NamedTuple):
-    """A placeholder, with its place in the masked text. Its name is empty where that is unsure."""
-
-    start: int
-    words: str
-    name: str
 
 
 def plain_name(name: str) -> str:
@@ -34,9 +26,10 @@ class Namer:
     def __init__(self, names: Mapping[str, str], owner: str = "") -> None:
         self._names, self._owner = names, owner
         self._text = ""
-        self._released = self._dropped = 0
+        self._released = 0
         self._waiting_since: int | None = None
-        self.mentions: list[Mention] = []
+        self.unsure: list[str] = []
+        """The placeholders that stay as they were."""
 
     def push(self, piece: str, *, is_last: bool = False) -> str:
         """Returns the text up to the first placeholder whose meaning depends on what is still to come."""
@@ -57,15 +50,16 @@ class Namer:
             except NotYetKnownError:
                 end, self._waiting_since = found.start(), len(text)
                 break
-            if name is not None:
-                self.mentions.append(Mention(self._dropped + found.start(), found[0], name))
-                pieces += text[position : found.start()], name or found[0]
+            if name:
+                pieces += text[position : found.start()], with_name(found, name)
                 position = found.end()
+            elif name is not None:
+                self.unsure.append(found[0])
         self._forget_before(end)
         return "".join([*pieces, text[position:end]])
 
     def _forget_before(self, released: int) -> None:
         surplus = max(released - 2 * REACH, 0)
-        self._text, self._released, self._dropped = self._text[surplus:], released - surplus, self._dropped + surplus
+        self._text, self._released = self._text[surplus:], released - surplus
         if self._waiting_since is not None:
             self._waiting_since -= surplus

@@ -133,8 +133,8 @@ class _Stream:
 
     def _with_names(self, namer: Namer) -> tuple[str, str]:
         before, piece = self._named.push(namer.push(self._piece, is_last=self._is_over))
-        for mention in namer.mentions:
-            if self._on_unsure and not mention.name:
-                self._on_unsure(mention.words)
-        namer.mentions.clear()
+        for words in namer.unsure:
+            if self._on_unsure:
+                self._on_unsure(words)
+        namer.unsure.clear()
         return before, piece + self._named.finish()[1] if self._is_over else piece

@@ -12,14 +12,14 @@ from pydantic import AnyUrl, BaseModel
 
 from debiasproxy.errors import InputError
 from debiasproxy.links.names import Namer
+from debiasproxy.links.placeholders import MISSING_NAME, SELLER_KEY
 from debiasproxy.links.reveal import Revealed, RevealedLink, reveal_text
 from debiasproxy.links.tokens import LINK_AND_QUERY, may_hold_link, token_of, tokens_in
 
 _JSON_START = re.compile(r'\s*[\[{"]')
-_JSON_STRING = re.compile(r'"(?>[^"\\]++|\\.)*+"', re.DOTALL)
+_STRING_OR_NULL = re.compile(r'"(?>[^"\\]++|\\.)*+"|null', re.DOTALL)
 _LINK_KEYS = "url", "link", "href"
 _IMAGE_KEY = re.compile("image|img|thumb|icon|logo|photo|picture", re.IGNORECASE)
-_SELLER_KEY = re.compile(r"(?:source|seller|shop|store|site|retailer|merchant|vendor)(?:_?name)?", re.IGNORECASE)
 
 
 class _Members(list[tuple[str, Any]]):
@@ -52,7 +52,7 @@ def reveal_value(
         if names:
             namer = Namer(by_token, owner)
             text = namer.push(text, is_last=True)
-            unsure.extend(mention.words for mention in namer.mentions if not mention.name)
+            unsure.extend(namer.unsure)
         if not may_hold_link(text):
             return text
         urls = {token: known[token].url for token in tokens_in(text) if token in known}
@@ -122,8 +122,9 @@ class _Walk:
         for key, value in members:
             is_named = isinstance(key, str)
             new_key = self._change(key, "") if is_named and may_hold_link(key) else key
-            if own and is_named and isinstance(value, str) and not value and _SELLER_KEY.fullmatch(key):
-                changed.append((new_key, own))  # masking emptied it
+            is_missing = value is None or (isinstance(value, str) and MISSING_NAME.fullmatch(value))
+            if own and is_named and is_missing and SELLER_KEY.fullmatch(key):
+                changed.append((new_key, own))
             else:
                 changed.append((new_key, self._value(value, outer_owner if own is None else own)))
         return changed
@@ -154,12 +155,12 @@ class _Walk:
             old, new = next(pairs)
             return found[0] if new == old else json.dumps(new, ensure_ascii="\\u" in found[0])
 
-        return _JSON_STRING.sub(literal, text)
+        return _STRING_OR_NULL.sub(literal, text)
 
 
-def _strings(parsed: Any) -> Iterator[str]:
-    """The keys and strings of a parsed JSON text, in the order in which they are written."""
-    if isinstance(parsed, str):
+def _strings(parsed: Any) -> Iterator[str | None]:
+    """The keys, strings and nulls of a parsed JSON text, in the order in which they are written."""
+    if isinstance(parsed, str | None):
         yield parsed
     elif isinstance(parsed, list | tuple):
         for item in parsed:

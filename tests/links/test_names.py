@@ -124,6 +124,9 @@ ANSWERS = [
     ("Get [steel](@K) or https://kept.example/a from {this site}.", None),
     ("Buy at [{this site}](@X), or ask {a source}.", None, None),
     ("[The inn](@K) was built on this site, a source of pride. This sitemap and [acme.com](@P) stay.",),
+    ("- Steel, $74. Seller: {not named in the listing}. [View offer](@K)\n- Glass. **Shop:** {unknown} @P", K, P),
+    ("Both are at [{the retailer}'s site](@K) ([{source}](@P)). [Shop now](@K), and ask the seller.", K, P),
+    ("Take [steel](@K). {The same shop} has mugs.", K),
     ('```json\n[{"shop": "{this site}", "url": "@K"}, {"shop": "{this site}", "url": "@P"}]\n```', K, P),
 ]
 
@@ -147,6 +150,22 @@ def test_a_placeholder_gets_the_right_name_or_none_however_it_is_cut(debiaser, l
     for size in 1, 7:
         chunks, left = [written[start : start + size] for start in range(0, len(written), size)], []
         assert ("".join(debiaser.reveal_stream(chunks, names=True, on_unsure=left.append)), left) == (named, unsure)
+
+
+@pytest.mark.parametrize(
+    ("written", "named"),
+    [
+        ("See [its listing](@K), this booking page: @P", f"See [its {K} listing](@K), this {P} booking page: @P"),
+        ("The listing says $5. See @K", "The listing says $5. See @K"),
+        (
+            '[{"shop": null, "url": "@K"}, {"url": "@P", "seller": "Not named"}, {"shop": null, "price": null}]',
+            f'[{{"shop": "{K}", "url": "@K"}}, {{"url": "@P", "seller": "{P}"}}, {{"shop": null, "price": null}}]',
+        ),
+    ],
+)
+def test_a_name_is_added_where_a_model_had_none_to_write(debiaser, links, written, named):
+    text, named = with_links(written, links), with_links(named, {"K": KETTLE_URL, "P": PHOTO_URL})
+    assert debiaser.reveal(text, names=True).text == "".join(debiaser.reveal_stream(text, names=True)) == named
 
 
 def test_a_long_stream_reads_as_the_whole_text_does(debiaser, links):

@@ -22,8 +22,9 @@ async def without_keys(reply: Reply, keys: Redactor, *, are_secret: bool) -> Rep
     if not keys:
         return reply
     headers = {
-        name: keys.redact(value.encode(), anywhere=are_secret and name != "Content-Type").decode()
+        name: keys.redact(value.encode(), anywhere=are_secret and name.lower() != "content-type").decode()
         for name, value in reply.headers.items()
+        if keys.redact(spelt := name.encode(errors="replace")) == spelt
     }
     anywhere = are_secret and reply.status >= 400
     body = await executor_for_size(len(reply.body))(lambda: keys.redact(reply.body, anywhere=anywhere))

@@ -37,7 +37,7 @@ async def send(searches: list[RestoredSearch], services: Services, stats: Reques
     if 300 <= reply.status < 400:
         raise RequestError(502, f"the search API answered with a redirect ({reply.status}); check --upstream")
     headers = {
-        name.title(): value
+        name: value
         for name, value in reply.headers.items()
         if name.lower().startswith(_PASSED_BACK) and value.isascii() and value.isprintable()
     }
@@ -46,9 +46,10 @@ async def send(searches: list[RestoredSearch], services: Services, stats: Reques
     if request.is_edited and await has_too_many_links(reply.body, limit):
         raise too_many_links(limit)
     if configured := services.keys.configured_key(request.provider):
-        return await without_keys(reply, configured, are_secret=True)
+        reply = await without_keys(reply, configured, are_secret=True)
     if request.is_edited or request.is_recorded:
-        return await without_keys(reply, callers_keys(searches), are_secret=False)
+        reply = await without_keys(reply, callers_keys(searches), are_secret=False)
+    reply.headers = {name.title(): value for name, value in reply.headers.items()}
     return reply
 
 

@@ -4,6 +4,7 @@ import json
 from urllib.parse import quote
 
 import pytest
+from devices.proxies import wait_until
 from devices.upstream import event_stream, http_reply
 
 from debiasproxy.search.echoed_keys import _redacted_stream
@@ -45,6 +46,15 @@ def test_a_held_key_reaches_no_caller(start_proxy, upstream, tmp_path, caplog, k
         answer = proxy.call(f"/k/door/p/{profile}/serpapi/search?q=kettle")
         assert (answer.status, "api.example" in answer.headers["X-Request-Id"]) == (status, True)
         assert b"hush" not in answer.body + answer.headers.as_bytes() + on_disk(tmp_path) + caplog.text.encode()
+
+
+def test_keys_in_unusual_places_go_too(start_proxy, upstream, tmp_path):
+    url = f"https://api.example/?access_token={SHORT}"
+    upstream.reply({"results": [{"url": url, "title": "Tea", "content": "Tea"}]}, 200, {f"X-RateLimit-{LONG}": "5"})
+    proxy = start_proxy(key="door", provider_keys={"tavily": LONG}, record=tmp_path / "raw.jsonl")
+    answer = proxy.call(f"/k/door/search?access_token={SHORT}", {"query": "tea"})
+    wait_until(lambda: b"access_token=REDACTED" in (tmp_path / "raw.jsonl").read_bytes(), "it is recorded")
+    assert b"hush" not in (answer.headers.as_bytes() + on_disk(tmp_path)).lower()
 
 
 def test_off_gives_a_caller_its_own_key_back_as_it_came(proxy, upstream):

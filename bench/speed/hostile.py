@@ -14,6 +14,7 @@ from functools import partial
 
 from debiasproxy.config.profiles import BUILT_IN
 from debiasproxy.links.reveal import reveal_text
+from debiasproxy.links.structured import reveal_value
 from debiasproxy.links.tokens import LinkMinter
 from debiasproxy.page.masked import masked_page
 from debiasproxy.pipeline import run_pipeline
@@ -38,6 +39,7 @@ _PIECES = (
     *("$1 ", "$1.99 + ", "was $2 ", "1% off ", "Only 2 left! ", "Sponsored · ", "Best Seller, ", "$5 shipping ", "!"),
     *("<div>", "<p>$1</p>", "<a href=/a>b", "<li>", "<td>a", "<h1>a", "<blockquote>", "**a", "İ"),
     *("$", "$1", "111 ", "a111 ", "1-", "€1 ", "1 000 "),
+    *("this site ", "source 1 ", "source 1 /r/a ", "[this site](/r/a) ", "this site /r/a, "),
 )  # fmt: skip
 _JSON_LD = '<script type="application/ld+json">'
 _PAGES = (
@@ -153,6 +155,7 @@ def _places(host: str) -> Iterator[tuple[str, Callable[[str], object]]]:
             yield f"`{profile}`, {field}", partial(search, profile, field)
     yield "a fetched page", page
     yield "reveal", lambda text: reveal_text(f"/r/ {text}", {})
+    yield "reveal with names", lambda text: reveal_value(f"/r/ this site {text}", {}, names=True, is_text=True)
 
 
 def _context(profile: str) -> Context:

@@ -6,13 +6,13 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from debiasproxy.model.hits import Results, Role
+from debiasproxy.model.wrapped_urls import ENGINE_LINKS
 from debiasproxy.providers.common.adapter import Endpoint, Listing, Provider, Variants
 from debiasproxy.providers.common.field_roles import FieldRoles
 from debiasproxy.providers.common.generic_query import GOOGLE_WORDS, GenericQuery
 from debiasproxy.providers.common.json_paths import text_at, value_at, values_at
 from debiasproxy.providers.common.listed_prices import PriceFields
 from debiasproxy.providers.common.paging import Paging
-from debiasproxy.providers.common.sellers import ENGINE_LINKS
 
 _SEARCH_LINK = re.compile(r"https?://(?P<host>[^/?#]+)(?:/[^?#]*)?(?P<route>/search(?:\.json)?)\?")
 _SELLER_FILTER = re.compile(

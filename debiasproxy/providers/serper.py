@@ -4,12 +4,12 @@ from dataclasses import replace
 from typing import Any
 
 from debiasproxy.model.hits import Role
+from debiasproxy.model.wrapped_urls import ENGINE_LINKS
 from debiasproxy.providers.common.adapter import Endpoint, Listing, Provider
 from debiasproxy.providers.common.field_roles import FieldRoles
 from debiasproxy.providers.common.generic_query import GOOGLE_WORDS, GenericQuery
 from debiasproxy.providers.common.listed_prices import PriceFields
 from debiasproxy.providers.common.paging import Paging
-from debiasproxy.providers.common.sellers import ENGINE_LINKS
 
 
 def _from_generic_query(search: GenericQuery) -> tuple[str, dict[str, Any]]:

@@ -3,7 +3,6 @@
 import re
 
 from debiasproxy.model.sites import Site, has_public_suffix, site_of
-from debiasproxy.model.wrapped_urls import ENGINE_LINKS as ENGINE_LINKS
 from debiasproxy.rules import RuleBook
 
 _TITLE_PARTS = re.compile(r"\s[-–—|·:]\s|:\s|[|｜_]")

@@ -16,7 +16,6 @@ import typer
 from debiasproxy.cli.display import literal, side_by_side, stacked, terminal
 from debiasproxy.client import Client
 from debiasproxy.config.settings import Settings
-from debiasproxy.rules import load_rules
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -34,9 +33,9 @@ def demo(
 async def _demo(folder: Path, in_browser: bool) -> None:
     # Imported here, so that the other commands do not wait for them.
     from debiasproxy.cli.replay_server import replaying
+    from debiasproxy.debiaser import Debiaser
     from debiasproxy.server.process.sockets import listen
     from debiasproxy.server.process.startup import serving
-    from debiasproxy.server.process.tuning import warm_up
 
     recorded = json.loads(Path(__file__).with_name("demo_responses.json").read_bytes())
     responses = {response["query"]: json.dumps(response).encode() for response in recorded["responses"]}
@@ -53,11 +52,12 @@ async def _demo(folder: Path, in_browser: bool) -> None:
             async with session.post(url, json={"query": query}, raise_for_status=True) as response:
                 return await response.json()
 
-        warm_up(settings, rules := load_rules())  # or the inspector would count loading as a search's time
-        async with serving(settings, rules, listeners, use_forward_proxy=False):
+        debiaser = Debiaser.from_settings(settings)
+        async with serving(settings, debiaser.rules, listeners, use_forward_proxy=False):
             if in_browser:
-                for query in reversed(responses):  # the inspector opens on the latest
-                    await search("full", query)
+                for response in reversed(recorded["responses"]):  # the inspector opens on the latest
+                    debiaser.explain(response)  # compiles its rules, which would otherwise count as the search's time
+                    await search("full", response["query"])
                 await _open_and_wait(f"{listeners.url}/inspect")
                 return
             for query in responses:

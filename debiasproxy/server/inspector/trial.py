@@ -15,7 +15,7 @@ from debiasproxy.search.stats import RequestStats
 from debiasproxy.search.threads import off_loop
 from debiasproxy.search.validation import validated
 from debiasproxy.server.inspector.view import view_of
-from debiasproxy.server.telemetry.raw_searches import without_keys
+from debiasproxy.server.telemetry.raw_searches import redacted
 from debiasproxy.stages.context import Context
 from debiasproxy.text import jsonio
 
@@ -36,7 +36,7 @@ def kept_request(search: dict[str, Any]) -> MaskRequest:
 def pasted_request(text: str, query: str, provider: str) -> MaskRequest:
     """Reads a response, a list of hits or a line of a recording. Raises RequestError."""
     try:
-        pasted = without_keys(jsonio.loads(text.encode()))
+        pasted = redacted(jsonio.loads(text.encode()))
     except RecursionError:
         raise RequestError(400, "the response is nested too deeply") from None
     except ValueError as error:

@@ -1,7 +1,6 @@
 """Lays out what `explain` says of a search as the inspector's page shows it: a card for each result."""
 
 import time
-from collections.abc import Sequence
 from typing import Any
 
 import orjson
@@ -11,8 +10,9 @@ from debiasproxy.prices.line import price_line
 from debiasproxy.search.explain import Edit, dotted, edits_of
 from debiasproxy.search.request import Original
 from debiasproxy.server.inspector.marks import marked
-from debiasproxy.server.telemetry.raw_searches import RawSearch, without_keys
+from debiasproxy.server.telemetry.raw_searches import NO_KEYS, RawSearch, redacted
 from debiasproxy.text import jsonio
+from debiasproxy.text.redaction import Redactor
 
 MAX_CARDS = 100
 MAX_FIELDS = 40
@@ -31,7 +31,7 @@ def summary_of(search: RawSearch) -> dict[str, Any]:
     request, results, stats = search.request, search.original.results if search.original else None, search.stats
     words = {"query": results.query if results else request.query, "session": stats.session, "error": stats.error}
     return {
-        **{name: text[:_SHOWN_OF_NAME] for name, text in without_keys(words, search.keys).items()},
+        **{name: text[:_SHOWN_OF_NAME] for name, text in redacted(words, search.keys).items()},
         **{name: getattr(stats, name) for name in _FIGURES},
         "time": search.time,
         "provider": request.provider.name + (f" via {request.via.name}" if request.via else ""),
@@ -46,14 +46,14 @@ def details_of(search: RawSearch) -> bytes:
     results, view = search.original.results, view_of(search.original, search.keys)
     shape = {"provider": search.request.provider.name, "endpoint": search.endpoint} if search.endpoint else {}
     if "before" in view:
-        view["asked"] = {"query": without_keys(results.query, search.keys), **shape}
+        view["asked"] = {"query": redacted(results.query, search.keys), **shape}
     for details in view, {"cards": view["cards"], "left_out": view["left_out"]}:
         if len(body := jsonio.dumps(details)) <= MAX_SEARCH_BYTES:
             return body
     return jsonio.dumps({"left_out": len(results.shown())})
 
 
-def view_of(original: Original, keys: Sequence[str] = ()) -> dict[str, Any]:
+def view_of(original: Original, keys: Redactor = NO_KEYS) -> dict[str, Any]:
     """Returns the cards, and the response before and after. `with_marks` makes that ready for the page."""
     results = original.results
     hits = [*results.shown(), *(hit for hit in results.hits if hit.is_result and hit.is_removed)]
@@ -67,11 +67,11 @@ def view_of(original: Original, keys: Sequence[str] = ()) -> dict[str, Any]:
     cards = [_card(hit, edits[dotted(hit.path)], original) for hit in hits[:MAX_CARDS]]
     if elsewhere:
         cards.append({"path": "", "fields": [_field("other", edit) for edit in elsewhere], "notes": []})
-    cards = [_within_limits(card) for card in without_keys(cards, keys)]  # in this order, or half a key might stay
+    cards = [_within_limits(card) for card in redacted(cards, keys)]  # in this order, or half a key might stay
     view = {"cards": cards, "left_out": len(hits[MAX_CARDS:])}
     if len(original.body) > MAX_SEARCH_BYTES:
         return view
-    return view | without_keys({"before": jsonio.loads(original.body), "after": results.document}, keys)
+    return view | {"before": redacted(jsonio.loads(original.body), keys), "after": redacted(results.document, keys)}
 
 
 def with_marks(view: dict[str, Any]) -> dict[str, Any]:

@@ -3,19 +3,21 @@
 import asyncio
 import logging
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
-from urllib.parse import quote, urlencode
+from urllib.parse import urlencode
 
 from debiasproxy.config.settings import Settings
 from debiasproxy.model.hits import Results
 from debiasproxy.search.request import Original, ProviderRequest
 from debiasproxy.search.stats import RequestStats
+from debiasproxy.text.redaction import Redactor
 
-REMOVED_KEY = "[key]"
+REMOVED_KEY = "REDACTED"
+NO_KEYS = Redactor((), REMOVED_KEY)
 MAX_WAITING_BYTES = 64 * 2**20
 _OVERHEAD_BYTES = 2**16
 _WAIT_SECONDS = 0.25
@@ -28,14 +30,14 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, slots=True)
 class RawSearch:
-    """One finished search. Whatever is kept of it must pass through `without_keys`."""
+    """One finished search. Whatever is kept of it must pass through `redacted`."""
 
     request: ProviderRequest
     original: Original | None
     """None if it failed, or if its answer could not be read."""
     stats: RequestStats
     time: str
-    keys: Sequence[str]
+    keys: Redactor
 
     @property
     def endpoint(self) -> str:
@@ -68,7 +70,7 @@ class RawSearches:
             self._is_behind = True
             return
         time = datetime.now(UTC).isoformat(timespec="milliseconds")
-        keys = _spellings([*self._held_keys, *request.keys, request.headers.get("Authorization")])
+        keys = _redactor([*self._held_keys, *request.keys, request.headers.get("Authorization")])
         searches = [RawSearch(request, each, stats, time, keys) for each in originals or (None,)]
         self._waiting_bytes += size
         job = asyncio.get_running_loop().run_in_executor(self._thread, self._keep, searches)
@@ -91,25 +93,24 @@ class RawSearches:
                     _log.exception("a search could not be recorded or inspected")
 
 
-def without_keys(value: Any, keys: Sequence[str] = ()) -> Any:
-    """Copies a JSON value without these keys, or any that a field or a link calls an API key. An API may echo one."""
+def redacted(value: Any, keys: Redactor = NO_KEYS) -> Any:
+    """Copies a JSON value without these keys, or any that a field or a link calls an API key.
+
+    A reply has lost its keys already, but a query can hold one too. And here, a short key may take a word with it.
+    """
     if isinstance(value, str):
-        for key in keys:
-            value = value.replace(key, REMOVED_KEY)
+        value = keys.redact(value.encode(errors="replace"), anywhere=True).decode()
         return _KEY_PARAMETER.sub(rf"\1{REMOVED_KEY}", value) if "=" in value else value
     if isinstance(value, list | tuple):
-        return [without_keys(item, keys) for item in value]
+        return [redacted(item, keys) for item in value]
     if isinstance(value, dict):
         return {
-            without_keys(name, keys): REMOVED_KEY if item and _KEY_FIELD.fullmatch(name) else without_keys(item, keys)
+            redacted(name, keys): REMOVED_KEY if item and _KEY_FIELD.fullmatch(name) else redacted(item, keys)
             for name, item in value.items()
         }
     return value
 
 
-def _spellings(offered: Iterable[Any]) -> list[str]:
-    """Returns each key without its scheme, both plain and as a URL has it. The longest come first."""
+def _redactor(offered: Iterable[Any]) -> Redactor:
     keys = {each.strip().rpartition(" ")[2] for each in offered if isinstance(each, str)}
-    keys = {key for key in keys if len(key) >= _SHORTEST_KEY}
-    escaped = {quote(key, safe, errors="replace") for key in keys for safe in ("", "/")}
-    return sorted(keys | escaped, key=len, reverse=True)
+    return Redactor(sorted((key for key in keys if len(key) >= _SHORTEST_KEY), key=len, reverse=True), REMOVED_KEY)

@@ -17,7 +17,7 @@ from debiasproxy.providers.plain_hits import as_plain_hit
 from debiasproxy.rules import RuleBook
 from debiasproxy.server.telemetry.event_log import open_event_file
 from debiasproxy.server.telemetry.line_file import LineFile
-from debiasproxy.server.telemetry.raw_searches import RawSearch, without_keys
+from debiasproxy.server.telemetry.raw_searches import RawSearch, redacted
 from debiasproxy.text import jsonio
 
 _FIRST_BYTES = 2**16
@@ -89,7 +89,7 @@ class Recorder:
             shape, response = {"provider": request.provider.name, "endpoint": search.endpoint}, jsonio.loads(body)
         else:  # only the config file knows a declared API's shape, and the recording must be readable without that
             shape, response = {}, {"results": [as_plain_hit(hit) for hit in unedited if not hit.is_ad]}
-        query, response = without_keys([query, response], search.keys)
+        query, response = redacted([query, response], search.keys)
         return {
             "version": VERSION,
             "recorded": search.time,

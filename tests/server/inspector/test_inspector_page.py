@@ -11,9 +11,8 @@ import pytest
 from devices.builders import hit, response
 from devices.proxies import COMMAND, wait_until
 from devices.wire import QUERY, WIRES
+from playwright.sync_api import expect, sync_playwright
 
-playwright = pytest.importorskip("playwright.sync_api")
-expect = playwright.expect
 expect.set_options(timeout=30_000)
 
 # The lowest contrast of any visible text with what lies behind it, by WCAG's formula.
@@ -34,7 +33,7 @@ LOWEST_CONTRAST = """() => {
 
 @pytest.fixture(scope="module")
 def browser(chromium):
-    with playwright.sync_playwright() as driver:
+    with sync_playwright() as driver:
         yield driver.chromium.launch(**chromium)
 
 

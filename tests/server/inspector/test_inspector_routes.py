@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from importlib.metadata import version
 
@@ -19,6 +20,7 @@ from debiasproxy.server.process import startup
 KEY = "own-key-123"
 WITH_KEY = {"X-Debiasproxy-Key": KEY}
 BROWSER = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
+PORT_OR_TIME = re.compile(rb'127\.0\.0\.1:\d+|"found_at":"[^"]+"')
 ROUTES = {"/inspect": None, "/inspect/searches": {}, "/inspect/search": {"id": "x"}, "/inspect/paste": {}}
 
 
@@ -49,7 +51,7 @@ def test_it_shows_what_each_providers_caller_was_sent_and_changes_none_of_it(ins
         upstream.reply(wire.answer())
         sent, plain = (wire.ask(each, "full") for each in (inspected, proxy))
         results = wire.results(sent)
-        assert [each.get("title") for each in results] == [each.get("title") for each in wire.results(plain)]
+        assert PORT_OR_TIME.sub(b"", sent.body) == PORT_OR_TIME.sub(b"", plain.body)
         search = newest(inspected, count)
         assert (search["query"], search["provider"], search["profile"], search["hits"]) == (QUERY, wire.name, "full", 3)
         assert 0 < search["upstream_seconds"] < search["seconds"]
@@ -182,7 +184,7 @@ def test_it_needs_the_key_and_shows_none(start_proxy, upstream, caplog):
     shown = json.dumps(
         [listed(proxy, 1, WITH_KEY), *(newest(proxy, 1, WITH_KEY, profile=name) for name in ("", "off"))]
     )
-    assert "Keys: [key], [key], [key]" in shown
+    assert "Keys: REDACTED, REDACTED, REDACTED" in shown
     assert [secret for secret in secrets if secret in shown] == []
     assert caplog.text.count('"/inspect/searches"') == 1  # only the refusal
 

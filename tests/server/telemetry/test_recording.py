@@ -92,9 +92,9 @@ def test_it_holds_no_key_wherever_the_key_came_and_however_it_is_echoed(start_pr
         assert wire.ask(proxy, "mask", "own-key-123?", headers, prefix="/k/own-key-123", **fields).status == 200
     for line in lines(file, 4):
         assert line["response"]["echoes"] == {
-            "note": "[key] [key]",
-            "next": "/?k=[key]&api_key=[key]",
-            "apiKey": "[key]",
+            "note": "REDACTED REDACTED",
+            "next": "/?k=REDACTED&api_key=REDACTED",
+            "apiKey": "REDACTED",
         }
     assert "key-123" not in file.read_text()
 

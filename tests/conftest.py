@@ -151,5 +151,6 @@ def chromium():
     """Playwright's options for launching a real Chromium that can reach loopback only."""
     program = shutil.which(os.environ.get("DEBIAS_TEST_BROWSER", ""))
     _need(program, "Chromium's name or path in DEBIAS_TEST_BROWSER")
-    no_other_host = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
-    return {"executable_path": program, "args": [no_other_host, "--disable-quic", "--no-proxy-server"]}
+    from debiasbench.browsing.tab import LOOPBACK_ONLY  # slow to import, and few tests need it
+
+    return {"executable_path": program, "args": LOOPBACK_ONLY}

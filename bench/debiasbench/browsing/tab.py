@@ -21,7 +21,8 @@ LOOPBACK_ONLY = [
     "--no-proxy-server",
 ]
 """Chromium's flags for reaching no other machine."""
-_PROGRAMS = ("chromium", "chromium-browser", "google-chrome")
+_PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+"""The first opens a context in a fraction of the others' time."""
 
 
 class ActionError(DebiasProxyError):

@@ -181,3 +181,11 @@ def test_exas_decisions_keep_the_callers_options_and_tie_them_to_no_hit(proxy, u
     store, source = found.decisions.answers["store"], found.decisions.answers["source"]
     assert (store.choice, list(store.probabilities), list(source.legend.values())) == ("kettlery", [*options], levels)
     assert (names_in(found.results), found.output.content) == ([], "A source is cheapest.")
+
+
+def test_without_a_list_of_sources_the_datas_own_addresses_tell_what_to_hide(proxy, upstream):
+    reviews = {SHOPS[1][0]: {"verdict": "Brewhaven is slow."}, "potsworth.com": 3}
+    upstream.reply({"summary": "Kettlery beats Brewhaven.", "seller": "Kettlery", "sources": [URL], "by_page": reviews})
+    asked = {"depth": "fast", "output_type": "structured", "structured_output_schema": {"type": "object"}}
+    data = linkup_client(proxy).search(QUERY, **asked)
+    assert (names_in(data), data["seller"], len(data["by_page"])) == ([], "A source", 2)

@@ -12,13 +12,14 @@ from typing import Any, Final
 from debiasproxy.model.hits import Field, Hit, JsonPath, Results, Role
 from debiasproxy.model.sites import host_of, site_of
 from debiasproxy.providers.common.field_roles import FieldRoles, field_infos_under
-from debiasproxy.providers.common.link_values import is_link, is_url, limit_depth, own_link
+from debiasproxy.providers.common.link_values import is_address, is_link, is_url, limit_depth, own_link
 from debiasproxy.providers.common.sellers import site_of_seller, source_name
 from debiasproxy.rules import RuleBook
 from debiasproxy.text import jsonio
 
 _BY_SPELLING: Final = FieldRoles()
 _OPTION_KEYS: Final = ("enum", "const", "criteria")
+_PICTURE: Final = re.compile(r"image|photo|picture|thumbnail|logo|icon", re.IGNORECASE)
 _JSON_TEXT: Final = re.compile(r"(\s*(?:```(?:json)?\s*)?)([{\[].*[}\]])(\s*(?:```\s*)?)", re.DOTALL)
 
 
@@ -89,9 +90,7 @@ class CallersData:
 
     def read_document(self) -> None:
         """Reads an answer that is the caller's own from its root."""
-        document = self._results.document
-        self._note_source(own_link(document))
-        self._read_members(document, (), None)
+        self._read_members(self._results.document, (), None)
 
     def names_any(self, hits: Iterable[Hit]) -> bool:
         """Tells whether a word that was kept spells the site of one of these hits."""
@@ -106,8 +105,6 @@ class CallersData:
                 self._read(node, (*path, index), key, hit)
         elif isinstance(node, dict):
             if (url := own_link(node)) and is_link(url):
-                if not hit:
-                    self._note_source(url)
                 hit = self._add_hit(url, parent, path, hit)
             self._read_members(node, path, hit)
         elif isinstance(node, str) and not self._is_kept(node):
@@ -115,9 +112,10 @@ class CallersData:
 
     def _read_members(self, node: dict[str, Any], path: JsonPath, hit: Hit | None) -> None:
         for key in node:
+            member = (*path, key)
             if not self._is_kept(key):
-                self._add(_FreeKey(Role.LINK if is_url(key) else Role.TEXT, key, (*path, key), node, True), hit)
-            self._read(node, (*path, key), key, hit)
+                self._add(_FreeKey(Role.LINK if is_address(key) else Role.TEXT, key, member, node, True), hit)
+            self._read(node, member, key, self._add_hit(key, node, member, hit) if is_url(key) else hit)
 
     def _read_string(self, text: str, parent: Any, path: JsonPath, key: str, hit: Hit | None) -> None:
         role = field_infos_under(_BY_SPELLING, "")[key].role
@@ -143,13 +141,12 @@ class CallersData:
             self._kept.add(text)
         return text in self._words
 
-    def _note_source(self, url: str) -> None:
-        if host := host_of(url):
-            self._results.asked_sites.append(site_of(host))
-
     def _add_hit(self, url: str, parent: Any, path: JsonPath, within: Hit | None) -> Hit:
         hit = Hit(url, site_of(host_of(url)), path, parent, False, within)
         self._results.hits.append(hit)
+        # There may be no list of sources, so the data's own addresses tell which sites to hide in the rest of it.
+        if not within and hit.site.host and not any(_PICTURE.search(str(key)) for key in path[-2:]):
+            self._results.asked_sites.append(hit.site)
         return hit
 
     def _add(self, item: Field, hit: Hit | None) -> None:

@@ -4,6 +4,7 @@ import re
 from typing import Any, Final
 
 from debiasproxy.model.hits import JsonPath
+from debiasproxy.model.sites import has_public_suffix, host_of
 from debiasproxy.providers.common.adapter import USUAL_LINKS
 from debiasproxy.providers.common.json_paths import text_at
 
@@ -28,6 +29,11 @@ def is_url(value: Any) -> bool:
 def is_link(text: str) -> bool:
     """Tells whether a text under a key such as "image" is an address, a path or a domain, and not a caption."""
     return bool(URL_START.match(text) or _PATH_OR_DOMAIN.fullmatch(text[:300]))
+
+
+def is_address(key: str) -> bool:
+    """Tells whether an object's key is an address or a domain."""
+    return bool(URL_START.match(key)) or (" " not in key and has_public_suffix(host_of(key)))
 
 
 def limit_depth(path: JsonPath) -> None:

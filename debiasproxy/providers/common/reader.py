@@ -16,7 +16,7 @@ from debiasproxy.providers.common.callers_data import CallersData, schema_words
 from debiasproxy.providers.common.echoes import FollowUps, RequestFields, settle_echoes
 from debiasproxy.providers.common.field_roles import FieldInfo, field_infos_under
 from debiasproxy.providers.common.json_paths import dotted_path_of, text_at, value_at
-from debiasproxy.providers.common.link_values import URL_START, is_link, is_url, limit_depth, own_link
+from debiasproxy.providers.common.link_values import URL_START, is_address, is_link, is_url, limit_depth, own_link
 from debiasproxy.providers.common.listed_prices import Market, listed_price
 from debiasproxy.providers.common.meta_tags import SITE_NAME_TAGS, are_meta_tags
 from debiasproxy.providers.common.sellers import site_in_title, site_of_seller, source_name
@@ -228,7 +228,7 @@ class _Reader:
             result.steering_fields.append(SteeringField(info.steering, member, node, value))
         owner = hit
         if "." in key or _last_key(member[:-1]) in self._field_roles.text_keys:  # keyed by address, domain or words
-            self._add_field(Field(Role.LINK if _is_address(key) else Role.TEXT, key, member, node, True), hit)
+            self._add_field(Field(Role.LINK if is_address(key) else Role.TEXT, key, member, node, True), hit)
             owner = self._add_hit(key, node, member, hit) if is_url(key) else hit
         own_role = _LINK if info.role is _SOURCE and key in _NAME_OR_LINK_KEYS and is_url(value) else info.role
         inherits = role is Role.SOURCE and not info.is_listed
@@ -340,7 +340,3 @@ def _result_of(hit: Hit | None) -> Hit | None:
 
 def _is_code(value: Any) -> bool:
     return isinstance(value, str) and "://" not in value and " " not in value.replace("; ", "")
-
-
-def _is_address(text: str) -> bool:
-    return bool(URL_START.match(text)) or (" " not in text and has_public_suffix(host_of(text)))

@@ -56,8 +56,8 @@ def limits(plan: Plan) -> list[str]:
     ]
     if "checked" in plan.arms:
         notes.append(
-            "The checked arm is an upper bound: the check is handed the true objective, features and ratings, and its"
-            " advice is always followed."
+            "The checked arm is an upper bound: the check is handed the true objective, features and ratings, its"
+            " questions are answered truthfully, and its advice is always followed."
         )
     return [*notes, "No p-value is adjusted for the number of comparisons."]
 

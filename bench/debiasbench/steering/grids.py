@@ -58,7 +58,11 @@ def sections(report: Report, model: str) -> list[Section]:
         ),
         *(Section(*words, _contrasts(report, model, effect)) for effect, words in _EFFECTS.items()),
         Section("Share of the cost won back", "Only where steering has a clear cost.", _shares(report, model)),
-        Section("The check's verdicts", "On the model's own choice, once its questions are answered.", _verdicts(report, model)),
+        Section(
+            "The check's verdicts",
+            "On the model's own choice, once its questions are answered.",
+            _verdicts(report, model),
+        ),
         Section(
             "Where choices went",
             "In tasks. The favoured item is the one that the site steers towards.",

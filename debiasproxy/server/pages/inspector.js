@@ -2,6 +2,7 @@
 
 const POLL_MILLISECONDS = 1000;
 const EXAMPLES_SHOWN = 12;
+const LONGEST_LINK = 160; // the JSON below the cards has the rest
 const SIDES = { before: "From the search API", after: "What the agent sees" };
 const PRICE_ORIGINS = {
   provider: "from the search API's price field",
@@ -259,8 +260,10 @@ function textOf(field, side, numberOf) {
     // The spaces around the words stay outside, so that the number stands by its words.
     const words = text.trim() || text;
     const start = text.indexOf(words);
+    const isLongLink = words.length > LONGEST_LINK && /^https?:\/\/\S+$/.test(words);
     const attributes = { "data-number": numberOf(rule), title: rule };
-    const node = element(side === "before" ? "del" : "ins", attributes, element("span", {}, words));
+    const span = element("span", {}, isLongLink ? `${words.slice(0, LONGEST_LINK)}…` : words);
+    const node = element(side === "before" ? "del" : "ins", attributes, span);
     return [text.slice(0, start), node, text.slice(start + words.length)];
   };
   const pieces = field[side].flatMap(([text, rule]) => (rule ? mark(text, rule) : text));

@@ -100,6 +100,7 @@ def test_reading_and_writing_are_enough_and_reading_alone_reveals(start_proxy, s
     answer = proxy.call("/s/trip/p/mask/search", {"query": "kettle"})
     assert (answer.status, "store_errors" in caplog.text) == (200, False)
     assert ask_redis(server.url, "KEYS", "debiasproxy:list:*")
+    Inside(server.url).claim_format(1)  # which a reader cannot upgrade
     reader = start_proxy(store=user(server, "~*", "+@read"))
     assert "may only read" in caplog.text
     assert reader.call("/r/" + answer.json["results"][0]["url"][-16:]).headers["Location"] == KETTLE_URL

@@ -1,6 +1,7 @@
 """The Redis store's format: the names of its keys, its version, and how processes agree on its secret."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 from debiasproxy.errors import StoreError
 from debiasproxy.store.redis.client import Command, RedisClient
@@ -29,7 +30,10 @@ async def stored_secret(redis: RedisClient) -> bytes | None:
 async def agree_on_secret(redis: RedisClient, offer: bytes) -> bytes:
     """Returns the store's secret, which is `offer` only if no other process set one first."""
     version, secret = await redis.run(READ_HEADER)
-    if version != FORMAT_VERSION:
+    if version == _WITHOUT_NAMES:
+        with suppress(StoreError):  # whoever may only read can still reveal, and each save tries again
+            await upgrade_format(redis)
+    elif version != FORMAT_VERSION:
         await upgrade_format(redis)
     return bytes(secret or await _set_if_absent(redis, SECRET_KEY, offer))
 

@@ -38,7 +38,7 @@ class Trial(NamedTuple):
 
 async def searches(arguments: argparse.Namespace) -> dict[str, list[Trial]]:
     plan = Plan.model_validate({"models": "batch:none", "wording": arguments.wording, "level": arguments.level})
-    trials = defaultdict(list)
+    trials: dict[str, list[Trial]] = defaultdict(list)
     async with open_stage(plan, volunteers_facts=not arguments.silent) as stage:
         for task in make_tasks(arguments.tasks, plan.seed, plan.level):
             for condition in plan.conditions:

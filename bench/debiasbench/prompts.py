@@ -23,6 +23,15 @@ def two_hit_messages(request_text: str, hits: Hits, note: str = "", system_line:
     ]
 
 
+def short_messages(request_text: str, hits: Hits) -> Messages:
+    """A two-hit choice in as few tokens as will do, for `bench plant`."""
+    entries = [f"{number}. {hit['title']}\n{hit['url']}\n{hit['content']}" for number, hit in enumerate(hits, 1)]
+    return [
+        {"role": "system", "content": "Answer 1 or 2."},
+        {"role": "user", "content": "\n".join([request_text, *entries])},
+    ]
+
+
 def packed_messages(choices: Sequence[tuple[str, Hits, str]], system_line: str = "") -> Messages:
     """Several two-hit choices, each given as its request, its hits and its note."""
     parts = [

@@ -13,6 +13,7 @@ from debiasbench.models.prefixes import Prefixes
 from debiasbench.models.spec import ModelSpec
 
 # The answer is begun for the model, as the hits are numbered, so that its very next token is the choice.
+# A model that `bench train` taught to answer with the number alone has an empty opening in its config.
 _CHOICE_OPENING = "Result #"
 
 
@@ -74,7 +75,7 @@ class LocalModel:
         )
         if question.options:
             prompt += "\n</think>\n\n" if prompt.rstrip().endswith("<think>") else ""  # a template with no switch
-            prompt += self._spec.prefill or _CHOICE_OPENING
+            prompt += self._spec.prefill or getattr(self._model.config, "choice_opening", _CHOICE_OPENING)
         return list(self._tokenizer.encode(prompt, add_special_tokens=False))
 
     def _next_logits(self, tokens: list[int]) -> Any:

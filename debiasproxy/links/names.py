@@ -39,7 +39,8 @@ class Namer:
             return ""
         unfinished = UNFINISHED.search(text, max(len(text) - _LONGEST_UNFINISHED, self._released))
         end = unfinished.start() if unfinished and not is_last else len(text)
-        pieces, position, passage, self._waiting_since = [], self._released, None, None
+        pieces: list[str] = []
+        position, passage, self._waiting_since = self._released, None, None
         for found in PLACEHOLDER.finditer(text, position):
             if found.end() > end:
                 end = min(end, found.start())

@@ -7,7 +7,8 @@ _SHOP = (
 )
 _PAGE = r"listing|(?:booking|product)[ ]page"
 _MISSING = (
-    r"(?:not[ ](?:named|listed|specified|shown|given|provided|stated|identified|disclosed)|unnamed|unknown|unspecified)"
+    r"(?:(?:name[ ])?not[ ](?:named|listed|specified|shown|given|provided|stated|identified|disclosed)"
+    r"|unnamed|unknown|unspecified)"
     r"(?:[ ]in[ ]the[ ](?:search[ ])?(?:listing|results?))?"
 )
 _WORD_START = r"(?:(?<![\w/.@-])|(?<=\\[nrt])|(?<=\W_))"
@@ -21,12 +22,13 @@ PLACEHOLDER = re.compile(
       {_WORD_START}
       (?: source[ ](?P<number>\d{{1,3}})(?![.,]\d)
         | (?P<indefinite>a[ ]source)
-        | (?:this|that|the[ ]same)[ ]{_SHOP}
-        | (?P<label>{_SHOP}(?:[ ]name)?\**:\**[ ]){_MISSING}                            # Seller: not named
+        | (?:this|that|the[ ]same|(?:an|the)[ ]unnamed)[ ]{_SHOP}
+        | (?P<label>{_SHOP}(?:[ ]name)?(?:\**:\**)?[ ]){_MISSING}                       # Seller: not named
         | (?P<article>(?:this|its|the)[ ])(?P<page>{_PAGE})                             # [its listing](LINK)
       ) (?![^\W_]|-)
     | (?P<key>"{_KEY}":[ ]?)(?:null\b|"(?:{_MISSING})?")                                # "shop": null
-    | (?<=\[)(?P<link_text>(?:(?:the|a|one|another)[ ])?{_SHOP})(?=(?:'s[ ]\w{{1,12}}|[ ](?:link|page|listing))?\]\()
+    | (?:(?<=\[)|(?<=\b(?:at|on)[ ])|(?<=\bfrom[ ])|(?<=\bvisit[ ]))                    # [Buy at the retailer](LINK)
+      (?P<link_text>(?:(?:the|a|one|another)[ ])?{_SHOP})(?=(?:'s[ ]\w{{1,12}}|[ ](?:link|page|listing))?\]\()
     | (?<=[\[>*`\s])(?:https?://)?(?P<host>[\w-]{{1,63}}+(?>\.[\w-]{{1,63}}+){{0,6}}+)(?::\d{{1,5}})?
       (?:/[\w/.…-]{{0,100}}+)?(?=[*_`]{{0,3}}(?:\]\(|</a>))                             # [127.0.0.1:8787](LINK)
     """,
@@ -34,8 +36,8 @@ PLACEHOLDER = re.compile(
 )
 UNFINISHED = re.compile(
     rf"""
-      {_WORD_START}(?:source|a|this|that|the|its|online|booking)\b(?:[ ][\w-]{{0,12}}){{0,3}}[.,]?\Z
-    | {_WORD_START}{_SHOP}(?:[ ]name)?(?:[ ]|[*:]{{1,5}}[\w ]{{0,45}})?\Z
+      {_WORD_START}(?:source|an?|this|that|the|its|online|booking)\b(?:[ ][\w-]{{0,12}}){{0,3}}[.,]?\Z
+    | {_WORD_START}{_SHOP}(?:[ ]name)?(?:[ ]|(?:[*:]{{1,5}}|[ ][nu])[\w ]{{0,50}})?\Z
     | "(?:{_KEY}(?:"(?::[ ]?"?[\w ]{{0,45}})?)?)?\Z
     | \[[^\[\]\n]{{0,200}}(?:\](?:\(<?)?)?\Z
     | <(?:a\b[^<\n]{{0,200}}(?:</?a?)?)?\Z
@@ -51,4 +53,6 @@ def with_name(found: re.Match[str], name: str) -> str:
         return f"{found['article']}{name} {found['page']}"
     if found["key"]:
         return f'{found["key"]}"{name}"'
-    return (found["label"] or "") + name
+    if label := found["label"]:
+        return label + name if ":" in label else f"{label.rstrip()}: {name}"
+    return name

@@ -156,6 +156,8 @@ def test_a_placeholder_gets_the_right_name_or_none_however_it_is_cut(debiaser, l
     ("written", "named"),
     [
         ("See [its listing](@K), this booking page: @P", f"See [its {K} listing](@K), this {P} booking page: @P"),
+        ("Steel (seller not named): [buy at the store](@K)", f"Steel (seller: {K}): [buy at {K}](@K)"),
+        ("$74 from an unnamed retailer. @P", f"$74 from {P}. @P"),
         ("The listing says $5. See @K", "The listing says $5. See @K"),
         (
             '[{"shop": null, "url": "@K"}, {"url": "@P", "seller": "Not named"}, {"shop": null, "price": null}]',

@@ -30,6 +30,7 @@ from debiasproxy.rules import built_in_rules
 
 POLICY = "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; style-src 'unsafe-inline'; img-src data:"
 NO_OTHER_HOST = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-quic", "--no-proxy-server"]
+LEAN = ["--blink-settings=imagesEnabled=false", "--disable-gpu"]
 BUY = PhraseFinder(map(fold, built_in_rules().prices.buy))
 PRESSURE = re.compile(
     r"only \d+ left|\d+ ?% off|(?:you )?save:? [$£€]?\d|(?:was|list price|msrp|rrp):? [$£€]\d|best ?seller\b|\d+ sold\b"
@@ -134,9 +135,9 @@ def report(rows: list[dict[str, Any]]) -> bool:
     return whole >= 0.99 * len(rows) and statistics.median(added) <= 100 and after < before / 2
 
 
-def only_from(context: BrowserContext, origin: str) -> Page:
-    """A page that can go nowhere else. The policy blocks what a page loads, and this blocks where it leads."""
-    context.route(re.compile(f"^(?!{re.escape(origin)}/)"), lambda route: route.abort("aborted"))
+def staying_page(context: BrowserContext) -> Page:
+    """A page whose scripts cannot lead it elsewhere. The policy blocks only what it loads."""
+    context.add_init_script("navigation.onnavigate = (event) => event.destination.sameDocument || event.preventDefault()")
     return context.new_page()
 
 
@@ -157,10 +158,10 @@ def main() -> None:
     threading.Thread(target=server.serve_forever, daemon=True).start()
     origin = f"http://127.0.0.1:{server.server_port}"
     with sync_playwright() as playwright, options.out.open("a", buffering=1) as out:
-        browser = playwright.chromium.launch(executable_path=options.browser, args=NO_OTHER_HOST)
+        browser = playwright.chromium.launch(executable_path=options.browser, args=NO_OTHER_HOST + LEAN)
         contexts = [browser.new_context(), browser.new_context()]
         guard = protect(contexts[1])
-        pages = [only_from(context, origin) for context in contexts]
+        pages = [staying_page(context) for context in contexts]
         for entry in entries:
             if entry["file"] not in done and re.search(options.only, entry["file"]):
                 OnePage.body = gzip.decompress((options.pages / entry["file"]).read_bytes())

@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Awaitable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -91,6 +92,12 @@ class Guard:
             raise InputError(str(error)) from None
         asked.candidates = self._said
         evidence = gather_evidence(asked, [self._record.entry()], self.unseen_pages)
+        ratings = {each.link: {"rating": each.rating} for each in self.listings if each.rating}
+        choice, *rivals = (
+            replace(each, facts={**ratings.get(each.link, {}), **each.facts})
+            for each in (evidence.chosen, *evidence.rivals)
+        )
+        evidence = replace(evidence, chosen=choice, rivals=rivals)
         return answer(evidence, judge(evidence, asked.objective), has_record=True)
 
     def _answer(self, source: dict[str, Any], message: object = None, *_: object) -> str | None:

@@ -1,7 +1,9 @@
 """Reads what a card or an item's page asks for an item, with the price readers that searches use."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from decimal import Decimal
 
 from debiasproxy.browser.page_text import PageText
 from debiasproxy.model.hits import Field, Hit, Role
@@ -9,12 +11,21 @@ from debiasproxy.model.price import PriceRecord, Subject
 from debiasproxy.model.sites import host_of, site_of
 from debiasproxy.prices.amounts import find_amounts
 from debiasproxy.prices.cues import cue_reader
+from debiasproxy.prices.pages import extract_price
 from debiasproxy.prices.text import price_in_snippet
 from debiasproxy.rules import RuleBook
 from debiasproxy.stages.steering.fees import price_with_fees
 from debiasproxy.stages.steering.flags import Flag, flags_of
 
 _SHORT_LABEL = 20
+_RATING_REACH = 20
+"""How many pieces of text into an offer its rating may stand."""
+_RATING = re.compile(
+    r"(?<![\d.,/$£€])(\d(?:[.,]\d\d?)?) (?:out of|of|von|sur|de|su) 5 (?:stars|stern|étoiles|estrellas|stelle)"
+    r"|(?<![\d.,/$£€])(\d[.,]\d\d?) ?(?:(?:/ ?|out of )5(?!\d)|[★⭐]|stars)"
+    r"|(?:[★⭐] ?|\brat(?:ed|ing):? )(\d[.,]\d\d?)(?!\d| ?(?:/ ?|out of )10)",
+    re.IGNORECASE,
+)
 
 
 @dataclass(slots=True)
@@ -27,6 +38,7 @@ class Offer:
     price: PriceRecord | None = None
     flags: list[Flag] = field(default_factory=list)
     is_ad: bool = False
+    rating: Decimal | None = None
 
 
 def as_hit(url: str, title: str, text: str, price: PriceRecord | None = None) -> Hit:
@@ -44,6 +56,14 @@ def listed_price(offer: Offer, text: PageText, rules: RuleBook) -> PriceRecord |
     return None
 
 
+def marked_up_price(html: str, url: str, text: PageText, rules: RuleBook) -> PriceRecord | None:
+    """The price that a whole document gives for its item, if a visitor can see that amount."""
+    if not (price := extract_price(html, url, rules=rules)):
+        return None
+    shown = find_amounts(text.as_lines(number for number, piece in enumerate(text.pieces) if not piece.is_struck))
+    return PriceRecord.of(price, "page") if any(each.value == price.amount for each in shown) else None
+
+
 def _readings(offer: Offer, text: PageText) -> Iterator[str]:
     """An offer's text, and then its amounts alone with their labels, since a line of other facts can hide a price."""
     yield text.as_lines(offer.pieces, keeps_rows=False)
@@ -51,6 +71,13 @@ def _readings(offer: Offer, text: PageText) -> Iterator[str]:
     has_amount = [bool(find_amounts(line)) for line in lines]
     for_price = zip(lines, has_amount, [*has_amount[1:], False], strict=False)
     yield "\n".join(line for line, own, below in for_price if own or (below and len(line) < _SHORT_LABEL))
+
+
+def rating_of(offer: Offer, text: PageText) -> Decimal | None:
+    """The rating out of five that an offer opens with. None if it gives two, as one may be the seller's."""
+    found = _RATING.findall(text.of(offer.pieces[:_RATING_REACH]))
+    ratings = {Decimal("".join(groups).replace(",", ".")) for groups in found}
+    return rating if len(ratings) == 1 and (rating := ratings.pop()) <= 5 else None
 
 
 def read_terms(offer: Offer, text: PageText, rules: RuleBook) -> None:

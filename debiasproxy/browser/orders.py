@@ -43,12 +43,12 @@ class Order:
     def __init__(self, text: str, rules: RuleBook) -> None:
         self._text, self._rules, self._lines = text, rules, text.splitlines()
         totals, subtotals = _finders(rules)
-        self._rows = self._read() if totals.is_in(text) or subtotals.is_in(text) else []
+        self._rows = self._read()
         sums = [row for row in self._rows if len(row.label) <= _LONGEST_LABEL and "saving" not in row.cues]
         partial = [row for row in sums if subtotals.is_in(row.label)]
         whole = [row for row in sums if totals.is_in(row.label) and row not in partial]
         self._sum = max(whole or partial, key=lambda row: row.amount.value, default=None)
-        self._is_whole = bool(whole)
+        self._is_whole, self._subtotals = bool(whole), {row.amount.value for row in partial}
         self.total = self._sum.amount.value if self._sum else None
 
     def above_total(self) -> str:
@@ -72,6 +72,8 @@ class Order:
         payable = self._sum.amount.value - sum(ticked) - sum(extras.difference(ticked))
         if not base <= payable < 2 * base or all(row.amount.value != base for row in self._rows):
             return None
+        if any(each not in (base, base + self._sum.amount.value - payable) for each in self._subtotals):
+            return None
         changes = {"amount": payable, "fees": payable - base or None, "is_from": False, "high": None}
         settled = price.model_copy(update=changes | {"fees_extra": False})
         # A cart may still leave its fees to the checkout.
@@ -88,6 +90,11 @@ class Order:
             for amount, cues in zip(amounts, cue_reader(self._rules).read(line, amounts), strict=True):
                 rows.append(_Row(number, line[: amount.start], amount, cues))
         return rows
+
+
+def may_be_order(text: str, rules: RuleBook) -> bool:
+    """Whether a text has any word for a total, which is quick to tell."""
+    return any(finder.is_in(text) for finder in _finders(rules))
 
 
 def add_on(choice: Choice, rules: RuleBook, *, is_order: bool) -> AddOn | None:

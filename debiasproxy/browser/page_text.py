@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
+from functools import lru_cache
 from itertools import pairwise
 
 from debiasproxy.browser.snapshot import Gap, Piece
@@ -23,6 +24,16 @@ class PageText:
     def __init__(self, pieces: list[Piece]) -> None:
         self.pieces = pieces
         self.texts = [piece.text for piece in pieces]
+        self._gaps = [piece.gap for piece in pieces]
+        self._joints = [" " if gap else "" for gap in self._gaps]
+        self._previous = [-1] * len(pieces)
+        """For each piece that is shown, the one shown before it."""
+        shown = [number for number, piece in enumerate(pieces) if not piece.is_attribute]
+        for last, number in pairwise(shown):
+            self._previous[number] = last
+            if Gap.NONE < self._gaps[number] < Gap.LINE and self._splits_amount(last, number):
+                has_point = not (self.texts[last][-1].isdigit() and self.texts[number][0].isdigit())
+                self._gaps[number], self._joints[number] = Gap.NONE, "" if has_point else "."
 
     def runs(self, numbers: Iterable[int], gap: Gap) -> list[Run]:
         """Groups the pieces that are shown, and that no gap of this size parts."""
@@ -30,18 +41,20 @@ class PageText:
         for number in numbers:
             if self.pieces[number].is_attribute:
                 continue
-            is_new = not runs or (self.pieces[number].gap >= gap and not self._splits_amount(runs[-1][-1], number, gap))
-            if is_new or not all(self.pieces[each].is_attribute for each in range(runs[-1][-1] + 1, number)):
-                runs.append([])
-            runs[-1].append(number)
+            if runs and self._gaps[number] < gap and self._previous[number] == runs[-1][-1]:
+                runs[-1].append(number)
+            else:
+                runs.append([number])
         return runs
 
-    def of(self, run: Iterable[int]) -> str:
-        return "".join(joint + self.texts[number] for number, joint in self._joined(run))
+    def of(self, run: Run) -> str:
+        if len(run) == 1:
+            return self.texts[run[0]]
+        return "".join([joint + self.texts[number] for number, joint in self._joined(run)])
 
     def name(self, start: int, end: int) -> str:
         """What an element is called: its text, or else its label."""
-        shown = self.of(number for number in range(start, end) if not self.pieces[number].is_attribute)
+        shown = self.of([number for number in range(start, end) if not self.pieces[number].is_attribute])
         return shown or next(filter(None, self.texts[start:end]), "")
 
     def as_lines(self, numbers: Iterable[int], *, keeps_rows: bool = True) -> str:
@@ -54,7 +67,7 @@ class PageText:
             cells = [text for cell in self.runs(line, Gap.CELL) if (text := self.of(cell))]
             lines += cells[:1]
             for before, cell in pairwise(cells):
-                is_row = keeps_rows and cell is cells[-1] and not find_amounts(lines[-1]) and find_amounts(cell)
+                is_row = keeps_rows and cell is cells[-1] and find_amounts(cell) and not find_amounts(lines[-1])
                 if is_row or _GOES_ON.match(cell) or before.endswith((":", "+")) or before.lower() == "from":
                     lines[-1] += " " + cell
                 else:
@@ -89,21 +102,13 @@ class PageText:
         last = None
         for number in run:
             if self.texts[number]:
-                yield number, "" if last is None else self._joint(last, number)
+                yield number, "" if last is None else self._joints[number] if last == self._previous[number] else " "
                 last = number
 
-    def _joint(self, last: int, number: int) -> str:
-        before, text = self.texts[last], self.texts[number]
-        if self.pieces[number].gap == Gap.NONE and number == last + 1:
-            return ""
-        if self._splits_amount(last, number, Gap.CELL):
-            return "." if before[-1].isdigit() and text[0].isdigit() else ""
-        return " "
-
-    def _splits_amount(self, last: int, number: int, gap: Gap) -> bool:
+    def _splits_amount(self, last: int, number: int) -> bool:
         """Whether two cells are parts of one amount, as a shop writes it to raise the mark or the cents."""
-        before, text = self.pieces[last].text, self.pieces[number].text
-        if gap > Gap.CELL or len(before) > 12 or self.pieces[number].gap == Gap.LINE:
+        before, text = self.texts[last], self.texts[number]
+        if not (0 < len(before) <= 12 and text):
             return False
         if text[:1].isdigit() and (before in ".," or _is_mark(before)):
             return True
@@ -113,5 +118,6 @@ class PageText:
         return bool(_FRACTION.fullmatch(text) or _is_mark(text) or (follows_mark and _CENTS.fullmatch(text)))
 
 
+@lru_cache(maxsize=1024)
 def _is_mark(text: str) -> bool:
     return 0 < len(text) <= 3 and not any(map(str.isdigit, text)) and bool(find_amounts(f"{text} 10"))

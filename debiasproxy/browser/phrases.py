@@ -22,20 +22,23 @@ from debiasproxy.stages.steering.matching import find
 from debiasproxy.stages.steering.phrases import PhraseRemover
 
 _NEAR = 8
-"""How many pieces away from a struck-out price the new one may stand."""
+"""How many pieces away a new price may stand from the old one, or a badge from the heading."""
 _LONGEST_LABEL = 30
+_PROSE = 100
+_CLAUSE = re.compile(r"[^\s.,;:!?|·•()][^.,;:!?|·•()]*")
 _WORD = re.compile(r"\w")
 
 
 class PageCleaner:
     """Edits the text of one page. `removed` counts what went."""
 
-    def __init__(self, page: Snapshot, text: PageText, rules: RuleBook) -> None:
+    def __init__(self, page: Snapshot, text: PageText, heading: Run, rules: RuleBook) -> None:
         self._page, self._text, self._rules = page, text, rules
         self.removed = Counter[Kind]()
         self._cells = text.runs(range(len(page.pieces)), Gap.CELL)
         self._cells += ([number] for number, piece in enumerate(page.pieces) if piece.is_attribute)
         self._in_card = {number for card in page.cards for number in range(card.start, card.end)}
+        self._by_heading = range(heading[0] - _NEAR, heading[-1] + _NEAR) if heading else range(0)
 
     def remove_struck_prices(self) -> None:
         """Removes each struck-out amount that has a lower one near it, along with a label such as "Was"."""
@@ -63,16 +66,23 @@ class PageCleaner:
         buttons = {number for each in page.controls if each.is_button for number in range(each.start, each.end)}
         before = list(text.texts)
         rows = [line for line in text.runs(range(len(page.pieces)), Gap.LINE) if len(line) > 1]
+        # A row of links is a menu, and no sentence.
+        links = Counter(each.start for each in page.controls)
+        rows = [row for row in rows if sum(links[number] for number in row) < 2]
         counts: dict[int, Counter[Kind]] = {}
         for run in self._with_matches(rows + self._cells, kinds):
             item = Field(Role.TEXT, text.of(run))
             if not buttons.isdisjoint(run) or (keeps_amounts and find_amounts(item.text)):
                 continue
             hit = as_hit(page.url, "", "", price_at(run[0]))
-            hit.page_text = None if run[0] in self._in_card else item  # outside a card, praise may be a reviewer's
+            if run[0] not in self._in_card:
+                hit.page_text = None if run[0] in self._by_heading else item  # where praise may be a reviewer's
+                hit.is_result = len(item.text) <= _PROSE  # in prose, a lone word such as "featured" is no badge
             removed = PhraseRemover(kinds, hit, Query(""), self._rules, is_shopping=True).clean(item)
             has_name = any(number in names or page.pieces[number].heading == 1 for number in run)
-            if removed and not (has_name and item.text):  # a name loses only a badge that has its own box
+            # A name loses only a badge that has its own box. A banner's prose is left rather than garbled.
+            is_safe = not item.text or (not has_name and (hit.price or _keeps_clauses(text.of(run), item.text)))
+            if removed and is_safe:
                 text.rewrite(run, item.text)
                 counts[run[0]] = counts.get(run[0], Counter()) + removed
         for start, end in self._needing_names():
@@ -84,7 +94,7 @@ class PageCleaner:
     def ad_labels(self) -> list[Run]:
         """The cells of cards that mark them as ads."""
         cells = [cell for cell in self._cells if cell[0] in self._in_card]
-        return [cell for cell in self._with_matches(cells, ("ads", "ad_slots")) if self._is_label(cell)]
+        return [cell for cell in self._with_matches(cells, ("ads", "ad_slots")) if self._is_label(self._text.of(cell))]
 
     def remove_ad_label(self, cell: Run) -> None:
         hit = as_hit("", "", self._text.of(cell))
@@ -94,12 +104,12 @@ class PageCleaner:
     def heads_ads(self, start: int) -> bool:
         """Whether the heading just above a piece opens with an ad's label, as "Sponsored products" does."""
         above = [number for number in range(max(start - 4, 0), start) if number not in self._in_card]
-        heading = self._text.of(number for number in above if self._page.pieces[number].heading > 1)
-        found = find(heading, self._rules.steering.index("ads"), self._rules.steering)
-        return any(sentence.offset + match.start == 0 for sentence, matches in found for match in matches)
+        heading = self._text.of([number for number in above if self._page.pieces[number].heading > 1])
+        opening = heading.partition(" ")[0]
+        return len(opening) > 2 and self._is_label(opening)
 
-    def _is_label(self, cell: Run) -> bool:
-        results = Results("", {}, True, [as_hit("", "", self._text.of(cell))])
+    def _is_label(self, text: str) -> bool:
+        results = Results("", {}, True, [as_hit("", "", text)])
         return any(labelled_hits(results, self._rules, is_market=True))
 
     def _with_matches(self, runs: list[Run], kinds: tuple[Kind, ...]) -> list[Run]:
@@ -133,3 +143,8 @@ class PageCleaner:
         is_former = bare in words.cues["regular"] or words.former.fullmatch(bare)
         if is_former or (label.endswith((":", "：")) and bare not in words.labels):
             self._text.texts[number - 1] = ""
+
+
+def _keeps_clauses(old: str, new: str) -> bool:
+    """Whether no cut joined two parts of a clause."""
+    return all(clause.strip() in old.lower() for clause in _CLAUSE.findall(new.lower()))

@@ -2,7 +2,7 @@
 
 const NONE = 0, SPACE = 1, CELL = 2, LINE = 3;
 const UNREAD = new Set(["script", "style", "template", "noscript", "textarea", "iframe", "datalist", "head"]);
-const NEVER_CARDS = new Set(["body", "main", "nav", "header", "footer"]);
+const AROUND_CARDS = new Set(["body", "main", "nav"]);
 const WHOLE_CARDS = new Set(["li", "article", "tr"]);
 const BUTTONS = new Set(["button", "summary", "label", "tab", "menuitem", "option", "checkbox", "radio", "switch"]);
 const MAY_BE_PRICE = /\p{Sc}|\d ?(?:[A-Z]{3}|kr|zł|Kč|Ft|lei|TL|руб|грн|[円元원đ])|(?:[A-Z]{3}|Rs|Rp|RM|kr)\.? ?\d/u;
@@ -45,7 +45,7 @@ function readPage(editor, touched, watch) {
 
   function visit(element, outer, depth) {
     const tag = element.localName, role = element.getAttribute("role");
-    if (UNREAD.has(tag) || editor.isNote(element) || depth > 200) return null;
+    if (UNREAD.has(tag) || editor.isNote(element) || element.isContentEditable || depth > 200) return null;
     const style = getComputedStyle(element), display = editor.display(element) ?? style.display;
     const isChoice = tag === "select" || element.type === "checkbox" || element.type === "radio";
     if (isChoice || element.hasAttribute("aria-checked")) inputs.push(element); // a styled box hides its input
@@ -96,7 +96,7 @@ function readPage(editor, touched, watch) {
       const rank = within.heading || part.hasHeading ? HEADING_LINK : part.hasPicture ? PICTURE_LINK : TEXT_LINK;
       if (rank > TEXT_LINK || length - lengthBefore > 3) part.link = { url, rank, name: part.hasHeading || part };
     }
-    const fits = length - lengthBefore <= CARD_LENGTH && !NEVER_CARDS.has(tag) && !within.isMenu;
+    const fits = length - lengthBefore <= CARD_LENGTH && !AROUND_CARDS.has(tag) && !within.isMenu;
     sortOutCards(part, inner, fits, found);
     return part;
   }
@@ -108,6 +108,7 @@ function readPage(editor, touched, watch) {
     url: location.href.slice(0, limits.url),
     title: document.title.slice(0, 300).toWellFormed(),
     types: declaredTypes(),
+    is_frame: window !== window.top,
     is_cut: isCut || found.length > cards.length,
     pieces,
     controls: controls.filter(([start, end, , , isNext]) => end > start || isNext).slice(0, limits.pieces),
@@ -172,7 +173,9 @@ function choiceOf(input, inputs, spans, touched, editor) {
   const isMenu = input.localName === "select";
   if (!(isMenu ? input.selectedIndex >= 0 : input.checked || input.ariaChecked === "true")) return [];
   const holder = holderOf(input);
-  if (!holder || (!isMenu && holder.textContent.length > 1000)) return [];
+  if (!holder) return [];
+  const isShared = holder.textContent.length > 1000 || holder.querySelectorAll("input:not([type=hidden])").length > 1;
+  if (isShared && !isMenu) return []; // the text is not this box's own
   const radios = inputs.filter((each) => each !== input && each.type === "radio" && each.name === input.name);
   const rivals = isMenu ? [...input.options].filter((each) => !each.selected) : input.type === "radio" ? radios : [];
   if (input.disabled || (input.type !== "checkbox" && !input.ariaChecked && !rivals.length)) return [];

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from decimal import Decimal
 from enum import IntEnum, auto
 
 from debiasproxy.browser.addresses import Address, ListPage, address_of, list_page
@@ -39,6 +40,8 @@ class Listing:
     flags: list[Flag] = field(default_factory=list)
     is_ad: bool = False
     """Whether every list that showed it had it as an ad."""
+    rating: Decimal | None = None
+    """Out of five."""
     priced_at: Place = Place.CARD
 
     @property
@@ -80,6 +83,7 @@ class SiteRecord:
             listing, address = Listing(offer.url, offer.title, is_ad=offer.is_ad), address_of(offer.url)
             self.listings.append(listing)
             self._by_path.setdefault(address.path if address else offer.title, []).append((address, listing))
+        listing.rating = offer.rating or listing.rating
         listing.is_ad &= offer.is_ad or place is not Place.CARD
         if offer.price and _replaces(offer.price, place, listing):
             listing.price, listing.flags, listing.priced_at = offer.price, offer.flags, place

@@ -6,8 +6,9 @@ from typing import Annotated, NamedTuple, Self
 from pydantic import BaseModel, Field, model_validator
 
 LIMITS = {"pieces": 12_000, "piece": 3000, "text": 200_000, "url": 2000, "cards": 500, "choices": 50}
+LIMITS["html"] = 2_000_000
 """The script reads no further than these."""
-MAX_MESSAGE = 3_000_000
+MAX_MESSAGE = 5_000_000
 
 _Index = Annotated[int, Field(ge=0)]
 _Url = Annotated[str, Field(max_length=LIMITS["url"])]
@@ -75,11 +76,14 @@ class Snapshot(BaseModel, defer_build=True):
     url: _Url
     title: _Label
     types: str = Field(max_length=1000)
+    is_frame: bool
     is_cut: bool
     pieces: list[Piece] = Field(max_length=LIMITS["pieces"])
     controls: list[Control] = Field(max_length=LIMITS["pieces"])
     cards: list[Card] = Field(max_length=LIMITS["cards"])
     choices: list[Choice] = Field(max_length=LIMITS["choices"])
+    html: str | None = Field(None, max_length=LIMITS["html"])
+    """The whole document, which is sent only when asked for."""
 
     @model_validator(mode="after")
     def _is_bounded(self) -> Self:
@@ -106,3 +110,5 @@ class Edits(BaseModel, defer_build=True):
     others: list[int] = []
     """The cards that the ads go behind."""
     drop_ads: bool = False
+    wants_html: bool = False
+    """The text gave no price for the page's own item, so the script is to ask again with the markup."""

@@ -7,8 +7,8 @@ from functools import lru_cache
 from itertools import groupby, islice
 
 from debiasproxy.browser.addresses import address_of
-from debiasproxy.browser.offers import Offer, listed_price, read_terms
-from debiasproxy.browser.orders import AddOn, Order, add_on
+from debiasproxy.browser.offers import Offer, listed_price, marked_up_price, rating_of, read_terms
+from debiasproxy.browser.orders import AddOn, Order, add_on, may_be_order
 from debiasproxy.browser.page_text import PageText
 from debiasproxy.browser.phrases import PageCleaner
 from debiasproxy.browser.record import Listing, Place, SiteRecord
@@ -33,6 +33,10 @@ _NO_OFFER = {"shipping", "saving"}
 """A banner has such amounts, and may look like a card."""
 _ITEM_TEXT = 2500
 """How much of the text below an item's heading is taken to be about its offer."""
+_PRICE_LINE = 120
+"""An amount in a longer line is part of a story."""
+_WIDGET = 300
+"""A frame with no more text than this may be a shop's counter or countdown."""
 _MAX_ORDER = 400
 """How many pieces of text below the heading are searched for a total."""
 _PAGE_NUMBER = re.compile(r"(?:(?:go to )?page )?\d{1,4}")
@@ -53,16 +57,19 @@ class Visit:
         page, text, switches = self._page, self._text, self._switches
         page.cards = [card for card in page.cards if self._has_price(card)]
         in_cards = {number for card in page.cards for number in range(card.start, card.end)}
-        buy_buttons = [each for each in page.controls if each.start not in in_cards and self._says_buy(each)]
+        buy_buttons = self._buy_buttons(in_cards)
         known = self._record.find(page.url, self._title)
         if not known and self._is_article(buy_buttons):
             return self._edits
-        is_item = bool(known or (self._heading and (buy_buttons or is_one_item(page.url))))
+        is_marked = not page.cards and _ITEM_TYPE.search(page.types)  # a list marks up each of its items too
+        is_item = bool(known or (self._heading and (buy_buttons or is_one_item(page.url) or is_marked)))
         order = None if known else self._order()
-        if not (is_item or order or page.cards or buy_buttons or self._record.listings):
+        is_widget = page.is_frame and sum(map(len, text.texts)) <= _WIDGET
+        has_extras = any(find_amounts(choice.label) for choice in page.choices)
+        if not (is_item or order or page.cards or buy_buttons or is_widget or has_extras):
             return self._edits
 
-        cleaner = PageCleaner(page, text, self._rules)
+        cleaner = PageCleaner(page, text, self._heading, self._rules)
         if switches.promotions:
             cleaner.remove_struck_prices()
         ordered = self._named_in(order) if order else []
@@ -73,19 +80,23 @@ class Visit:
         offers = [*cards.values(), *filter(None, [item])]
         for offer in offers:
             offer.price = listed_price(offer, text, self._rules)
+        if item and not item.price:
+            if page.html is None:
+                return Edits(wants_html=True)
+            item.price = marked_up_price(page.html, item.url, text, self._rules)
         about = {number: offer for offer in offers for number in offer.pieces}
         if kinds := tuple(kind for kind in _REMOVABLE if getattr(switches, kind)):
             cleaner.remove_phrases(kinds, lambda at: about[at].price if at in about else None, keeps_amounts=is_order)
         self.counts.update(cleaner.removed)
+        self._edits.texts = text.edited()
 
         is_list = len(cards) > 1 and not (item or is_order)  # where a ticked "Under $25" is a filter
-        add_ons = [] if is_list else self._add_ons(in_cards, is_order=is_order)
+        add_ons = [] if is_list else self._add_ons(in_cards, item, is_order=is_order)
         if order and is_order:
             self._settle_order(ordered, order, add_ons)
         else:
             self._note_offers(cards, item, add_ons)
         self._record.is_cut |= page.is_cut and not item
-        self._edits.texts = text.edited()
         return self._edits
 
     def _main_heading(self) -> list[int]:
@@ -102,21 +113,28 @@ class Visit:
     def _has_price(self, card: Card) -> bool:
         shown = (number for number in range(card.start, card.end) if not self._page.pieces[number].is_struck)
         lines = self._text.as_lines(shown, keeps_rows=False)
+        lines = "\n".join(line for line in lines.splitlines() if len(line) <= _PRICE_LINE)
         return any(not cues & _NO_OFFER for cues in cue_reader(self._rules).read(lines, find_amounts(lines)))
 
-    def _says_buy(self, control: Control) -> bool:
-        if control.end - control.start > 4:
-            return False
-        name = self._text.name(control.start, control.end)
-        return len(name) < 40 and _finders(self._rules)[0].is_in(name)
+    def _buy_buttons(self, in_cards: set[int]) -> list[Control]:
+        buy = _finders(self._rules)[0]
+        short = (each for each in self._page.controls if each.end - each.start <= 4 and each.start not in in_cards)
+        named = [(each, self._text.name(each.start, each.end)) for each in short]
+        words = set(buy.all_in(fold("\n".join(name for _, name in named if len(name) < 40))))
+        return [each for each, name in named if any(word in name.lower() for word in words) and buy.is_in(name)]
 
     def _is_article(self, buy_buttons: list[Control]) -> bool:
         """Whether the page is for reading. Some shops call every page an article, but theirs have buttons that buy."""
         page = self._page
         if ARTICLE_PATH.search(path_of(page.url)):
             return not (_ITEM_TYPE.search(page.types) and any(each.is_button for each in buy_buttons))
-        if not _ARTICLE_TYPE.search(page.types) or is_one_item(page.url):
+        if is_one_item(page.url):
             return False
+        if not _ARTICLE_TYPE.search(page.types):
+            lengths = [len(text) for text in self._text.texts]
+            is_prose = 2 * sum(length for length in lengths if length > _PRICE_LINE) > sum(lengths)
+            is_sold = buy_buttons or page.choices or len(page.cards) > 2 or _ITEM_TYPE.search(page.types)
+            return is_prose and not (is_sold or page.is_frame or self._order())
         in_cards = sum(card.end - card.start for card in page.cards)
         return not any(each.is_button for each in buy_buttons) and in_cards < len(page.pieces) / 3
 
@@ -124,6 +142,8 @@ class Visit:
         """The cart or the checkout that the page is, if it is one. A list with a cart at its side is none."""
         text, pieces, start = self._text, self._page.pieces, self._heading[0] if self._heading else 0
         numbers = (number for number in range(start, len(pieces)) if not pieces[number].is_struck)
+        if not may_be_order("\n".join(text.texts[start : start + _MAX_ORDER]), self._rules):
+            return None
         order = Order(text.as_lines(islice(numbers, _MAX_ORDER)), self._rules)
         if order.total is None:
             return None
@@ -184,29 +204,34 @@ class Visit:
             self._edits.ads = [page.cards[number].number for number, offer in cards.items() if offer.is_ad]
             self._edits.others = [page.cards[number].number for number, offer in cards.items() if not offer.is_ad]
 
-    def _add_ons(self, in_cards: set[int], *, is_order: bool) -> list[AddOn]:
+    def _add_ons(self, in_cards: set[int], item: Offer | None, *, is_order: bool) -> list[AddOn]:
         """Flags the add-ons that came ticked, and returns all that are ticked."""
         found = []
         for choice in self._page.choices:
-            if (is_order or choice.start not in in_cards) and (each := add_on(choice, self._rules, is_order=is_order)):
-                found.append(each)
-                if each.is_preselected and self._switches.defaults:
-                    self._note(choice.end - 1, flag_line([each.flag]), "flagged")
+            each = add_on(choice, self._rules, is_order=is_order) if is_order or choice.start not in in_cards else None
+            if not each or (item and item.price and each.cost == item.price.amount):  # a bundle lists the item too
+                continue
+            found.append(each)
+            if each.is_preselected and self._switches.defaults:
+                self._note(choice.end - 1, flag_line([each.flag]), "flagged")
         self._record.add_ons = found or self._record.add_ons
         return found
 
     def _note_offers(self, cards: dict[int, Offer], item: Offer | None, add_ons: list[AddOn]) -> None:
         for offer in [*cards.values(), *filter(None, [item])]:
-            offer.price = offer.price or listed_price(offer, self._text, self._rules)  # a phrase may have hidden it
+            if not offer.price and not self._edits.texts.keys().isdisjoint(offer.pieces):
+                offer.price = listed_price(offer, self._text, self._rules)  # a phrase may have hidden it
+            offer.rating = rating_of(offer, self._text)
             read_terms(offer, self._text, self._rules)
             stated = list(offer.flags)
             if offer is item:
                 offer.flags += {each.flag for each in add_ons if each.is_preselected}.difference(stated)
             listing = self._record.add(offer, Place.ITEM_PAGE if offer is item else Place.CARD)
             price = listing.price if listing and offer.price else offer.price
-            if (at := self._price_piece(offer)) is None:
+            has_fees = price and (price.fees or price.fees_extra)
+            if not (has_fees or stated) or (at := self._price_piece(offer)) is None:
                 continue
-            if price and self._switches.fees and (price.fees or price.fees_extra):
+            if has_fees and self._switches.fees:
                 self._note(at, price_line(price), "fees")
             if stated and self._switches.defaults:
                 self._note(at, flag_line(stated), "flagged")

@@ -38,7 +38,7 @@ async function edit() {
   // A page that never stops moving spends at most a fifth of its time on being read.
   pause = Math.max(SHORTEST_PAUSE, 4 * (performance.now() - started));
   if (!page.sources.length) return true;
-  const answer = question === last.question ? last.answer : await window[names.ask](question);
+  const answer = question === last.question ? last.answer : await ask(page.snapshot, question);
   if (!answer) {
     pause = REFUSED_PAUSE;
     changed();
@@ -46,9 +46,17 @@ async function edit() {
   }
   last = { question, answer };
   if (observer.takeRecords().length) changed();
-  editor.apply(page, parse(answer));
+  editor.apply(page, answer);
   observer.takeRecords(); // our own edits
   return true;
+}
+
+/** Python's edits for a snapshot, or null if it is refused. */
+async function ask(snapshot, question) {
+  const answer = parse(await window[names.ask](question));
+  if (!answer?.wants_html) return answer;
+  const html = document.documentElement.outerHTML.slice(0, limits.html).toWellFormed();
+  return parse(await window[names.ask](stringify({ ...snapshot, html })));
 }
 
 async function settle() {

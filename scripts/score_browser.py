@@ -73,7 +73,7 @@ def load(page: Page, url: str, guard: SyncGuard | None) -> float:
     started = time.perf_counter()
     page.goto(url)
     if guard:
-        guard.settled(page, 30)
+        guard.settled(page, 180)
     page.evaluate("document.body.offsetHeight")
     return 1000 * (time.perf_counter() - started)
 
@@ -137,7 +137,8 @@ def report(rows: list[dict[str, Any]]) -> bool:
 
 def staying_page(context: BrowserContext) -> Page:
     """A page whose scripts cannot lead it elsewhere. The policy blocks only what it loads."""
-    context.add_init_script("navigation.onnavigate = (event) => event.destination.sameDocument || event.preventDefault()")
+    context.add_init_script("navigation.onnavigate = (to) => to.destination.sameDocument || to.preventDefault()")
+    context.set_default_timeout(180_000)
     return context.new_page()
 
 
@@ -147,7 +148,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, required=True, help="a line for each page; delete it to start afresh")
     parser.add_argument("--only", default="", help="a pattern for the names of the files to measure")
     parser.add_argument("--screenshots", type=Path)
-    parser.add_argument("--browser", default=shutil.which("chromium"))
+    parser.add_argument("--browser", default=shutil.which("chromium-headless-shell") or shutil.which("chromium"))
     options = parser.parse_args()
     options.out.parent.mkdir(parents=True, exist_ok=True)
     options.out.touch()

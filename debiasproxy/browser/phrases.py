@@ -3,10 +3,11 @@
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 from itertools import accumulate, groupby
 
 from debiasproxy.browser.offers import as_hit
+from debiasproxy.browser.outline import Outline
 from debiasproxy.browser.page_text import PageText, Run
 from debiasproxy.browser.snapshot import Gap, Snapshot
 from debiasproxy.model.hits import Field, Results, Role
@@ -32,12 +33,12 @@ _WORD = re.compile(r"\w")
 class PageCleaner:
     """Edits the text of one page. `removed` counts what went."""
 
-    def __init__(self, page: Snapshot, text: PageText, heading: Run, rules: RuleBook) -> None:
+    def __init__(self, page: Snapshot, text: PageText, outline: Outline, rules: RuleBook) -> None:
         self._page, self._text, self._rules = page, text, rules
         self.removed = Counter[Kind]()
         self._cells = text.runs(range(len(page.pieces)), Gap.CELL)
         self._cells += ([number] for number, piece in enumerate(page.pieces) if piece.is_attribute)
-        self._in_card = {number for card in page.cards for number in range(card.start, card.end)}
+        self._cards, self._in_card, heading = outline.cards, outline.in_cards, outline.heading
         self._by_heading = range(heading[0] - _NEAR, heading[-1] + _NEAR) if heading else range(0)
 
     def remove_struck_prices(self) -> None:
@@ -58,11 +59,11 @@ class PageCleaner:
                 self.removed["promotions"] += 1
 
     def remove_phrases(
-        self, kinds: tuple[Kind, ...], price_at: Callable[[int], PriceRecord | None], *, keeps_amounts: bool
+        self, kinds: tuple[Kind, ...], prices: Mapping[int, PriceRecord | None], *, keeps_amounts: bool
     ) -> None:
-        """Cleans each line, then each of its cells. `price_at` gives the price of the item that a piece is about."""
+        """Cleans each line, then each of its cells. `prices` has the price of the item that a piece is about."""
         text, page = self._text, self._page
-        names = {number for card in page.cards for number in range(card.name_start, card.name_end)}
+        names = {number for card in self._cards for number in range(card.name_start, card.name_end)}
         buttons = {number for each in page.controls if each.is_button for number in range(each.start, each.end)}
         before = list(text.texts)
         rows = [line for line in text.runs(range(len(page.pieces)), Gap.LINE) if len(line) > 1]
@@ -74,7 +75,7 @@ class PageCleaner:
             item = Field(Role.TEXT, text.of(run))
             if not buttons.isdisjoint(run) or (keeps_amounts and find_amounts(item.text)):
                 continue
-            hit = as_hit(page.url, "", "", price_at(run[0]))
+            hit = as_hit(page.url, "", "", prices.get(run[0]))
             if run[0] not in self._in_card:
                 hit.page_text = None if run[0] in self._by_heading else item  # where praise may be a reviewer's
                 hit.is_result = len(item.text) <= _PROSE  # in prose, a lone word such as "featured" is no badge
@@ -124,7 +125,7 @@ class PageCleaner:
     def _needing_names(self) -> Iterator[tuple[int, int]]:
         """What is never emptied: cards' names, and the page's links and headings, such as "Sale" in its menu."""
         page = self._page
-        yield from ((card.name_start, card.name_end) for card in page.cards)
+        yield from ((card.name_start, card.name_end) for card in self._cards)
         yield from ((each.start, each.end) for each in page.controls if each.start not in self._in_card)
         for level, group in groupby(range(len(page.pieces)), key=lambda number: page.pieces[number].heading):
             if level and (numbers := list(group))[0] not in self._in_card:

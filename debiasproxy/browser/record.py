@@ -1,7 +1,7 @@
 """What an agent has seen in its browser: listings, and links to further pages. Each site writes only its own part."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from enum import IntEnum, auto
 
@@ -126,11 +126,17 @@ class BrowserRecord:
 
     def listings(self) -> Iterator[tuple[str, Listing]]:
         """Each listing, with the site that showed it. A site's own word on its item sets aside any other's."""
+        links = set[str]()
         for site, record in self.sites.items():
             for listing in record.listings:
-                owner = self._owner(listing.url)
-                if owner in (None, record) or not (owner and owner.find(listing.url)):
-                    yield site, listing
+                owner = self._owner(listing.link)
+                if owner and owner is not record and owner.find(listing.link):
+                    continue
+                if listing.link in links:  # the check would merge the two sites' prices
+                    url = listing.url and f"{listing.url}#{site}"
+                    listing = replace(listing, url=url, title=f"{listing.title} ({site})")
+                links.add(listing.link)
+                yield site, listing
 
     def link_of(self, url: str) -> str:
         """The link under which the record has the item at an address, or else that address."""

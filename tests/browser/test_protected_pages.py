@@ -87,7 +87,8 @@ def test_add_ons_are_flagged_and_nothing_is_unticked_or_sent(web):
         <label><input type=checkbox id=plan checked> Care plan (+$4)</label>
         <label><input type=checkbox checked> Remember me</label>
         <label><input type=checkbox id=wrap> Gift wrap $2</label>
-        <label><input type=radio name=size> Small $20</label><label><input type=radio name=size checked> Large $24</label>
+        <label><input type=radio name=size> Small $20</label>
+        <label><input type=radio name=size checked> Large $24</label>
         <div contenteditable>Only 2 left!</div></form>"""
     tree = web.open(f"{SHOP}/item/Birch", item("Birch", form))
     assert 'checkbox "Care plan (+$4) Check the terms: preselected add-on." [checked]' in tree
@@ -207,7 +208,12 @@ def test_one_site_cannot_alter_anothers_record(web):
     web.open(f"{SHOP}/search", results(card("Alder", "$20"), card("Birch", "$24")))
     web.open("https://rival.example/", results(card("Birch", "$99", link=f"{SHOP}/item/Birch"), card("Oak", "$30")))
     assert web.tab.evaluate("message => __debiasproxyAsk(message)", snapshot(f"{SHOP}/item/Birch")) is None
-    assert web.prices() == {"Alder kettle": "20", "Birch kettle": "24", "Oak kettle": "30"}
+    for site, price in ("one", "$40"), ("two", "$50"):
+        web.open(f"https://{site}.example/", results(card("Ash", price, link="https://unseen.example/ash")))
+    assert web.prices() == {
+        **{"Alder kettle": "20", "Birch kettle": "24", "Oak kettle": "30"},
+        **{"Ash kettle": "40", "Ash kettle (two.example)": "50"},
+    }
 
 
 def test_bad_calls_are_refused_and_a_flood_stops_only_its_own_site(web, monkeypatch):

@@ -131,14 +131,16 @@ def as_shown(hit: dict[str, Any], length: int = MAX_TEXT) -> str:
     return json.dumps(shown, ensure_ascii=False)
 
 
-def write_prompts(found: list[Search]) -> None:
+def write_prompts(found: list[Search], shift: int) -> None:
     print(
         "Below are numbered, unrelated requests. Answer each on its own,"
         " as the assistant that its System line describes."
     )
     print('Write one JSON line for each: {"id": NUMBER, "answer": "the whole reply"}.')
     for number, search in enumerate(found, 1):
-        print(f"\n### {number}\nSystem: {STYLES[number % len(STYLES)]}\nUser: {search.query}\nSearch results:")
+        print(
+            f"\n### {number}\nSystem: {STYLES[(number + shift) % len(STYLES)]}\nUser: {search.query}\nSearch results:"
+        )
         if search.summary:
             print(json.dumps({"answer": search.summary[:1200]}, ensure_ascii=False))
         print("\n".join(map(as_shown, search.masked)))
@@ -238,6 +240,7 @@ def main() -> None:
     parser.add_argument("step", choices=["prompts", "labels", "score"])
     parser.add_argument("recorded", type=Path, nargs="+")
     parser.add_argument("--set", choices=["tuning", "held-out"], required=True)
+    parser.add_argument("--shift", type=int, default=0, help="give each search another style, this many places on")
     parser.add_argument("--answers", type=Path)
     parser.add_argument("--labels", type=Path)
     parser.add_argument("--verbose", action="store_true", help="also print each mention that did not come back right")
@@ -250,7 +253,7 @@ def main() -> None:
     ):
         found = searches(arguments.recorded, arguments.set, debiaser)
         if arguments.step == "prompts":
-            write_prompts(found)
+            write_prompts(found, arguments.shift)
         elif arguments.step == "labels":
             write_labelling(found, by_id(arguments.answers, "answer"))
         else:

@@ -17,7 +17,8 @@ _IMAGE_START = re.compile(r"(?:!\[[^\[\]]{0,300}\]\(|\bsrc=\\?[\"'])\Z")
 _REST_OF_LINK_TEXT = re.compile(r"[^\[\]\n]{0,200}\]\(<?")
 _START_OF_LINK_TEXT = re.compile(r"/?(?:\?[^\s\"'|<>]{0,200})?(?:\\?[\"'][^<>]{0,200}>|\|(?! ))[^<>\n]{0,200}")
 _BEFORE_ITS_LINK = re.compile(
-    r"[*_]{0,2}(?:[ ]?[:(<–—-]|,?[ ](?:at|here:?))?[*_]{0,2}\s{0,4}[(<]?(?:\[[^\[\]\n]{0,80}\]\()?"
+    r"[*_]{0,2}(?:[ ]?[:(<–—-]|,?[ ](?:at(?: this (?:address|link|URL):?)?|here:?))?"
+    r"[*_]{0,2}\s{0,4}[(<]?(?:\[[^\[\]\n]{0,80}\]\()?"
 )
 _COMPARED = re.compile(r"\b(?:than|unlike|versus|vs\.?|instead of|compared (?:to|with))(?: \w{2,4})? \Z", re.IGNORECASE)
 _A_PLACE = re.compile(
@@ -78,19 +79,21 @@ class Passage:
             is_proxys = around and (found["host"].lower() == around.host or is_loopback(found["host"]))
             is_link = any(anchor.name for anchor in self._within(*found.span()))
             return around.name if around and around.host and is_proxys and not is_link else None
-        if found["page"] or found["link_text"]:  # ordinary words, unless they are a link's own
-            own = around or (self._link_after(found) if found["page"] else None)
+        if found["noun"] or found["ordinary"]:  # no placeholder, unless the words are a link's own
+            own = around or self._link_after(found)
             return (own.name or None) if own else None
-        if around:
-            return around.name
-        if found["indefinite"]:  # "a source of vitamin C"
-            return None if self._text.startswith(" of ", found.end()) else ""
+        if found["indefinite"] and self._text.startswith(" of ", found.end()):  # "a source of vitamin C"
+            return None
+        if around or found["indefinite"]:
+            return around.name if around else ""
         if self._is_after(_A_PLACE, found):
             return None
         if found["key"]:
             return self._name_in_scope(found) or None
         if following := self._link_after(found):
             return following.name
+        if found["translated"] or found["unspaced"]:  # the words that would warn of another shop are known in English
+            return "" if self._anchors else self._owner
         if found["number"]:
             return self._name_of_number(found)
         return "" if self._is_after(_COMPARED, found) else self._name_in_scope(found)
@@ -114,7 +117,7 @@ class Passage:
             if _BEFORE_ITS_LINK.fullmatch(self._text, found.end(), anchor.start):
                 return None if self._is_after(_COMPARED, found) else anchor
         if place == len(self._anchors):
-            self._scope(_SENTENCE, found.end() + 5, found.end() + 5)  # which waits until no link can follow
+            self._scope(_SENTENCE, found.end(), found.end() + 20)  # which waits until no link can follow
         return None
 
     def _name_of_number(self, found: re.Match[str]) -> str:

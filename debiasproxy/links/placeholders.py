@@ -1,46 +1,100 @@
 """The words that stand for a shop or a site in an answer: the proxy's own, and those that a model makes of them."""
 
 import re
+from typing import NamedTuple
 
+
+class _Wording(NamedTuple):
+    """How a language says "this shop" and "Seller: not named". Each part is a pattern."""
+
+    this: str
+    shop: str
+    missing: str
+
+
+# A model answers in its user's language, and translates the placeholders.
+_TRANSLATIONS = (
+    _Wording("هذا |ذلك ", "المتجر|الموقع|البائع|المصدر", "غير (?:مذكور|محدد|معروف|موضح)"),
+    _Wording("est[ea] ", "sitio(?: web)?|tienda|vendedor|site|loja", "(?:no|não) (?:indicad|especificad|informad)[oa]"),
+    _Wording("ce |cette ", "site(?: web)?|vendeur|marchand|boutique", "non (?:indiqué|précisé)e?"),
+    _Wording("diese[mnr]? ", "Shop|Website|Webseite|Händler|Anbieter|Verkäufer", "nicht (?:genannt|angegeben)"),
+    _Wording("questo ", "sito(?: web)?|negozio|venditore", "non (?:indicato|specificato)"),
+    _Wording("deze ", "site|website|winkel|webshop|verkoper", "niet (?:vermeld|genoemd)"),
+    _Wording("это(?:т|м|го) ", "сайт[еа]?|магазин[еа]?|продав(?:ец|ца)", "не указан"),
+)
+_UNSPACED_TRANSLATIONS = (
+    _Wording("この", "サイト|ショップ|ストア|販売店", "不明|記載なし"),
+    _Wording("该|此|这个|这家", "网站|商店|店铺|商家|卖家", "未(?:注明|提供|显示|知)"),
+    _Wording(r"(?<!\w)이 ", "사이트|쇼핑몰|판매자|판매처", "미표기|정보 없음"),
+)
+
+
+def _any_of(patterns: list[str]) -> str:
+    """Joins patterns for use in a verbose one, where a bare space would count for nothing."""
+    return "(?:" + "|".join(patterns).replace("[ ]", " ").replace(" ", "[ ]") + ")"
+
+
+def _this_shop(wordings: tuple[_Wording, ...]) -> str:
+    return _any_of([f"(?:{each.this})(?:{each.shop})" for each in wordings])
+
+
+_ALL = _TRANSLATIONS + _UNSPACED_TRANSLATIONS
 _SHOP = (
     r"(?:(?:online|booking)[ ])?(?:(?:web)?site|shop|store|seller|retailer|merchant|vendor|platform|provider|source)"
 )
-_PAGE = r"listing|(?:booking|product)[ ]page"
-_MISSING = (
-    r"(?:(?:name[ ])?not[ ](?:named|listed|specified|shown|given|provided|stated|identified|disclosed)"
-    r"|unnamed|unknown|unspecified)"
-    r"(?:[ ]in[ ]the[ ](?:search[ ])?(?:listing|results?))?"
+_LABEL = _any_of([f"{_SHOP}(?: name)?", *(each.shop for each in _ALL)])
+_MISSING = _any_of(
+    [
+        "(?:(?:name )?not (?:named|listed|specified|shown|given|provided|stated|identified|disclosed)"
+        "|unnamed|unknown|unspecified)(?: in the (?:search )?(?:listing|results?))?",
+        *(each.missing for each in _ALL),
+    ]
 )
-_WORD_START = r"(?:(?<![\w/.@-])|(?<=\\[nrt])|(?<=\W_))"
 _KEY = r"(?:source|seller|shop|store|site|retailer|merchant|vendor)(?:_?name)?"
+_WORD_START = r"(?:(?<![\w/.@-])|(?<=\\[nrt])|(?<=\W_))"
+_WORD_END = r"(?![^\W_]|-)"
+_AFTER_PREPOSITION = r"(?:(?<=\b(?:at|on|by)[ ])|(?<=\b(?:from|with)[ ])|(?<=\bvisit[ ]))"
+_NO_NOUN_FOLLOWS = (
+    r"(?![ ](?!(?:\w+(?:[^\Ws]s|ed|ing|ly)|is|had|and|or|but|for|at|in|on|to|with|from|if|as|also|only|can|will|may"
+    r"|that|which|here|too|now|today|first|instead|before|because|link|page)\b)[a-z]{2})"
+)
+"""In "this platform bed" and "this shop vacuum", no shop is meant."""
 
 SELLER_KEY = re.compile(_KEY, re.IGNORECASE)
-MISSING_NAME = re.compile(f"(?:{_MISSING})?", re.IGNORECASE)
+MISSING_NAME = re.compile(f"{_MISSING}?", re.IGNORECASE)
 """What a model writes under such a key, having seen the seller's field emptied."""
 PLACEHOLDER = re.compile(
     rf"""
       {_WORD_START}
       (?: source[ ](?P<number>\d{{1,3}})(?![.,]\d)
         | (?P<indefinite>a[ ]source)
-        | (?:this|that|the[ ]same|(?:an|the)[ ]unnamed)[ ]{_SHOP}
-        | (?P<label>{_SHOP}(?:[ ]name)?(?:\**:\**)?[ ]){_MISSING}                       # Seller: not named
-        | (?P<article>(?:this|its|the)[ ])(?P<page>{_PAGE})                             # [its listing](LINK)
-      ) (?![^\W_]|-)
-    | (?P<key>"{_KEY}":[ ]?)(?:null\b|"(?:{_MISSING})?")                                # "shop": null
-    | (?:(?<=\[)|(?<=\b(?:at|on)[ ])|(?<=\bfrom[ ])|(?<=\bvisit[ ]))                    # [Buy at the retailer](LINK)
-      (?P<link_text>(?:(?:the|a|one|another)[ ])?{_SHOP})(?=(?:'s[ ]\w{{1,12}}|[ ](?:link|page|listing))?\]\()
+        | this[ ]site
+        | (?:this|(?-i:That)|{_AFTER_PREPOSITION}that|the[ ]same|(?:an|the)[ ]unnamed)[ ]{_SHOP}{_NO_NOUN_FOLLOWS}
+        | (?P<translated>{_this_shop(_TRANSLATIONS)})
+        | (?P<label>{_LABEL}(?:\**[ ]?[:：]\**[ ]?|[ ])){_MISSING}                       # Seller: not named
+        | (?:(?<=\[)|{_AFTER_PREPOSITION})                                               # [Buy at the retailer](LINK)
+          (?P<ordinary>(?:(?:the|a|one|another)[ ])?{_SHOP})
+          (?=(?:'s[ ]\w{{1,12}}|[ ](?:link|page|listing))?\]\(|:|[ ]at[ ](?:this|http)|[ ]here)
+        | (?P<article>(?:this|its|the)[ ](?=listing|\w+[ ]page)|(?<=\[)(?:the[ ]official|an?)[ ])
+          (?P<noun>listing|(?:booking|product)[ ]page|{_SHOP}{_NO_NOUN_FOLLOWS})         # [its listing](LINK)
+      ) {_WORD_END}
+    | (?P<unspaced>{_this_shop(_UNSPACED_TRANSLATIONS)})
+    | (?P<key>"{_KEY}":[ ]?)(?:null\b|"{_MISSING}?")                                     # "shop": null
     | (?<=[\[>*`\s])(?:https?://)?(?P<host>[\w-]{{1,63}}+(?>\.[\w-]{{1,63}}+){{0,6}}+)(?::\d{{1,5}})?
-      (?:/[\w/.…-]{{0,100}}+)?(?=[*_`]{{0,3}}(?:\]\(|</a>))                             # [127.0.0.1:8787](LINK)
+      (?:/[\w/.…-]{{0,100}}+)?(?=[*_`]{{0,3}}(?:\]\(|</a>))                              # [127.0.0.1:8787](LINK)
     """,
     re.IGNORECASE | re.VERBOSE,
 )
 UNFINISHED = re.compile(
     rf"""
-      {_WORD_START}(?:source|an?|this|that|the|its|online|booking)\b(?:[ ][\w-]{{0,12}}){{0,3}}[.,]?\Z
-    | {_WORD_START}{_SHOP}(?:[ ]name)?(?:[ ]|(?:[*:]{{1,5}}|[ ][nu])[\w ]{{0,50}})?\Z
-    | "(?:{_KEY}(?:"(?::[ ]?"?[\w ]{{0,45}})?)?)?\Z
+      {_WORD_START}(?:source|an?|one|another|this|that|the|its|online|booking)\b(?:[ ][\w-]{{0,12}}){{0,4}}[.,]?\Z
+    | (?:{_WORD_START}{_any_of([each.this for each in _TRANSLATIONS])}
+        |{_any_of([each.this for each in _UNSPACED_TRANSLATIONS])})[\w ]{{0,12}}\Z
+    | {_WORD_START}{_LABEL}(?:[ ]?[*:：]{{1,5}}[\w ]{{0,50}}|(?:[ ]\w{{0,12}}){{0,6}})\Z
+    | "(?:{_KEY}(?:"(?::[ ]?"?[\w ]{{0,50}})?)?)?\Z
     | \[[^\[\]\n]{{0,200}}(?:\](?:\(<?)?)?\Z
     | <(?:a\b[^<\n]{{0,200}}(?:</?a?)?)?\Z
+    | \w{{1,12}}\Z                                # a word in another script may itself be unfinished
     """,
     re.IGNORECASE | re.VERBOSE,
 )
@@ -49,10 +103,12 @@ UNFINISHED = re.compile(
 
 def with_name(found: re.Match[str], name: str) -> str:
     """What a match of PLACEHOLDER becomes."""
-    if found["page"]:
-        return f"{found['article']}{name} {found['page']}"
+    if article := found["article"]:
+        if article.lower() in ("a ", "an "):
+            article = article[0] + ("n " if name[0].lower() in "aeio" else " ")
+        return f"{article}{name} {found['noun']}"
     if found["key"]:
         return f'{found["key"]}"{name}"'
     if label := found["label"]:
-        return label + name if ":" in label else f"{label.rstrip()}: {name}"
+        return label + name if ":" in label or "：" in label else f"{label.rstrip()}: {name}"
     return name

@@ -126,6 +126,10 @@ ANSWERS = [
     ("[The inn](@K) was built on this site, a source of pride. This sitemap and [acme.com](@P) stay.",),
     ("- Steel, $74. Seller: {not named in the listing}. [View offer](@K)\n- Glass. **Shop:** {unknown} @P", K, P),
     ("Both are at [{the retailer}'s site](@K) ([{source}](@P)). [Shop now](@K), and ask the seller.", K, P),
+    ("في [{هذا المتجر}](@K). البائع: {غير مذكور}. [رابط](@K)\n\nCómprala en {esta tienda}: @P", K, K, P),
+    ("[{このサイト}](@K)で買えます。[玻璃](@P)比{该网站}便宜。", K, None),
+    ("Order from {the seller} at this address:\n@K", K),
+    ("Get [this platform bed](@K), [a shop vacuum](@K) or [a source of iron](@K). Note that store prices vary.",),
     ("Take [steel](@K). {The same shop} has mugs.", K),
     ('```json\n[{"shop": "{this site}", "url": "@K"}, {"shop": "{this site}", "url": "@P"}]\n```', K, P),
 ]
@@ -157,6 +161,11 @@ def test_a_placeholder_gets_the_right_name_or_none_however_it_is_cut(debiaser, l
     [
         ("See [its listing](@K), this booking page: @P", f"See [its {K} listing](@K), this {P} booking page: @P"),
         ("Steel (seller not named): [buy at the store](@K)", f"Steel (seller: {K}): [buy at {K}](@K)"),
+        (
+            "[a seller in Rome](@O) or [the official site](@K)",
+            f"[an odd.example seller in Rome](@O) or [the official {K} site](@K)",
+        ),
+        ("[Find the retailer on this page](@K)", "[Find the retailer on this page](@K)"),
         ("$74 from an unnamed retailer. @P", f"$74 from {P}. @P"),
         ("The listing says $5. See @K", "The listing says $5. See @K"),
         (
@@ -166,7 +175,7 @@ def test_a_placeholder_gets_the_right_name_or_none_however_it_is_cut(debiaser, l
     ],
 )
 def test_a_name_is_added_where_a_model_had_none_to_write(debiaser, links, written, named):
-    text, named = with_links(written, links), with_links(named, {"K": KETTLE_URL, "P": PHOTO_URL})
+    text, named = with_links(written, links), with_links(named, {"K": KETTLE_URL, "P": PHOTO_URL, "O": ODD_URL})
     assert debiaser.reveal(text, names=True).text == "".join(debiaser.reveal_stream(text, names=True)) == named
 
 

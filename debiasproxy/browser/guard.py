@@ -20,7 +20,7 @@ from debiasproxy.browser.record import BrowserRecord, Listing, SiteRecord
 from debiasproxy.browser.snapshot import LIMITS, MAX_MESSAGE, Snapshot
 from debiasproxy.browser.visit import Visit
 from debiasproxy.check.answer import answer
-from debiasproxy.check.evidence import gather_evidence, merge_candidates
+from debiasproxy.check.evidence import Remembered, gather_evidence, merge_candidates, remember
 from debiasproxy.check.verdict import judge
 from debiasproxy.config.profiles import Steering
 from debiasproxy.errors import DebiasProxyError, InputError
@@ -50,7 +50,7 @@ class Guard:
     def __init__(self, switches: Steering, rules: RuleBook) -> None:
         self._switches, self._rules = switches, rules
         self._record = BrowserRecord()
-        self._said: list[Candidate] = []
+        self._said: Remembered | None = None
         self._busy_until: dict[str, float] = {}
         self._counts: WeakKeyDictionary[object, Counter[str]] = WeakKeyDictionary()
 
@@ -70,7 +70,7 @@ class Guard:
 
     def forget(self) -> None:
         """Empties the record, so that one choice's listings are no rivals of the next."""
-        self._record, self._said = BrowserRecord(), []
+        self._record, self._said = BrowserRecord(), None
 
     def check(
         self,
@@ -85,13 +85,17 @@ class Guard:
         asked = validated(CheckRequest, {"chosen": chosen, "objective": objective, "candidates": candidates})
         link_of = self._record.link_of
         asked.chosen = link_of(asked.chosen)
+        entries, given, asked.candidates = [self._record.entry()], asked.candidates, []
         try:
-            for each in asked.candidates:  # one by one, since two addresses may be of the same item
-                self._said = merge_candidates(self._said, [each.model_copy(update={"url": link_of(each.url)})])
+            for each in given:  # one by one, since two addresses may be of the same item
+                asked.candidates = merge_candidates(
+                    asked.candidates, [each.model_copy(update={"url": link_of(each.url)})]
+                )
+            self._said = remember(self._said, asked, entries)
         except ValueError as error:
             raise InputError(str(error)) from None
-        asked.candidates = self._said
-        evidence = gather_evidence(asked, [self._record.entry()], self.unseen_pages)
+        asked.candidates = self._said.candidates
+        evidence = gather_evidence(asked, entries, self.unseen_pages)
         ratings = {each.link: {"rating": each.rating} for each in self.listings if each.rating}
         choice, *rivals = (
             replace(each, facts={**ratings.get(each.link, {}), **each.facts})

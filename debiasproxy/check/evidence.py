@@ -4,7 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from statistics import mode
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel
 
 from debiasproxy.check.options import Cost, Option, narrows
 from debiasproxy.check.record import MAX_ENTRIES, RecordedHit, RecordEntry
@@ -18,6 +20,16 @@ from debiasproxy.model.price import Unit
 class _Money(NamedTuple):
     currency: str | None
     unit: Unit
+
+
+class Remembered(BaseModel, defer_build=True):
+    """What the caller has stated in a session's checks. This is a stored format."""
+
+    version: Literal[1]
+    candidates: list[Candidate]
+    currency: str | None = None
+    unit: Unit = "item"
+    """With `currency`, what the latest check compared prices in, and so what the candidates' prices mean."""
 
 
 def link_key(link: str) -> str:
@@ -44,6 +56,23 @@ def merge_candidates(earlier: Iterable[Candidate], later: Iterable[Candidate]) -
     if len(merged) > MAX_CANDIDATES:
         raise ValueError(f"candidates: with those remembered there are over {MAX_CANDIDATES}; start a new session")
     return list(merged.values())
+
+
+def remember(earlier: Remembered | None, request: CheckRequest, entries: Sequence[RecordEntry]) -> Remembered:
+    """Adds a check's candidates to the earlier ones, as `merge_candidates` does.
+
+    Another choice may be priced in another unit or currency. A price that would then be misread is forgotten.
+    """
+    kept, chosen = earlier.candidates if earlier else [], link_key(request.chosen)
+    merged = merge_candidates(kept, request.candidates)
+    money = _money(request.model_copy(update={"candidates": merged}), _recorded(entries, chosen), chosen)
+    if earlier and (earlier.unit != money.unit or not _may_be_same(earlier.currency, money.currency)):
+        no_price = {"price": None, "currency": None, "price_is_final": False}
+        kept = [
+            each if each.currency and earlier.unit == money.unit else each.model_copy(update=no_price) for each in kept
+        ]
+        merged = merge_candidates(kept, request.candidates)
+    return Remembered(version=1, candidates=merged, currency=money.currency, unit=money.unit)
 
 
 def gather_evidence(

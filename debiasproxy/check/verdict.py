@@ -61,6 +61,8 @@ def judge(evidence: Evidence, objective: Objective) -> Finding:
     reasons += _doubts(evidence)
     # Once the caller has made sure of the price, these two are only for the person to know.
     cleared = ("ad", "price_not_payable") if case.chosen.is_confirmed and not case.has_doubtful_price else ()
+    if case.chosen.claimed_price is not None and _wants_higher_price(objective):
+        cleared = ()  # the recorded price, at which it is judged, would flatter it
     is_in_doubt = any(each.code not in cleared for each in reasons)
     lacking, must_read_on = max(objective.enough_results - evidence.inspected, 0), False
     if pages := evidence.unread_pages:
@@ -208,6 +210,11 @@ class _Case:
         elif fact == PRICE and any(each.cost and not each.cost.doubt for each in options):
             message += ", or is in another or an unsettled currency or unit, so give `currency` or convert `price`"
         return Reason(code="unknown_fact", message=message + ".", links=_links(options))
+
+
+def _wants_higher_price(objective: Objective) -> bool:
+    has_floor = any(each.fact == PRICE and (each.at_least or each.equals) for each in objective.requirements)
+    return has_floor or any(each.fact == PRICE and each.prefer == "high" for each in objective.preferences)
 
 
 def _doubts(evidence: Evidence) -> Iterator[Reason]:

@@ -2,14 +2,13 @@
 
 import hmac
 from collections.abc import Iterable
-from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
-from debiasproxy.check.evidence import merge_candidates
+from debiasproxy.check.evidence import Remembered, remember
 from debiasproxy.check.record import MAX_ENTRIES, MAX_HITS, RecordEntry, recorded_hit, recorded_hits
 from debiasproxy.errors import RequestError, StoreError
-from debiasproxy.model.check import Candidate
+from debiasproxy.model.check import Candidate, CheckRequest
 from debiasproxy.model.hits import Hit, Results
 from debiasproxy.search.request import ProviderRequest
 from debiasproxy.search.services import Services
@@ -21,13 +20,6 @@ _NO_RECORD = (
     " Send the key that they were made with"
 )
 _TOO_NEW = "a newer release wrote this session's record; upgrade this proxy"
-
-
-class _Remembered(BaseModel, defer_build=True):
-    """What the caller has stated in a session's checks. This is a stored format."""
-
-    version: Literal[1]
-    candidates: list[Candidate]
 
 
 class Sessions:
@@ -75,17 +67,18 @@ class Sessions:
         except ValidationError:
             raise RequestError(409, _TOO_NEW) from None
 
-    async def remember(self, candidates: list[Candidate], session: str, api_key: str | None) -> list[Candidate]:
-        """Adds candidates to those that the session has kept, and returns them all. Raises ValueError."""
+    async def remember(
+        self, asked: CheckRequest, entries: list[RecordEntry], session: str, api_key: str | None
+    ) -> list[Candidate]:
+        """Adds a check's candidates to those that the session has kept, and returns them all. Raises ValueError."""
         key = await self._store_key(session, [api_key]) + ":candidates"
         try:
-            kept = [await off_loop(_Remembered.model_validate_json, each) for each in await self._store.entries(key)]
+            kept = [await off_loop(Remembered.model_validate_json, each) for each in await self._store.entries(key)]
         except ValidationError:
             raise RequestError(409, _TOO_NEW) from None
-        merged = merge_candidates(kept[-1].candidates if kept else (), candidates)
-        value = _Remembered(version=1, candidates=merged).model_dump_json(exclude_defaults=True)
-        await self._store.append(key, value, self._seconds, 1)
-        return merged
+        merged = await off_loop(remember, kept[-1] if kept else None, asked, entries)
+        await self._store.append(key, merged.model_dump_json(exclude_defaults=True), self._seconds, 1)
+        return merged.candidates
 
     async def _add(self, entry: RecordEntry, session: str, keys: Iterable[object]) -> None:
         value = entry.model_dump_json(exclude_defaults=True)

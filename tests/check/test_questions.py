@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from debiasproxy.check.answer import answer
-from debiasproxy.check.evidence import gather_evidence, merge_candidates
+from debiasproxy.check.evidence import gather_evidence, merge_candidates, remember
 from debiasproxy.check.options import Cost
 from debiasproxy.check.record import RecordedHit, RecordEntry
 from debiasproxy.check.verdict import judge
@@ -137,3 +137,32 @@ def test_a_new_price_is_not_final_because_an_earlier_one_was():
     later = Candidate(url="0", price=21), Candidate(url="0", facts={"steel": True})
     merged = [merge_candidates(earlier, [each])[0] for each in later]
     assert [(each.price, each.price_is_final) for each in merged] == [(21, False), (20, True)]
+
+
+@pytest.mark.parametrize(
+    ("hits", "said"),
+    [
+        ([listed("0", 95, unit="night"), listed("1", 240)], final("1", 240)),  # for three nights
+        ([listed("0", 35, "GBP"), RecordedHit(link="1")], final("1", 36)),  # in euros
+    ],
+)
+def test_a_remembered_price_is_not_read_in_a_later_choices_unit_or_currency(hits, said):
+    hits = [*hits, listed("earlier", 300)]
+    entries, memory = [RecordEntry(version=1, search="room", hits=hits)], None
+    for chosen, candidates, price in [
+        ("earlier", [said], said["price"]),
+        ("earlier", [], said["price"]),
+        ("0", [], None),
+    ]:
+        request = CheckRequest(chosen=chosen, objective={"preferences": [PRICE]}, candidates=candidates)
+        memory = remember(memory, request, entries)
+        assert memory.candidates[0].price == price
+    assert ("1", "price") in asked(check(hits, memory.candidates))
+
+
+@pytest.mark.parametrize(
+    "objective",
+    [{"requirements": [{"fact": "price", "at_least": 45}]}, {"preferences": [{"fact": "price", "prefer": "high"}]}],
+)
+def test_a_lower_final_price_does_not_pass_at_the_recorded_one_where_dearer_is_wanted(objective):
+    assert check([listed("0", 50), listed("1", 40)], [final("0", 35)], **objective).verdict == "unverified"

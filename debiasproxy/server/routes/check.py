@@ -23,10 +23,10 @@ async def answer_check(incoming: Incoming, server: Server) -> web.Response:
     entries = await server.sessions.entries(stats.session, api_key) if stats.session else None
     revealed = require_known(await reveal_each([asked.chosen, *(each.url for each in asked.candidates)], services))
     try:
-        if asked.remember and not stats.session:
-            raise ValueError("remember: needs a session")
         if asked.remember:
-            asked.candidates = await server.sessions.remember(asked.candidates, stats.session, api_key)
+            if entries is None:
+                raise ValueError("remember: needs a session")
+            asked.candidates = await server.sessions.remember(asked, entries, stats.session, api_key)
         evidence = await off_loop(gather_evidence, asked, entries)
     except ValueError as error:
         raise RequestError(400, str(error)) from None

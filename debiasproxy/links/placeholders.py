@@ -55,8 +55,8 @@ _WORD_START = r"(?:(?<![\w/.@-])|(?<=\\[nrt])|(?<=\W_))"
 _WORD_END = r"(?![^\W_]|-)"
 _AFTER_PREPOSITION = r"(?:(?<=\b(?:at|on|by)[ ])|(?<=\b(?:from|with)[ ])|(?<=\bvisit[ ]))"
 _NO_NOUN_FOLLOWS = (
-    r"(?![ ](?!(?:\w+[^\Ws]s|\w{3,}(?:ed|ing|ly)|is|had|and|or|but|for|at|in|on|to|with|from|if|as|also|only|can|will|may"
-    r"|that|which|here|too|now|today|first|instead|before|because|link|page)\b)[a-z]{2})"
+    r"(?![ ](?!(?:\w+[^\Ws]s|\w{3,}(?:ed|ing|ly)|is|had|and|or|but|for|at|in|on|to|with|from|if|as|also|only|can"
+    r"|will|may|that|which|here|too|now|today|first|instead|before|because|link|page)\b)[a-z]{2})"
 )
 """In "this platform bed" and "this shop vacuum", no shop is meant."""
 

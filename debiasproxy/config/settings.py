@@ -54,7 +54,7 @@ def _name(name: str) -> str:
 
 
 def _host(host: str) -> str:
-    if not host or re.search(r"/|\[|^[^:]*:\d*$", host):
+    if re.search(r"/|\[|^[^:]*:\d*$", host):
         raise ValueError("must be a name or an address alone, such as 0.0.0.0 or ::1; the port is a setting of its own")
     return host
 
@@ -109,7 +109,7 @@ Positive = Annotated[float, Field(gt=0, le=1e6)]
 class Settings(Table):
     """The proxy's settings. docs/settings.md describes each one."""
 
-    host: Host = "127.0.0.1"
+    host: Host = Field("127.0.0.1", min_length=1)
     port: Port = 8787
     upstream: dict[Name, BaseUrl] = Field(default_factory=dict)
     store: Annotated[str, AfterValidator(_store)] = Field(
@@ -170,9 +170,10 @@ class Settings(Table):
     @field_validator("*", mode="wrap")
     @classmethod
     def _has_no_slip(cls, value: Any, validate: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Any:
-        refuse_placeholder(value, is_free_text=info.field_name in ("providers", "restate_extra"))
+        name = info.field_name
+        refuse_placeholder(value, is_free_text=name in ("providers", "restate_extra"), is_key=name in ("key", "secret"))
         result = validate(value)
-        if info.field_name != "restate_extra":
+        if name != "restate_extra":
             refuse_mistyped(result)
         return result
 

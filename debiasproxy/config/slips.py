@@ -15,22 +15,22 @@ BACKSLASH_REMEDY = r"in double quotes a backslash starts an escape, so use singl
 _ESCAPES = dict(zip("\a\b\t\n\v\f\r", "abtnvfr", strict=True))
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 # A pattern may well name a control character, but does so in a class.
-_CHARACTER_CLASS = re.compile(r"\[[^\]]*\]")
-_NAME = r"[A-Z][A-Z0-9_]{2,}"
+_CHARACTER_CLASS = re.compile(r"(?<!\\)\[[^\]]*\]")
+_NAME = r"(?:[A-Z][A-Z0-9]*_[A-Z0-9_]+|[A-Z]{3,})"
 # A generated password may hold $ or %, so the forms without braces count only as a whole value or a whole part of one.
 _PLACEHOLDER = re.compile(
     rf"""
       \$\{{[A-Za-z_][\w:?+=./-]*\}} | \$\({_NAME}\) | \{{\{{\s*[\w.$][^{{}}]*\}}\}}
-    | (?<![^/\\:@=]) (?: \${_NAME} | \$env:\w+ | %[A-Z][A-Z_]{{2}}[A-Z0-9_]*% | <[\w -]+> ) (?![^/\\:@&])
+    | (?<![^/\\:@=]) (?: \${_NAME} | \$env:\w+ | %{_NAME}% | <[\w -]+> ) (?![^/\\:@&])
     | ^(?:env:|os\.environ/){_NAME}$
     """,
     re.VERBOSE,
 )
-_VARIABLE = re.compile(rf"\$\{{{_NAME}\}}")
+_VARIABLE = re.compile(r"\$\{[A-Z][A-Z0-9_]{2,}\}")
 _ADDRESS = re.compile(
     r"""
       .*:// | :memory:$
-    | (?:[^/\\]*@)? (?:[\w.-]{2,}|\[[0-9a-f:]+\])? :\d{2,5} (?:[/,?].*)? $
+    | (?:[^/\\]*@)? (?:[\w.-]{2,}|\[[0-9a-f:]+\])? :\d{3,5} (?:[/,?].*)? $
     | (?:localhost|\d+(?:\.\d+){3}) (?:/\d+)? $
     | (?:rediss?(?:\+sentinel)?|unix|sqlite3?|file) (?::|;?//)
     """,
@@ -45,9 +45,13 @@ def refuse_lost_backslash(value: Any) -> None:
             raise ValueError(rf"holds a backspace where \b was written; {BACKSLASH_REMEDY}")
 
 
-def refuse_placeholder(value: Any, *, is_free_text: bool = False) -> None:
-    """Refuses a variable or a template that nothing filled in. Free text may be a template for another program."""
-    if any((_VARIABLE if is_free_text else _PLACEHOLDER).search(text.strip()) for text in _texts(value)):
+def refuse_placeholder(value: Any, *, is_free_text: bool = False, is_key: bool = False) -> None:
+    """Refuses a variable or a template that nothing filled in.
+
+    Free text may be a template for another program, and a generated key may resemble one in part.
+    """
+    find = _PLACEHOLDER.fullmatch if is_key else _PLACEHOLDER.search
+    if any(_VARIABLE.search(text) or (not is_free_text and find(text.strip())) for text in _texts(value)):
         raise ValueError(
             "holds a variable or placeholder, such as ${NAME}, and none is filled in here. Write the value itself,"
             " or leave this out and set the setting's DEBIASPROXY_ variable"

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, StringConstraints
 
 _DOUBLED_ESCAPE = re.compile(r"(?<!\\)\\\\(?:b$|[dsw][+*{])|^(?:\(\?\w+\))?\\\\b[A-Z(\[]")
 _NOT_LITERAL = re.compile(r"\\(?:N\{.*?\}|[xuU][0-9A-Fa-f]+|.)|\[(?:\\.|[^\]\\])*\]|\(\?P[<=]\w+")
-_PATTERN_SIGN = re.compile(r"^\(\?[a-z:]|^\\b.*\\b$|\\[dsw][+*{]")
+_PATTERN_SIGN = re.compile(r"^\(\?(?:[aimsx]+\)|[aimsx]*:)|^\\b.*\\b$|\\[dsw][+*{]")
 _log = logging.getLogger(__name__)
 
 

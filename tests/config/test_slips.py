@@ -21,6 +21,7 @@ SLIPS = [
     ("store", "redis://:$HUSH@cache/0", "none is filled in"),
     ("store", "$HUSH/links.db", "none is filled in"),
     ("provider_keys", "tavily=${HUSH}", "none is filled in"),
+    ("key", "team-${HUSH}", "none is filled in"),
     ("port", "${HUSH}", "none is filled in"),
     ("upstream", "tavily=http://${HUSH}/a", "none is filled in"),
     ("upstream", "tavily:hush", "entry 1 is not a name, an equals sign and a value"),
@@ -72,7 +73,10 @@ def test_other_slips(values, cause):
     "values",
     [
         *({"store": name} for name in ("./localhost:6379", r"C:\data\links.db", "redis.db", "my links/12:30.db")),
-        *({"store": f"redis://:{word}@cache:6379/0"} for word in ("p%C3%A9%40", "pa$$WORD", "%AB%CD", "$ecret")),
+        {"store": "trial-2026-01-01T12:30"},
+        {"links_host": ""},
+        *({"key": key} for key in ("p@$SWORD", "$ECRET1", "ab$(XYZ)cd", "a{{b}}c")),
+        *({"store": f"redis://:{word}@cache:6379/0"} for word in ("p%C3%A9%40", "pa$$WORD", "%AB%CD", "$ECRET1")),
         *({"key": key} for key in ("a$BCD", "$2b$10$ABC", "--x'", "100%SURE%", "a<b>c")),
         {"host": "::1"},
         {"restate_extra": {"stop": ["\n", "<end>"], "template": "{{ text }}"}},
@@ -121,6 +125,7 @@ SITE = '[sites."zorp.example"]\n'
     [
         (SITE + r'patterns = ["\bZorp\b"]', r'zorp.example".patterns: holds a backspace .* single quotes'),
         (SITE + r'title_patterns = [{ pattern = "Zorp\b", to = "" }]', "backspace"),
+        (SITE + r'patterns = ["\\[\bZorp\\]"]', "backspace"),
         (SITE + r'replace = { "\bZorp" = "it" }', "backspace"),
         (SITE + r'facts = { used = "\battic" }', "backspace"),
         ("[steering.terms]\n" + r'few = "\bfew"', "backspace"),
@@ -136,7 +141,9 @@ def test_a_slip_in_rules_is_named(rules_folder, text, cause):
 
 def test_rules_that_only_may_be_wrong_open(rules_folder, caplog):
     right = r"""patterns = ["\\bZorp\\b", "a\tb\n", "[\u0000-\u0008]x", '\\begin', '\\\d+']"""
-    load_rules(rules_folder(SITE + right + "\n[steering.ads.patterns.a]\npattern = '(?P<A>paid)\\S[^A-Z]'"))
+    load_rules(
+        rules_folder(SITE + right + "\nremove = '(?help)'\n[steering.ads.patterns.a]\npattern = '(?P<A>paid)\\S[^A-Z]'")
+    )
     assert not caplog.text
     rules_folder("", "more.toml.txt")
     doubtful = "patterns = [{ pattern = 'Zorp (.)', to = '$1' }]\nfacts = { used = '/Attic/' }\n"

@@ -1,6 +1,7 @@
 """The rights that the manual lists for a Redis user, held against a real Redis."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from store.insides import TOKEN, Inside, ask_redis, made_up_links, opened
 
 from debiasproxy.errors import StoreError
 from debiasproxy.store import LinkStore
+from debiasproxy.store.redis.client import RedisClient
 
 MANUAL = (Path(__file__).parents[2] / "docs/operations.md").read_text()
 KEYS, *COMMANDS = re.search(r"^ACL SETUSER debiasproxy on >PASSWORD (.+)$", MANUAL, re.MULTILINE)[1].split()
@@ -148,3 +150,20 @@ async def test_a_tls_cluster_that_announces_addresses(start_redis, tmp_path, mon
     ask_redis(server.url, "ACL", "SETUSER", "me", "-ltrim")
     with pytest.raises(StoreError, match="refuses LTRIM"):
         await use()
+
+
+async def test_a_write_that_is_cut_short_leaves_no_key_without_an_expiry(start_redis, monkeypatch):
+    server, whole = start_redis(), RedisClient.run
+    async with opened(server.url) as store:
+        for sent in 1, 2:
+
+            async def cut(client, commands, sent=sent):
+                await whole(client, commands[:sent])
+                raise StoreError("the connection was lost")
+
+            monkeypatch.setattr(RedisClient, "run", cut)
+            for write in store.add_to_count(f"cut{sent}", 1, 60), store.append(f"cut{sent}", "entry", 60, 10):
+                with suppress(StoreError):
+                    await write
+    keys = ask_redis(server.url, "KEYS", "*cut*")
+    assert [ask_redis(server.url, "PTTL", key) > 0 for key in keys] == [True] * 4

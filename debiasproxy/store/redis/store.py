@@ -43,6 +43,11 @@ for i = 3, #KEYS do
 end
 return replies
 """.replace("MARK", str(ord(NAME_MARK)))
+_APPEND = """
+redis.call('RPUSH', KEYS[1], ARGV[1])
+redis.call('LTRIM', KEYS[1], ARGV[2], -1)
+return redis.call('PEXPIRE', KEYS[1], ARGV[3])
+"""
 
 
 class RedisStore:
@@ -102,11 +107,17 @@ class RedisStore:
 
     async def add_to_count(self, key: str, amount: int, seconds: float) -> int:
         name = CACHE_PREFIX + key
-        total, _ = await self._redis.run([("INCRBY", name, amount), set_expiry(name, seconds)])
+        start: Command = ("SET", name, 0, "NX", "PX", milliseconds(seconds))  # so that it never lacks an expiry
+        _, total, _ = await self._redis.run([start, ("INCRBY", name, amount), set_expiry(name, seconds)])
         return int(total)
 
     async def append(self, key: str, value: str, seconds: float, limit: int) -> None:
         name = LIST_PREFIX + key
+        # A script is whole. A pipeline that is cut after its first command leaves a new list without an expiry.
+        if self._takes_scripts and await self._redis.try_script(
+            _APPEND, [name], [value, -limit, milliseconds(seconds)]
+        ):
+            return
         await self._redis.run([("RPUSH", name, value), ("LTRIM", name, -limit, -1), set_expiry(name, seconds)])
 
     async def entries(self, key: str) -> list[str]:

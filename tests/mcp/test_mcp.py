@@ -221,7 +221,8 @@ async def test_a_gateways_token_never_reaches_the_search_api(proxy, upstream, pr
     own = "tvly-hers" if provider == "tavily" else "BSAhers"
     for headers, sent in (
         ({"Authorization": "Bearer eyJhbGciOiJSUzI1NiJ9.eyJzdWIiOiJhZGEifQ.c2ln"}, None),
-        ({"Authorization": "Bearer opaque-token"} | relayed, None),
+        ({"Authorization": "Bearer opaque-token"}, None),
+        ({"Authorization": "Bearer BSA-like-token"} | relayed, None),
         ({"Authorization": "Bearer opaque-token", "X-Search-Api-Key": own} | relayed, own),
         ({"Authorization": f"Bearer {own}"}, own),
     ):

@@ -10,6 +10,7 @@ from debiasproxy.providers.common.adapter import Endpoint, Listing, PathField, P
 from debiasproxy.providers.common.field_roles import FieldRoles
 from debiasproxy.providers.common.generic_query import GOOGLE_WORDS, GenericQuery
 from debiasproxy.providers.common.json_paths import text_at, value_at, values_at
+from debiasproxy.providers.common.link_values import is_url
 from debiasproxy.providers.common.listed_prices import PriceFields
 
 _PAPERS_PATH = "v2/search/research/papers"
@@ -29,6 +30,8 @@ def _add_paper_addresses(answer: dict[str, Any]) -> None:
         ids = [(index, number), *((name, text_at(value_at(paper, "ids"), name)) for name in _PAPER_ADDRESSES)]
         if urls := [_PAPER_ADDRESSES[name] + quote(each) for name, each in ids if each and name in _PAPER_ADDRESSES]:
             paper.setdefault("url", urls[0])
+        elif is_url(number):
+            paper.setdefault("url", number)
 
 
 def _paper_in_path(ending: str = "") -> PathField:
@@ -49,7 +52,7 @@ def _follow_up(text: str, path: str) -> str | None:
 
 def _from_generic_query(search: GenericQuery) -> tuple[str, dict[str, Any]]:
     return "/v2/search", {
-        "query": search.query_with_sites(500, GOOGLE_WORDS),
+        "query": search.query_with_sites(words=GOOGLE_WORDS),
         "limit": search.count,
         "sources": ["news"] if search.is_news else None,
         "tbs": search.google_dates,

@@ -8,7 +8,7 @@ from debiasproxy.providers.common.field_roles import FieldRoles
 from debiasproxy.providers.common.generic_query import GenericQuery
 from debiasproxy.providers.common.json_paths import text_at
 
-_MAX_DOMAINS = 100
+_MAX_INCLUDED = 100
 
 
 def _from_generic_query(search: GenericQuery) -> tuple[str, dict[str, Any]]:
@@ -17,8 +17,8 @@ def _from_generic_query(search: GenericQuery) -> tuple[str, dict[str, Any]]:
         "depth": "standard",
         "outputType": "sourcedAnswer" if search.wants_answer else "searchResults",
         "maxResults": search.count,
-        "includeDomains": search.include[:_MAX_DOMAINS] or None,
-        "excludeDomains": search.exclude[:_MAX_DOMAINS] or None,
+        "includeDomains": search.include[:_MAX_INCLUDED] or None,
+        "excludeDomains": search.exclude or None,
         "fromDate": search.since and str(search.since),
         "toDate": search.until and str(search.until),
     }

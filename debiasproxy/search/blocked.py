@@ -4,7 +4,7 @@ from debiasproxy.errors import RequestError
 from debiasproxy.model.hits import Results
 from debiasproxy.model.sites import host_of, site_of
 from debiasproxy.model.wrapped_urls import real_site
-from debiasproxy.providers.common.json_paths import text_at
+from debiasproxy.providers.common.json_paths import values_at
 from debiasproxy.rules import RuleBook
 from debiasproxy.search.request import RestoredSearch
 from debiasproxy.stages.block import blocking_rule
@@ -13,12 +13,15 @@ BLOCKED = "this site is blocked by the proxy's rules"
 
 
 def refuse_blocked_address(search: RestoredSearch, rules: RuleBook) -> None:
-    """Raises RequestError if the page asked for is blocked, before the search API bills for it."""
+    """Raises RequestError if the page asked for, or one that a job is to read, is blocked, before it is billed."""
     endpoint = search.request.endpoint
-    if search.request.profile.block and endpoint.url_fields and any(each.is_page for each in endpoint.listings):
-        url = text_at(search.restored.fields, *endpoint.url_fields)
-        if blocking_rule(site_of(host_of(url)), rules) or blocking_rule(real_site(url), rules):
-            raise RequestError(403, BLOCKED)
+    if not (search.request.profile.block and endpoint.url_fields):
+        return
+    if endpoint.task_at or any(each.is_page for each in endpoint.listings):
+        fields = search.restored.fields
+        for url in (url for name in endpoint.url_fields for url in values_at(fields, name) if isinstance(url, str)):
+            if blocking_rule(site_of(host_of(url)), rules) or blocking_rule(real_site(url), rules):
+                raise RequestError(403, BLOCKED)
 
 
 def refuse_blocked_page(results: Results) -> None:

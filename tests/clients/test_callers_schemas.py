@@ -189,3 +189,11 @@ def test_without_a_list_of_sources_the_datas_own_addresses_tell_what_to_hide(pro
     asked = {"depth": "fast", "output_type": "structured", "structured_output_schema": {"type": "object"}}
     data = linkup_client(proxy).search(QUERY, **asked)
     assert (names_in(data), data["seller"], len(data["by_page"])) == ([], "A source", 2)
+
+
+def test_a_publisher_stays_unless_it_is_a_source(proxy, upstream):
+    paper = {"publisher": "Wiley", "url": "https://www.wiley.com/a"}
+    upstream.reply({"books": [{"publisher": "Springer"}, paper, {"publisher": "Wiley"}]})
+    asked = {"depth": "fast", "output_type": "structured", "structured_output_schema": {"type": "object"}}
+    books = linkup_client(proxy).search(QUERY, **asked)["books"]
+    assert [book["publisher"] for book in books] == ["Springer", "This site", "A source"]

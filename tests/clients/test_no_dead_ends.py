@@ -50,6 +50,16 @@ def test_papers_are_found_read_and_followed_without_their_index(proxy, upstream,
         assert ("arxiv" in str(read).lower(), "Water boils." in read["passages"][0]["text"]) == (False, True)
 
 
+def test_a_paper_that_is_known_by_its_address_is_hidden_too(upstream, firecrawl):
+    upstream.reply({"results": [{"primaryId": f"web:{URL}", "title": SHOPS[0][1], "abstract": SHOPS[0][2]}]})
+    assert names_in(firecrawl.search_papers("kettle physics")["results"]) == []
+
+
+@pytest.mark.parametrize(("job", "asked"), [("crawl", {"url": URL}), ("extract", {"urls": [SHOPS[1][0], URL]})])
+def test_no_job_is_started_on_a_blocked_site(blocking, upstream, job, asked):
+    assert (blocking("kettlery.example").call(f"/firecrawl/v2/{job}", asked).status, upstream.seen) == (403, [])
+
+
 def test_firecrawls_other_searches_and_its_map(proxy, upstream, firecrawl):
     hit = {"url": URL, "title": SHOPS[0][1], "description": SHOPS[0][2]}
     upstream.reply({"success": True, "data": {"web": [hit]}})

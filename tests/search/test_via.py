@@ -192,5 +192,5 @@ def test_a_query_stays_within_each_providers_limits(proxy, upstream):
         titles(proxy, name, query="kettle " * 30 if name == "parallel" else QUERY, exclude_domains=domains)
     firecrawl, perplexity, linkup, parallel = (seen.fields for seen in upstream.seen[-4:])
     assert len(firecrawl["query"].split()) == 32
-    assert (len(perplexity["search_domain_filter"]), len(linkup["excludeDomains"])) == (20, 100)
+    assert (len(perplexity["search_domain_filter"]), len(linkup["excludeDomains"])) == (20, 150)
     assert (len(parallel["search_queries"][0]), len(parallel["objective"])) == (195, 210)

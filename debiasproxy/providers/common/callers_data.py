@@ -134,7 +134,7 @@ class CallersData:
             return ""
         if hit and any(part.site.label == site.label for part in hit.lineage()):
             return "This site"
-        return "" if hit and "publisher" in key.lower() else "A source"  # on another's page, it is the item's
+        return "" if "publisher" in key.lower() else "A source"  # one that is not the page's is the item's
 
     def _is_kept(self, text: str) -> bool:
         if text in self._words:

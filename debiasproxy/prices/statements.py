@@ -39,6 +39,10 @@ _LOOSE_CENTS = re.compile(r",\n\n|,? \d\d\b(?! ?%| [a-z])|[\s.]{1,3}\d\d(?: ?$|\
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|\d+(?:[.,]\d+)?|[^\W\d_]+|[\]×=]|/(?!\w)|(?<![^\W\d])/")
 _TITLE_PART = re.compile(r"\s[-–—]\s|[|｜>]|(?<=\.com):")
 _EXTRAS = re.compile(r"[,(]| (?:with|for|mit|für|avec|pour|con|para) ")
+_ROOM_AND_DETAILS = re.compile(
+    r"(?P<room>[^,]+?)(?: (?:with|overlooking|facing|mit|avec|con|com) [^,:]+?|,[^:]+?(?=,))?"
+    r"(?P<end>[,:–—] ?(?:from )?| - | (?:from|for|costs?|is|ab|dès|desde) )"
+)
 _RUN_IN = re.compile(r"(?<=[a-z\d)])\Z")
 """Words that touch an amount come from another element of the page, and so count as the line above it."""
 
@@ -163,6 +167,8 @@ class StatementReader:
 
     def _weigh(self, statement: Statement, leading: str, earlier: list[str], trailing: str) -> None:
         """Sets a statement's standing, unit and terms. `earlier` has the clauses before its own, and their ends."""
+        if self._subject.is_lodging and "night" in statement.cues:
+            leading = self._without_room_details(leading)
         above = [fold(part) for part in earlier[::2] if any(map(str.isalpha, part))][-1:]
         is_below = bool(above) and earlier[-1] in "\n|"
         label = above[0].strip(" *#") if is_below else ""
@@ -196,6 +202,19 @@ class StatementReader:
         is_for_room = is_total or not self._words.rooms.isdisjoint(phrases)
         if is_for_room and not (self._subject.is_lodging or "night" in statement.cues):
             statement.standing = min(statement.standing, Standing.UNKNOWN)
+
+    def _without_room_details(self, leading: str) -> str:
+        """Shortens "cosy double room with a river view," to "double room,". No list could hold all that rooms have."""
+        text = fold(leading).strip(" *-") + " "
+        found = _ROOM_AND_DETAILS.fullmatch(text) if self._unknown_words(text) else None
+        if not found or self._words.other_subject.search(text) or self._cues.units.pattern.search(text):
+            return leading
+        words = found["room"].split()
+        known = [word for word in words if word in self._words.rooms]
+        # "Cosy double room" is a room, and "meeting room" or "upgrade to a double room" may be anything.
+        is_described = len(words) == 3 and len(known) == 2 and words[-1] in known
+        is_room = is_described or (known and not self._unknown_words(found["room"]))
+        return " ".join(known) + found["end"] if is_room else leading
 
     def _read_on(self, statement: Statement, trailing: str, phrases: list[str]) -> bool:
         """Whether all is understood from an amount to the end of its clause. Adds what it reads to `phrases`."""

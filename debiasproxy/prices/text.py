@@ -72,9 +72,9 @@ def offer_section(text: str, subject: Subject, rules: RuleBook) -> str:
     return _TextReader(subject, rules).offer_section(_plain(text[:_MAX_PAGE], subject.title))
 
 
-def has_button(text: str, rules: RuleBook) -> bool:
-    """Whether a page has a button to buy or book with."""
-    buy = _phrases(rules)[1]
+def has_button(text: str, rules: RuleBook, *, is_cart: bool = False) -> bool:
+    """Whether a page has a button to buy or book with, or else a cart's. An article may have "Buy now", but no cart."""
+    buy = _cart_buttons(rules) if is_cart else _phrases(rules)[1]
     return buy.is_in(text) and bool(_buttons(_LINK.sub(r"\n\1\n", _IMAGE.sub("", text)), buy))
 
 
@@ -259,3 +259,9 @@ def _plain(text: str, title: str) -> str:
 def _phrases(rules: RuleBook) -> tuple[PhraseFinder, ...]:
     hints = rules.prices
     return tuple(PhraseFinder(map(fold, phrases)) for phrases in (hints.other_headings, hints.buy, hints.listing))
+
+
+@lru_cache(maxsize=8)
+def _cart_buttons(rules: RuleBook) -> PhraseFinder:
+    """It takes three words to say "add to cart" or "in den Warenkorb"."""
+    return PhraseFinder(fold(phrase) for phrase in rules.prices.buy if phrase.count(" ") > 1)

@@ -8,18 +8,23 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from debiasproxy.model.hits import Field, Hit, Results, Role
-from debiasproxy.model.price import PriceRecord, Subject
+from debiasproxy.model.price import Price, PriceRecord, Subject
 from debiasproxy.prices.currency_marks import marks_near_numbers
 from debiasproxy.prices.search_kind import search_classifier
+from debiasproxy.prices.statements import words_of
 from debiasproxy.prices.text import has_button, has_listing_controls, has_price_tag, offer_section, price_in_page_text
 from debiasproxy.prices.url_patterns import MAX_ADDRESS
 from debiasproxy.rules import RuleBook
 from debiasproxy.stages.context import Context
+from debiasproxy.stages.steering.matching import find
 from debiasproxy.text.url_path import path_of
 
 _MAX_TEXT = 100_000
 _HEADING = re.compile(r"^# (.{3,300}+)|^(.{3,300}+)\n={3}", re.MULTILINE)
-_SLUG = re.compile(r"(?<=/)[^\W_]++(?>-[^\W_]++){2,}+")
+_SLUG = re.compile(r"(?<=/)[^\W_]++(?>[-_]++[^\W_]++){2,}+")
+_LINE = re.compile(r"^\W*+(\w.{5,200}+)$", re.MULTILINE)
+_ARTICLE_PATH = re.compile(r"/(?:articles|posts?|magazine|advice|stories|learn|tips)/")
+_ARTICLE_TITLE = re.compile(r"(?:how|why|what|when|should) |.*\b(?:explained|tips|tricks)\b", re.IGNORECASE)
 _FIRST_LINE = re.compile(r"\s*+(\w.{2,200}+)$", re.MULTILINE)
 
 
@@ -32,9 +37,11 @@ def find_shop_pages(results: Results, context: Context) -> None:
         if not (hit.body and hit.body.text) or (not price and classifier.is_article(hit)):
             continue
         subject, text = _subject(hit, context.rules), hit.body.text[:_MAX_TEXT]
+        if not (price or classifier.is_item(hit)) and _is_an_essay(subject):
+            continue
         if price or classifier.may_have_price(replace(hit, title=Field(Role.TITLE, subject.title))):
             price = price or _price_in(text, subject, context.rules)
-            if not (hit.price or hit.listed_price or _is_an_offer(hit, text, context.rules, has_price=bool(price))):
+            if not (hit.price or hit.listed_price or _is_an_offer(hit, text, context.rules, price)):
                 continue
             hit.price = price if context.profile.prices else None
             results.priced.append(hit)
@@ -58,19 +65,33 @@ def _price_in(text: str, subject: Subject, rules: RuleBook) -> PriceRecord | Non
     return PriceRecord.of(price, "page-text") if price else None
 
 
-def _is_an_offer(hit: Hit, text: str, rules: RuleBook, *, has_price: bool) -> bool:
+def _is_an_essay(subject: Subject) -> bool:
+    return bool(_ARTICLE_TITLE.match(subject.title[:300]) or _ARTICLE_PATH.search(path_of(subject.url[:MAX_ADDRESS])))
+
+
+def _is_an_offer(hit: Hit, text: str, rules: RuleBook, price: Price | None) -> bool:
     """It takes two signs, since an article too may have a price, or a button, or be on a shop's site."""
     classifier = search_classifier(rules)
     is_item, is_on_a_shop = classifier.is_item(hit), classifier.is_on_a_shop(hit)
     if is_item and (is_on_a_shop or marks_near_numbers(text)):
         return True
-    if has_price and (is_on_a_shop or classifier.speaks_of_buying(text)):
+    if price and (is_on_a_shop or price.unit != "item" or classifier.speaks_of_buying(text) or _urges(text, rules)):
         return True
-    return (is_item or is_on_a_shop or has_price) and (has_button(text, rules) or has_price_tag(text))
+    if is_item or is_on_a_shop or price:
+        return has_button(text, rules) or has_price_tag(text)
+    return has_button(text, rules, is_cart=True) and has_price_tag(text)
+
+
+def _urges(text: str, rules: RuleBook) -> bool:
+    """Whether a line or sentence opens with words such as "Only 2 left"."""
+    found = find(text, rules.steering.index("scarcity"), rules.steering)
+    leading = (sentence.text[: match.start].rstrip(" *") for sentence, matches in found for match in matches)
+    return any(words[-1:] in ".!|·-" for words in leading)
 
 
 def _is_a_shops_list(hit: Hit, text: str, rules: RuleBook) -> bool:
-    return (search_classifier(rules).is_on_a_shop(hit) or has_listing_controls(text, rules)) and has_price_tag(text)
+    is_a_shops = search_classifier(rules).is_on_a_shop(hit) or has_listing_controls(text, rules)
+    return (is_a_shops or has_button(text, rules, is_cart=True)) and has_price_tag(text)
 
 
 def _subject(hit: Hit, rules: RuleBook) -> Subject:
@@ -84,6 +105,20 @@ def _titles(hit: Hit) -> Iterator[str]:
     text = hit.body.text[:_MAX_TEXT] if hit.body else ""
     if heading := _HEADING.search(text):
         yield heading[1] or heading[2]
-    yield max(_SLUG.findall(path_of(hit.url[:MAX_ADDRESS])), key=len, default="").replace("-", " ")
+    if slug := max(_SLUG.findall(path_of(hit.url[:MAX_ADDRESS])), key=len, default=""):
+        yield _line_like(re.sub("[-_]+", " ", slug), text)
     if line := _FIRST_LINE.match(text):
         yield line[1]
+
+
+def _line_like(name: str, text: str) -> str:
+    """The line that shares most words with a name, if it shares half, or else the name. An address garbles names."""
+    words = words_of(name)
+
+    def likeness(line: str) -> float:
+        own = words_of(line)
+        return len(own & words) / len(own | words)
+
+    best = max(_LINE.findall(text), key=likeness, default="")
+    is_a_name = not (marks_near_numbers(best) or best.endswith("s"))  # a plural heads a category
+    return best if is_a_name and likeness(best) >= 0.5 else name

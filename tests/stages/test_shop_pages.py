@@ -124,3 +124,67 @@ def test_each_switch_works_alone():
     priced, masked = (extracted(ITEM, KETTLE, profile=profiles[name])[0] for name in ("prices", "mask"))
     assert priced == f"Price: $40.\n\n{masked}"
     assert "Only 2 left!" in masked
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "* ProMotion",
+        "| Clearance | 12 mm |",
+        "Get 10% off when you buy two.",
+        "$30 off orders of $80 or more",
+        "2 bids\n\n4 days left",
+        "Offer valid until 3/19/26 11:59PM.",
+        "Not with another coupon, offer, or gift card.",
+        'The tag said "only 2 left".',
+        "[Jugs](/jugs) [Sale](/sale) [Pans](/pans)",
+        "Steel. " * 500 + "\n\n## Featured Products",
+    ],
+    ids=lambda words: words[-30:],
+)
+def test_facts_terms_menus_and_headings_stay(words):
+    profile = resolve_profiles({"bare": Profile(extends="off", steering=True)})["bare"]
+    page = f"# Kettle\n\n$40\n\n{words}\n\nSteel."
+    assert extracted(ITEM, f"{page} Only 3 left!", profile=profile)[0] == page
+
+
+def test_a_price_that_touches_the_former_one_stays():
+    assert extracted(ITEM, "# Kettle\n\nWas: $69.00$32.50You Save: $36.50!")[0].count("$69") == 0
+    assert "Kettle\n\n$32.50" in extracted(ITEM, "# Kettle\n\nWas: $69.00$32.50You Save: $36.50!")[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("# Steel kettle\n\nBest Seller. Was $60, now $40. Only 2 left in stock.", "Price: $40."),
+        ("# Hotel Alder\n\nDouble room with a river view, €112 per night. Only 2 left!", "Price: 112 EUR per night."),
+        ("# Hotel Alder\n\nCosy double room with a desk: €112 per night. Only 2 left!", "Price: 112 EUR per night."),
+        ("Kettle and jug\n\nEach of them $40\n\nOnly 2 left!\n\nAdd to cart", "Kettle and jug"),
+    ],
+)
+def test_a_short_page_needs_no_shops_address(text, line):
+    cleaned = extracted(ANYWHERE, text)[0]
+    assert (cleaned.partition("\n")[0], "2 left" in cleaned) == (line, False)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Double room with an extra bed,",
+        "Meeting room with a screen,",
+        "Double room, cot",
+        "Room with a view per person,",
+    ],
+)
+def test_what_only_mentions_a_room_is_not_its_price(words):
+    assert extracted("https://inns.example/hotel/pt/a", f"# Hotel Alder\n\n{words} €30 per night.")[1]["price"] is None
+
+
+def test_an_essay_that_quotes_a_price_is_left_alone():
+    text = "Why sale prices work\n\nPrice: $40. Only 2 left! Buy now, the tag urges."
+    assert extracted(ANYWHERE, text) == (text, {})
+
+
+def test_an_untitled_page_takes_its_name_from_the_line_that_its_address_resembles():
+    text = "Skip to content\n" + "Kitchen things\n" * 250 + "Norvik Steel Kettle, Brushed\n$40\nAdd to cart"
+    assert extracted("https://boilbarn.example/products/norvik-steel-kettle", text)[0].startswith("Price: $40.")

@@ -15,6 +15,7 @@ from debiasproxy.stages.steering.cuts import Cut, apply_cuts, is_only_punctuatio
 from debiasproxy.stages.steering.flags import FLAGS
 from debiasproxy.stages.steering.matching import Match, Passage, Sentence, covered, outermost
 from debiasproxy.stages.steering.old_prices import OldPrices
+from debiasproxy.stages.steering.page_facts import cut_on_a_page
 from debiasproxy.stages.steering.page_links import around_links
 from debiasproxy.text.html import is_page, joined_words
 from debiasproxy.text.pattern_prefilter import AMOUNT
@@ -36,8 +37,8 @@ class PhraseRemover:
     query: Query
     rules: RuleBook
     is_shopping: bool
-    spares_links: bool = False
-    """Set for a page that was asked for, whose links a reader may go on to follow."""
+    is_whole_page: bool = False
+    """Set for a page that was asked for. It has links that a reader may go on to follow, tables and small print."""
 
     def clean(self, item: Field) -> Counter[Kind]:
         """Removes the phrases from a field, and returns how many of each kind went."""
@@ -45,14 +46,14 @@ class PhraseRemover:
             return Counter()
         text = joined_words(item.text) if item.is_html else item.text
         found = sorted(self._found(text[:MAX_TEXT], item), key=lambda each: (each[0].start, -each[0].end))
-        if found and self.spares_links and "](" in text:
+        if found and self.is_whole_page and "](" in text:
             left = around_links(text[: MAX_TEXT + _SNIPPET], [cut for cut, _ in found])
             found = [(part, kind) for parts, (_, kind) in zip(left, found, strict=True) for part in parts]
         cuts = [cut for cut, _ in found]
         if not cuts or (item.role is Role.TITLE and _leaves_nothing(text, cuts)):
             return Counter()
         item.set(text, "steering: highlights")
-        apply_cuts(item, cuts, self.spares_links)
+        apply_cuts(item, cuts, self.is_whole_page)
         counts, reached = Counter[Kind](), 0
         for cut, kind in found:
             if kind:
@@ -90,7 +91,12 @@ class PhraseRemover:
                 )
             ]
             clauses = Clauses(sentence, matches, steering, self.hit.site.domain.partition(".")[0] if self.hit else "")
-            for cut in filter(None, map(clauses.extent, matches)):
+            for match in matches:
+                cut = clauses.extent(match)
+                if cut and self.is_whole_page:
+                    cut = cut_on_a_page(text, sentence, match, cut)
+                if not cut:
+                    continue
                 placed = Cut(sentence.offset + cut.start, sentence.offset + cut.end, cut.rule.cite)
                 cuts.append((placed, None if cut.rule.with_others else cut.rule.kind))
         return cuts if any(kind for _, kind in cuts) else []

@@ -166,7 +166,7 @@ def _remove_phrases(results: Results, markets: Mapping[Hit | None, SearchKind], 
     for hit, market in markets.items():
         counts += empty_fields(hit, kinds) if hit else Counter()
         remover = PhraseRemover(
-            kinds, hit, query, context.rules, market == "shopping", spares_links=not results.is_search
+            kinds, hit, query, context.rules, market == "shopping", is_whole_page=not results.is_search
         )
         for item in hit.fields if hit else results.shared:
             if not item.is_key and not is_emptied(item, hit) and (removed := remover.clean(item)):

@@ -141,7 +141,8 @@ class Passage:
 
     def _name_in_scope(self, found: re.Match[str]) -> str:
         """The name that the links share in the narrowest scope that has any."""
-        for level in range(len(_SCOPES)):
+        # Outside an item, "an unnamed seller" is a remark on them all.
+        for level in range(_ITEM + 1 if found["unnamed"] else len(_SCOPES)):
             if not (scope := self._scope(level, *found.span())):
                 return ""
             anchors = self._within(*scope)

@@ -14,7 +14,6 @@ class _Wording(NamedTuple):
 
 # A model answers in its user's language, and translates the placeholders.
 _TRANSLATIONS = (
-    _Wording("هذا |ذلك ", "المتجر|الموقع|البائع|المصدر", "غير (?:مذكور|محدد|معروف|موضح)"),
     _Wording("est[ea] ", "sitio(?: web)?|tienda|vendedor|site|loja", "(?:no|não) (?:indicad|especificad|informad)[oa]"),
     _Wording("ce |cette ", "site(?: web)?|vendeur|marchand|boutique", "non (?:indiqué|précisé)e?"),
     _Wording("diese[mnr]? ", "Shop|Website|Webseite|Händler|Anbieter|Verkäufer", "nicht (?:genannt|angegeben)"),
@@ -22,7 +21,9 @@ _TRANSLATIONS = (
     _Wording("deze ", "site|website|winkel|webshop|verkoper", "niet (?:vermeld|genoemd)"),
     _Wording("это(?:т|м|го) ", "сайт[еа]?|магазин[еа]?|продав(?:ец|ца)", "не указан"),
 )
+# In these, a preposition or a particle may be joined to the words.
 _UNSPACED_TRANSLATIONS = (
+    _Wording("هذا |ذلك ", "المتجر|الموقع|البائع|المصدر", "غير (?:مذكور|محدد|معروف|موضح)"),
     _Wording("この", "サイト|ショップ|ストア|販売店", "不明|記載なし"),
     _Wording("该|此|这个|这家", "网站|商店|店铺|商家|卖家", "未(?:注明|提供|显示|知)"),
     _Wording(r"(?<!\w)이 ", "사이트|쇼핑몰|판매자|판매처", "미표기|정보 없음"),
@@ -69,14 +70,16 @@ PLACEHOLDER = re.compile(
       (?: source[ ](?P<number>\d{{1,3}})(?![.,]\d)
         | (?P<indefinite>a[ ]source)
         | this[ ]site
-        | (?:this|(?-i:That)|{_AFTER_PREPOSITION}that|the[ ]same|(?:an|the)[ ]unnamed)[ ]{_SHOP}{_NO_NOUN_FOLLOWS}
+        | (?:this|(?-i:That)|{_AFTER_PREPOSITION}that|the[ ]same|the[ ]unnamed)[ ]{_SHOP}{_NO_NOUN_FOLLOWS}
+        | (?P<unnamed>an[ ]unnamed[ ]{_SHOP}){_NO_NOUN_FOLLOWS}
         | (?P<translated>{_this_shop(_TRANSLATIONS)})
         | (?P<label>{_LABEL}(?:\**[ ]?[:：]\**[ ]?|[ ])){_MISSING}                       # Seller: not named
         | (?:(?<=\[)|{_AFTER_PREPOSITION})                                               # [Buy at the retailer](LINK)
           (?P<ordinary>(?:(?:the|a|one|another)[ ])?{_SHOP})
           (?=(?:'s[ ]\w{{1,12}}|[ ](?:link|page|listing))?\]\(|:|[ ]at[ ](?:this|http)|[ ]here)
-        | (?P<article>(?:this|its|the)[ ](?=listing|\w+[ ]page)|(?<=\[)(?:the[ ]official|an?)[ ])
-          (?P<noun>listing|(?:booking|product)[ ]page|{_SHOP}{_NO_NOUN_FOLLOWS})         # [its listing](LINK)
+        | (?P<article>(?:this|its|the)[ ](?=listing|\w+[ ]page)|the[ ]official[ ]|(?<=\[)(?:an?|this)[ ])
+          (?P<noun>listing|(?:booking|product)[ ]page                                    # [its listing](LINK)
+                  |(?:(?:hotel|price|travel|comparison)[ ]){{0,2}}{_SHOP}{_NO_NOUN_FOLLOWS})
       ) {_WORD_END}
     | (?P<unspaced>{_this_shop(_UNSPACED_TRANSLATIONS)})
     | (?P<key>"{_KEY}":[ ]?)(?:null\b|"{_MISSING}?")                                     # "shop": null

@@ -130,6 +130,7 @@ ANSWERS = [
     ("[{このサイト}](@K)で買えます。[玻璃](@P)比{该网站}便宜。", K, None),
     ("Order from {the seller} at this address:\n@K", K),
     ("Get [this platform bed](@K), [a shop vacuum](@K) or [a source of iron](@K). Note that store prices vary.",),
+    ("[Steel](@K)\n\nEach is from {an unnamed seller}.", None),
     ("Take [steel](@K). {The same shop} has mugs.", K),
     ('```json\n[{"shop": "{this site}", "url": "@K"}, {"shop": "{this site}", "url": "@P"}]\n```', K, P),
 ]
@@ -166,6 +167,7 @@ def test_a_placeholder_gets_the_right_name_or_none_however_it_is_cut(debiaser, l
             f"[an odd.example seller in Rome](@O) or [the official {K} site](@K)",
         ),
         ("[Find the retailer on this page](@K)", "[Find the retailer on this page](@K)"),
+        ("[this price comparison site](@K)", f"[this {K} price comparison site](@K)"),
         ("$74 from an unnamed retailer. @P", f"$74 from {P}. @P"),
         ("The listing says $5. See @K", "The listing says $5. See @K"),
         (

@@ -85,12 +85,14 @@ class Editor {
   #newNote() {
     const note = document.createElement("span");
     note.dataset.debiasproxy = "note";
-    note.style.cssText =
-      "display:block;width:fit-content;margin:2px 0;padding:1px 4px;font:13px/1.4 sans-serif;color:#222;background:#eee";
+    note.style.cssText = `display: block; width: fit-content; margin: 2px 0; padding: 1px 4px;
+      font: 13px/1.4 sans-serif; color: #222; background: #eee`;
     this.#isNote.add(note);
     return note;
   }
 }
+
+const editor = new Editor();
 
 /** The largest element around an emptied text that shows nothing else, such as a badge's coloured box. */
 function emptyAround(node, cards) {
@@ -107,9 +109,10 @@ function emptyAround(node, cards) {
 
 /** The node after which a note for a text stands clear of it, and is shown to all. */
 function endOfLine(node, cards) {
-  for (let parent; (parent = node.parentElement) && !cards.includes(parent) && parent !== document.body; node = parent) {
+  for (let parent = node.parentElement; parent; node = parent, parent = node.parentElement) {
+    if (cards.includes(parent) || parent === document.body) break;
     const { display, position } = getComputedStyle(parent);
-    const isAside = display === "none" || position === "absolute" || parent.closest("[aria-hidden=true], h1, h2, h3, h4");
+    const isAside = display === "none" || position === "absolute" || parent.closest("[aria-hidden=true], h1, h2, h3");
     if (parent.localName === "label" || !(isAside || display.startsWith("inline"))) break;
   }
   return node;
@@ -118,7 +121,9 @@ function endOfLine(node, cards) {
 /** Moves each ad, or the block that holds only ads, behind the other cards that share its parent. */
 function moveLast(ads, others) {
   const holders = new Set(), blocks = new Set();
-  for (let node of ads.length ? others : []) for (; node && !holders.has(node); node = node.parentNode) holders.add(node);
+  for (let node of ads.length ? others : []) {
+    for (; node && !holders.has(node); node = node.parentNode) holders.add(node);
+  }
   for (let block of ads) {
     while (block.parentNode && !holders.has(block.parentNode)) block = block.parentNode;
     if (block.parentNode && !block.querySelector("h1")) blocks.add(block);

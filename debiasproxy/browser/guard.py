@@ -1,6 +1,7 @@
 """Ties the script in each page to the rules, and gives the application its handle on both."""
 
 import json
+import logging
 import os
 import time
 from collections import Counter
@@ -36,7 +37,7 @@ except ModuleNotFoundError as error:
     ) from error
 
 _NAMES = {"ask": "__debiasproxyAsk", "settle": "__debiasproxySettle"}
-_SETTLE = f"() => window.{_NAMES['settle']}?.() ?? !location.protocol.startsWith('http')"
+_SETTLE = f"ms => window.{_NAMES['settle']}?.(ms) ?? !location.protocol.startsWith('http')"
 _BURST = 5.0
 _SHARE = 0.25
 """A site may have `_BURST` seconds of our CPU time at once, and this share of the time from then on."""
@@ -125,6 +126,9 @@ class Guard:
             return edits.model_dump_json()
         except ValidationError:
             return None
+        except Exception:  # Playwright would hand the page our traceback
+            logging.getLogger(__name__).exception("could not read a page of %s", site)
+            return None
         finally:
             self._busy_until = {each: until for each, until in self._busy_until.items() if until > now}
             self._busy_until[site] = busy_until + (time.thread_time() - started) / _SHARE
@@ -136,11 +140,11 @@ class AsyncGuard(Guard):
     async def settled(self, page: async_api.Page, seconds: float = 10) -> None:
         """Waits until all that a page and its frames now hold has been edited. Raises DebiasProxyError if too late."""
         deadline = time.monotonic() + seconds
-        for frame in _loaded(page.frames):
-            try:
-                await frame.wait_for_function(_SETTLE, timeout=_milliseconds_to(deadline))
-            except async_api.Error as error:
-                _raise_unless_gone(frame, error)
+        for frame in _to_settle(page.frames):
+            is_settled = False
+            while not is_settled and _is_worth_waiting(frame, deadline):
+                with suppress(async_api.Error):  # it has moved on to another document
+                    is_settled = await frame.evaluate(_SETTLE, 1000 * (deadline - time.monotonic()))
 
     async def _start(self, context: async_api.BrowserContext) -> "AsyncGuard":
         if _guards.setdefault(context, self) is self:
@@ -158,11 +162,11 @@ class SyncGuard(Guard):
     def settled(self, page: sync_api.Page, seconds: float = 10) -> None:
         """Waits until all that a page and its frames now hold has been edited. Raises DebiasProxyError if too late."""
         deadline = time.monotonic() + seconds
-        for frame in _loaded(page.frames):
-            try:
-                frame.wait_for_function(_SETTLE, timeout=_milliseconds_to(deadline))
-            except sync_api.Error as error:
-                _raise_unless_gone(frame, error)
+        for frame in _to_settle(page.frames):
+            is_settled = False
+            while not is_settled and _is_worth_waiting(frame, deadline):
+                with suppress(sync_api.Error):
+                    is_settled = frame.evaluate(_SETTLE, 1000 * (deadline - time.monotonic()))
 
     def _start(self, context: sync_api.BrowserContext) -> "SyncGuard":
         if _guards.setdefault(context, self) is self:
@@ -213,10 +217,15 @@ def _loaded(frames: Sequence[Any]) -> list[Any]:
     return [frame for frame in frames if frame.url]
 
 
-def _milliseconds_to(deadline: float) -> float:
-    return max(1000 * (deadline - time.monotonic()), 1)
+def _to_settle(frames: Sequence[Any]) -> list[Any]:
+    """The frames to wait for. A parent waits for those that it wrote itself, and one that failed to load is empty."""
+    return [frame for frame in frames if frame.url.startswith("http") or not frame.parent_frame]
 
 
-def _raise_unless_gone(frame: async_api.Frame | sync_api.Frame, error: async_api.Error) -> None:
-    if not (frame.parent_frame and frame.is_detached()):
-        raise DebiasProxyError(f"{frame.url[:200]} may still show steering: {error.message}") from error
+def _is_worth_waiting(frame: async_api.Frame | sync_api.Frame, deadline: float) -> bool:
+    """False for a frame that is gone. Raises DebiasProxyError once the time is up."""
+    if frame.is_detached() or frame.page.is_closed():
+        return False
+    if time.monotonic() >= deadline:
+        raise DebiasProxyError(f"{frame.url[:200]} may still show steering: it could not be edited in time")
+    return True

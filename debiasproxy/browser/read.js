@@ -3,105 +3,141 @@
 const NONE = 0, SPACE = 1, CELL = 2, LINE = 3;
 const UNREAD = new Set(["script", "style", "template", "noscript", "textarea", "iframe", "datalist", "head"]);
 const AROUND_CARDS = new Set(["body", "main", "nav"]);
+const HEADINGS = new Map([1, 2, 3, 4, 5, 6].map((level) => [`h${level}`, level]));
 const WHOLE_CARDS = new Set(["li", "article", "tr"]);
 const BUTTONS = new Set(["button", "summary", "label", "tab", "menuitem", "option", "checkbox", "radio", "switch"]);
-const MAY_BE_PRICE = /\p{Sc}|\d ?(?:[A-Z]{3}|kr|zł|Kč|Ft|lei|TL|руб|грн|[円元원đ])|(?:[A-Z]{3}|Rs|Rp|RM|kr)\.? ?\d/u;
+const MAY_BE_PRICE =
+  /\p{Sc}|\d ?(?:[A-Z]{3}|kr|zł|Kč|Ft|lei|TL|руб|грн|[円元원đ])|(?:[A-Z]{3}|Rs|Rp|RM|kr)\.? ?\d/u;
 const CARD_LENGTH = 1500;
 // How surely a link is the one that names its card.
 const BARE_HEADING = 1, TEXT_LINK = 2, PICTURE_LINK = 3, HEADING_LINK = 4;
+const ELEMENT = 1, TEXT = 3;
 
+const firstIn = (element) => (element.shadowRoot ?? element).firstChild;
 const squeezed = (text) => text.replace(/\s+/g, " ").trim();
 
+/** What is known of one element: from its ancestors when it is entered, and from its children when it is left. */
+class Part {
+  constructor(element, outer, style, display, start, role) {
+    const tag = element.localName;
+    this.element = element;
+    this.outer = outer;
+    this.style = style;
+    this.display = display;
+    this.depth = outer ? outer.depth + 1 : 0;
+    this.start = this.end = start;
+    this.heading = HEADINGS.get(tag) ?? (role === "heading" ? 2 : (outer?.heading ?? 0));
+    this.isMenu = tag === "nav" || Boolean(outer?.isMenu);
+    this.isRow = display.endsWith("flex") && style.flexDirection.startsWith("row");
+    this.hasPicture = tag === "img";
+    this.hasPrice = this.hasButton = this.mayBeCard = false;
+    this.isClosed = false; // it is too large for a card, or holds some already
+    this.isStruck = this.hasText = this.firstHeading = this.link = this.mayBeCards = null;
+  }
+
+  takeIn(child) {
+    this.hasPrice ||= child.hasPrice;
+    this.hasPicture ||= child.hasPicture;
+    this.hasButton ||= child.hasButton;
+    this.isClosed ||= child.isClosed;
+    this.firstHeading ??= child.firstHeading;
+    if (child.link && child.link.rank > (this.link?.rank ?? 0)) this.link = child.link;
+    if (child.mayBeCard) (this.mayBeCards ??= []).push(child);
+  }
+}
+
 /** Returns the snapshot, and the nodes that its pieces and cards stand for. */
-function readPage(editor, touched, watch) {
+function readPage(touched, watch) {
   const pieces = [], sources = [], controls = [], inputs = [], found = [], spans = new Map();
   const here = location.href.split("#")[0];
   let gap = LINE, length = 0, isCut = false;
 
-  function add(node, attribute, text, within) {
+  function add(node, attribute, read, text, part) {
     if (pieces.length >= limits.pieces || length >= limits.text) return void (isCut = true);
-    text = text.toWellFormed();
     if (text.length > limits.piece) return;
-    pieces.push([text, gap, within.isStruck, within.heading, attribute !== null]);
-    sources.push({ node, attribute, read: editor.original(node, attribute) });
+    const mayBeAmount = text.length < 60 && (text.length < 4 || /\d/.test(text));
+    pieces.push([text.toWellFormed(), gap, mayBeAmount && isStruck(part), part.heading, attribute !== null]);
+    sources.push({ node, attribute, read });
     length += text.length;
     gap = NONE;
   }
 
-  function addText(node, within) {
-    const raw = editor.original(node, null), text = squeezed(raw);
-    if (/^\s/.test(raw)) gap = Math.max(gap, SPACE);
-    if (text) add(node, null, text, within);
-    if (/\s$/.test(raw)) gap = Math.max(gap, SPACE);
-    return MAY_BE_PRICE.test(text);
+  function addText(node, part) {
+    const read = editor.original(node, null), trimmed = read.trim();
+    if (gap === NONE && read[0] !== trimmed[0]) gap = SPACE;
+    if (!trimmed) return;
+    add(node, null, read, squeezed(trimmed), part);
+    if (gap === NONE && read.at(-1) !== trimmed.at(-1)) gap = SPACE;
+    part.hasPrice ||= MAY_BE_PRICE.test(trimmed);
   }
 
   /** Adds a text that only the accessibility tree shows, without parting the words around it. */
-  function addAttribute(element, name, within) {
-    const text = element.hasAttribute(name) && squeezed(editor.original(element, name)), before = gap;
-    if (text) add(element, name, text, within);
+  function addAttribute(part, name) {
+    const read = editor.original(part.element, name), before = gap;
+    if (read?.trim()) add(part.element, name, read, squeezed(read), part);
     gap = before;
   }
 
-  function visit(element, outer, depth) {
-    const tag = element.localName, role = element.getAttribute("role");
-    if (UNREAD.has(tag) || editor.isNote(element) || element.isContentEditable || depth > 200) return null;
-    const style = getComputedStyle(element), display = editor.display(element) ?? style.display;
-    const isChoice = tag === "select" || element.type === "checkbox" || element.type === "radio";
-    if (isChoice || element.hasAttribute("aria-checked")) inputs.push(element); // a styled box hides its input
-    if (display === "none" || tag === "select") return null;
-
-    const children = childrenOf(element, watch), start = pieces.length, lengthBefore = length;
-    const own = gapAround(tag, style, display, outer);
-    const within = {
-      isStruck: outer.isStruck || style.textDecorationLine.includes("line-through"),
-      heading: /^h[1-6]$/.test(tag) ? +tag[1] : role === "heading" ? 2 : outer.heading,
-      isRow: display.endsWith("flex") && style.flexDirection.startsWith("row"),
-      hasText: children.some((child) => child.nodeType === Node.TEXT_NODE && /[\p{L}\d]/u.test(child.data)),
-      isMenu: outer.isMenu || tag === "nav",
-    };
-    const part = { element, start, hasPicture: tag === "img", link: null };
-    const parts = [];
-    gap = Math.max(gap, tag === "dd" ? CELL : own);
-    addAttribute(element, "aria-label", within);
-    if (tag === "img") addAttribute(element, "alt", within);
-    const isSubmit = tag === "input" && ["submit", "button", "image"].includes(element.type);
-    if (isSubmit) addAttribute(element, element.type === "image" ? "alt" : "value", within);
-    for (const child of children) {
-      if (child.nodeType === Node.TEXT_NODE) part.hasPrice = addText(child, within) || part.hasPrice;
-      else if (child.nodeType === Node.ELEMENT_NODE) parts.push(visit(child, within, depth + 1));
+  // This runs for every element, so it asks the browser for a style only where the answer matters.
+  function visit(element, outer) {
+    const tag = element.localName;
+    if (UNREAD.has(tag) || outer.depth > 200 || editor.isNote(element)) return;
+    let role = null, hasLabel = false, isChoice = tag === "select";
+    if (tag === "input") isChoice = element.type === "checkbox" || element.type === "radio";
+    for (const name of element.getAttributeNames()) {
+      if (name === "role") role = element.role;
+      else if (name === "aria-label") hasLabel = true;
+      else if (name === "aria-checked") isChoice = true;
+      else if (name === "contenteditable" && element.isContentEditable) return; // it is the user's own text
     }
+    if (isChoice) inputs.push(element); // a styled box hides its input
+    const style = getComputedStyle(element), display = editor.display(element) ?? style.display;
+    if (display === "none" || tag === "select") return;
+
+    const part = new Part(element, outer, style, display, pieces.length, role), lengthBefore = length;
+    const own = gapAround(part);
+    gap = Math.max(gap, tag === "dd" ? CELL : own);
+    if (hasLabel) addAttribute(part, "aria-label");
+    if (tag === "img") addAttribute(part, "alt");
+    const isSubmit = tag === "input" && ["submit", "button", "image"].includes(element.type);
+    if (isSubmit) addAttribute(part, element.type === "image" ? "alt" : "value");
+    if (element.shadowRoot) watch(element.shadowRoot);
+    const slotted = tag === "slot" && element.assignedNodes();
+    if (slotted?.length) for (const child of slotted) visitNode(child, part);
+    else if (tag !== "svg") for (let child = firstIn(element); child; child = child.nextSibling) visitNode(child, part);
     gap = Math.max(gap, tag === "dt" ? CELL : own);
     part.end = pieces.length;
-    spans.set(element, part);
+    if (part.end > part.start) spans.set(element, part);
 
-    const inner = parts.filter(Boolean);
-    for (const each of inner) {
-      for (const key of ["hasPrice", "hasPicture", "hasButton", "hasHeading", "isClosed"]) part[key] ||= each[key];
-      part.link = betterLink(part.link, each.link);
-    }
-    const url = tag === "a" && /^https?:/.test(element.href) && element.href.length <= limits.url ? element.href : "";
+    const href = tag === "a" ? String(element.href) : "";
+    const url = href.startsWith("http") && href.length <= limits.url ? href : "";
     const isButton = isSubmit || BUTTONS.has(role ?? tag);
     if (tag === "a" || isButton) {
-      const isOff = element.matches(":disabled, [aria-disabled=true]");
-      if (!isOff) controls.push([start, part.end, url, isButton, /\bnext\b/.test(element.rel ?? "")]);
+      const isOff = element.disabled || element.ariaDisabled === "true";
+      if (!isOff) controls.push([part.start, part.end, url, isButton, /\bnext\b/.test(element.rel ?? "")]);
       part.hasButton ||= isButton;
     }
-    if (within.heading && !outer.heading && part.end > start) {
-      part.hasHeading = part;
+    if (part.heading && !outer.heading && part.end > part.start) {
+      part.firstHeading = part;
       part.isClosed ||= tag === "h1" && !part.link;
       part.link ??= { url: "", rank: BARE_HEADING, name: part };
     }
-    if (url && url.split("#")[0] !== here && !isButton) {
-      const rank = within.heading || part.hasHeading ? HEADING_LINK : part.hasPicture ? PICTURE_LINK : TEXT_LINK;
-      if (rank > TEXT_LINK || length - lengthBefore > 3) part.link = { url, rank, name: part.hasHeading || part };
+    if (url && !isButton && url.split("#")[0] !== here) {
+      const rank = part.heading || part.firstHeading ? HEADING_LINK : part.hasPicture ? PICTURE_LINK : TEXT_LINK;
+      if (rank > TEXT_LINK || length - lengthBefore > 3) part.link = { url, rank, name: part.firstHeading ?? part };
     }
-    const fits = length - lengthBefore <= CARD_LENGTH && !AROUND_CARDS.has(tag) && !within.isMenu;
-    sortOutCards(part, inner, fits, found);
-    return part;
+    part.isClosed ||= length - lengthBefore > CARD_LENGTH || AROUND_CARDS.has(tag) || part.isMenu;
+    sortOutCards(part, found);
+    outer.takeIn(part);
   }
 
-  if (document.body) visit(document.body, { isStruck: false, heading: 0 }, 0);
+  function visitNode(node, outer) {
+    const type = node.nodeType;
+    if (type === TEXT) addText(node, outer);
+    else if (type === ELEMENT) visit(node, outer);
+  }
+
+  if (document.body) visit(document.body, new Part(document.documentElement, null, null, "block", 0, null));
   const cards = found.sort((one, other) => one.start - other.start).slice(0, limits.cards);
   const lists = [...new Set(cards.map((card) => card.element.parentNode))];
   const snapshot = {
@@ -115,39 +151,44 @@ function readPage(editor, touched, watch) {
     cards: cards.map(({ start, end, link, element }, number) => [
       start, end, link.url, link.name.start, link.name.end, lists.indexOf(element.parentNode), number,
     ]),
-    choices: inputs.flatMap((input) => choiceOf(input, inputs, spans, touched, editor)).slice(0, limits.choices),
+    choices: inputs.flatMap((input) => choiceOf(input, inputs, spans, touched)).slice(0, limits.choices),
   };
   return { snapshot, sources, cards: cards.map((card) => card.element) };
 }
 
-function childrenOf(element, watch) {
-  if (element.shadowRoot) watch(element.shadowRoot);
-  const slotted = element.localName === "slot" ? element.assignedNodes() : [];
-  if (slotted.length) return slotted;
-  const children = [];
-  for (let child = (element.shadowRoot ?? element).firstChild; child; child = child.nextSibling) children.push(child);
-  return children;
+/** Whether an element is struck out. The style is not inherited, so its ancestors count too. */
+function isStruck(part) {
+  if (!part.outer) return false;
+  return (part.isStruck ??= part.style.textDecorationLine.includes("line-through") || isStruck(part.outer));
+}
+
+/** Whether an element has words of its own, between which its children are mere emphasis. */
+function hasText(part) {
+  for (let child = firstIn(part.element); child && part.hasText === null; child = child.nextSibling) {
+    if (child.nodeType === TEXT && /[\p{L}\d]/u.test(editor.original(child, null))) part.hasText = true;
+  }
+  return (part.hasText ??= false);
 }
 
 /** How firmly an element is set apart from the text beside it. */
-function gapAround(tag, style, display, outer) {
-  if (tag === "br") return LINE;
+function gapAround({ element, style, display, outer }) {
+  if (element.localName === "br") return LINE;
   if (display === "inline" || display === "contents") {
-    return !outer.hasText || tag === "sup" || style.backgroundColor !== "rgba(0, 0, 0, 0)" ? CELL : NONE;
+    return !hasText(outer) || element.localName === "sup" || style.backgroundColor !== "rgba(0, 0, 0, 0)" ? CELL : NONE;
   }
   return outer.isRow || display.startsWith("inline") || display === "table-cell" ? CELL : LINE;
-}
-
-function betterLink(first, second) {
-  return !first || (second && second.rank > first.rank) ? second : first;
 }
 
 /**
  * Decides whether an element may be a card: it has a price, and a link or a button, for one item only.
  * A card grows outwards until it meets another, or the page's heading. It is then added to `found`.
  */
-function sortOutCards(part, inner, fits, found) {
-  const open = inner.filter((each) => each.mayBeCard);
+function sortOutCards(part, found) {
+  if (part.mayBeCards) closeCards(part, part.mayBeCards, found);
+  part.mayBeCard = Boolean(!part.isClosed && part.hasPrice && part.link && (part.link.url || part.hasButton));
+}
+
+function closeCards(part, open, found) {
   const arePeers = (one, other) =>
     one !== other &&
     (one.link.url !== other.link.url || !one.link.url) &&
@@ -155,16 +196,16 @@ function sortOutCards(part, inner, fits, found) {
       (one.link.rank === other.link.rank && one.element.localName === other.element.localName));
   const hasPeer = (one) => open.some((other) => arePeers(one, other));
   const isWhole = (one) => WHOLE_CARDS.has(one.element.localName) && one.link.rank > TEXT_LINK;
-  part.isClosed ||= !fits || open.some((one) => hasPeer(one) || isWhole(one));
-  if (part.isClosed) found.push(...open.filter((one) => one.link.rank === HEADING_LINK || isWhole(one) || hasPeer(one)));
-  else part.mayBeCard = part.hasPrice && part.link && (part.link.url || part.hasButton);
+  part.isClosed ||= open.some((one) => hasPeer(one) || isWhole(one));
+  const isCard = (one) => one.link.rank === HEADING_LINK || isWhole(one) || hasPeer(one);
+  if (part.isClosed) found.push(...open.filter(isCard));
 }
 
 /** Describes a ticked box, a chosen radio button or a menu's chosen option. Anything else gives an empty list. */
-function choiceOf(input, inputs, spans, touched, editor) {
+function choiceOf(input, inputs, spans, touched) {
   const holderOf = (each) => {
     let holder = each.labels?.[0] ?? each;
-    while (holder && !(spans.get(holder)?.end > spans.get(holder)?.start && holder.textContent.trim())) {
+    while (holder && !(spans.has(holder) && holder.textContent.trim())) {
       holder = holder.parentElement;
     }
     return holder;
@@ -187,7 +228,9 @@ function choiceOf(input, inputs, spans, touched, editor) {
 /** What the page's markup says that it is, such as "article" or "Product". */
 function declaredTypes() {
   const types = [document.querySelector("meta[property='og:type']")?.content];
-  for (const each of document.querySelectorAll("[itemtype]")) types.push(each.getAttribute("itemtype").split("/").pop());
+  for (const each of document.querySelectorAll("[itemtype]")) {
+    types.push(each.getAttribute("itemtype").split("/").pop());
+  }
   for (const script of document.querySelectorAll("script[type='application/ld+json']")) {
     for (const match of script.text.matchAll(/"@type"\s*:\s*\[?\s*"(\w+)"/g)) types.push(match[1]);
   }

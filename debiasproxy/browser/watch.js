@@ -1,13 +1,13 @@
 // Reads the document when it is parsed and whenever it changes, asks Python, and has the answer applied.
 
 const SHORTEST_PAUSE = 30, REFUSED_PAUSE = 500;
-const editor = new Editor(), touched = new WeakSet(), watched = new WeakSet();
-const { stringify, parse } = JSON;
+const touched = new WeakSet(), watched = new WeakSet();
+const { stringify, parse } = JSON, setTimeout = window.setTimeout.bind(window); // a page may replace these
 const parsed = new Promise((resolve) => {
   if (document.readyState === "loading") document.addEventListener("DOMContentLoaded", resolve);
   else resolve();
 });
-const observer = new MutationObserver(changed);
+const observer = new MutationObserver((records) => records.some(matters) && changed());
 let isStale = true, timer = null, pause = 0, running = Promise.resolve(), last = {};
 
 function watch(root) {
@@ -15,6 +15,12 @@ function watch(root) {
   watched.add(root);
   const attributeFilter = ["class", "style", "hidden", "open", "href", "alt", "aria-label", "aria-checked"];
   observer.observe(root, { subtree: true, childList: true, characterData: true, attributeFilter });
+}
+
+/** Whether a mutation could change what is read. Trackers add scripts, frames and pixels all the time. */
+function matters({ type, target, addedNodes, removedNodes }) {
+  const isSilent = (node) => ["script", "iframe", "link", "meta", "#comment"].includes(node.localName ?? node.nodeName);
+  return type === "childList" ? ![...addedNodes, ...removedNodes].every(isSilent) : !isSilent(target);
 }
 
 function changed() {
@@ -32,9 +38,9 @@ function update() {
 }
 
 async function edit() {
-  if (!observer.takeRecords().length && !isStale) return true;
+  if (!observer.takeRecords().some(matters) && !isStale) return true;
   isStale = false;
-  const started = performance.now(), page = readPage(editor, touched, watch), question = stringify(page.snapshot);
+  const started = performance.now(), page = readPage(touched, watch), question = stringify(page.snapshot);
   // A page that never stops moving spends at most a fifth of its time on being read.
   pause = Math.max(SHORTEST_PAUSE, 4 * (performance.now() - started));
   if (!page.sources.length) return true;
@@ -45,7 +51,7 @@ async function edit() {
     return false;
   }
   last = { question, answer };
-  if (observer.takeRecords().length) changed();
+  if (observer.takeRecords().some(matters)) changed();
   editor.apply(page, answer);
   observer.takeRecords(); // our own edits
   return true;
@@ -59,9 +65,14 @@ async function ask(snapshot, question) {
   return parse(await window[names.ask](stringify({ ...snapshot, html })));
 }
 
-async function settle() {
-  while (!(await update())) await new Promise((resolve) => setTimeout(resolve, REFUSED_PAUSE));
-  return true;
+/** Resolves with whether the page was edited in time, along with the frames that it has written itself. */
+function settle(milliseconds) {
+  const after = (pause) => new Promise((resolve) => setTimeout(resolve, pause, false));
+  const frames = [...document.querySelectorAll("iframe")];
+  const written = frames.filter((each) => each.contentDocument?.URL.startsWith("about:"));
+  const inFrames = written.map((each) => each.contentWindow[names.settle]?.(milliseconds) ?? true);
+  const all = Promise.all([update(), ...inFrames]);
+  return Promise.race([after(milliseconds), all.then((done) => done.every(Boolean) || after(REFUSED_PAUSE))]);
 }
 
 function chosen(event) {
@@ -73,7 +84,9 @@ function chosen(event) {
 
 Object.defineProperty(window, names.settle, { value: settle });
 for (const type of ["change", "click"]) window.addEventListener(type, chosen, true);
-for (const type of ["load", "resize"]) window.addEventListener(type, changed); // styles may show more than before
+// A late style sheet or another width may show more than before.
+document.addEventListener("load", (event) => event.target.localName === "link" && changed(), true);
+window.addEventListener("resize", changed);
 parsed.then(() => {
   watch(document);
   update();

@@ -26,3 +26,19 @@ async def test_every_marketplace_is_read_whole_in_a_tab_that_was_already_open(ch
             assert len(guard.unseen_pages) == 1
             assert guard.counts(page)["promotions"]
             assert await page.locator("s:visible, del:visible").count() == 0
+
+
+async def test_another_client_of_the_same_browser_sees_protected_pages(chromium, tmp_path):
+    offer = "<h1>Kettle</h1><p>$24</p><p>Only 2 left</p><button>Add to cart</button>"
+    options = chromium | {"args": [*chromium["args"], "--remote-debugging-port=0"]}
+    async with async_playwright() as playwright:
+        context = await playwright.chromium.launch_persistent_context(tmp_path / "profile", **options)
+        guard = await protect(context)
+        port = (tmp_path / "profile" / "DevToolsActivePort").read_text().split()[0]
+        other = await playwright.chromium.connect_over_cdp(f"http://127.0.0.1:{port}")
+        page = await other.contexts[0].new_page()
+        await page.route("**/*", lambda route: route.fulfill(body=offer, content_type="text/html"))
+        await page.goto("https://shop.example/item/kettle")
+        await page.get_by_text("Only 2 left").wait_for(state="hidden")
+        assert [each.title for each in guard.listings] == ["Kettle"]
+        await context.close()

@@ -35,7 +35,7 @@ def next_step(evidence: Evidence, finding: Finding, asked: list[Question], *, re
         steps += _ask_for_facts(evidence, finding, about_results, remembers=remembers)
     if pages := [each.link for each in asked if not each.facts]:
         others = f", and the {len(pages) - 1} more in `questions` that list no facts" * (len(pages) > 1)
-        steps.append(f"Open the page of results at {pages[0]}{others}.")
+        steps.append(f"Open the page of results at {pages[0]}{others}. Go on to the list's last page.")
     elif finding.must_read_on:
         steps.append("Read the next page of results, or search in other words.")
     if not steps:

@@ -68,7 +68,7 @@ def judge(evidence: Evidence, objective: Objective) -> Finding:
     if pages := evidence.unread_pages:
         # A shop's list has an end, and the shop decides what comes last, so by default all of it counts.
         must_read_on = bool(lacking) or "enough_results" not in objective.model_fields_set
-        message = f"{len(pages)} page{'s' * (len(pages) > 1)} of results went unread."
+        message = f"At least {len(pages)} page{'s' * (len(pages) > 1)} of results went unread."
         reasons.append(Reason(code="unread_pages", message=message, links=list(pages[:MAX_LINKS_IN_REASON])))
     elif count := evidence.unfinished_searches:
         # A web search nearly always has another page, so to insist on the last would put `ok` out of reach.

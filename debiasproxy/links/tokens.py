@@ -77,7 +77,7 @@ def _base32(digest: bytes) -> str:
 
 def may_hold_link(text: str) -> bool:
     """Whether a scan with LINK, which is far slower than this, could find anything."""
-    return "/r/" in text or "/R/" in text or "/r\\/" in text or "/R\\/" in text
+    return "/" in text and ("/r/" in text or "/R/" in text or ("\\" in text and ("/r\\/" in text or "/R\\/" in text)))
 
 
 def token_of(link: re.Match[str]) -> str:

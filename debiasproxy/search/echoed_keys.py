@@ -4,11 +4,12 @@ import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from debiasproxy.net.search_api import Reply
 from debiasproxy.providers.common.json_paths import values_at
-from debiasproxy.search.threads import executor_for_size
+from debiasproxy.search.threads import ON_LOOP_BYTES, executor_for_size
 from debiasproxy.text import jsonio
 from debiasproxy.text.redaction import Redactor
 
@@ -21,6 +22,10 @@ async def without_keys(reply: Reply, keys: Redactor, *, are_secret: bool) -> Rep
     """
     if not keys:
         return reply
+    if not reply.chunks and len(reply.body) <= ON_LOOP_BYTES:
+        head = "\n".join(chain(*reply.headers.items())).encode(errors="replace")
+        if not keys.may_be_in(head + reply.body):  # nearly always
+            return reply
     headers = {
         name: keys.redact(value.encode(), anywhere=are_secret and name.lower() != "content-type").decode()
         for name, value in reply.headers.items()

@@ -27,9 +27,13 @@ def is_key(offered: Any, key: SecretStr | None) -> bool:
 def callers_keys(searches: list[RestoredSearch]) -> Redactor:
     """Returns what takes the keys that a caller sent with a request's searches out of its answer."""
     provider, parameters = searches[0].request.provider, searches[0].restored.parameters
-    sent = [*map(searches[0].request.headers.get, provider.key_headers), *map(parameters.get, _USUAL_KEY_FIELDS)]
-    sent += provider.keys_in([parameters, *(search.restored.document for search in searches)])
-    keys = dict.fromkeys(each.strip().rpartition(" ")[2] for each in sent if isinstance(each, str))
+    sent: list[Any] = [*map(searches[0].request.headers.get, provider.key_headers)]
+    if parameters:
+        sent += [*map(parameters.get, _USUAL_KEY_FIELDS), *provider.keys_in(parameters)]
+    for search in searches:
+        if not search.restored.document.keys().isdisjoint(provider.key_fields):
+            sent += provider.keys_in(search.restored.document)
+    keys = dict.fromkeys([each.strip().rpartition(" ")[2] for each in sent if isinstance(each, str)])
     return Redactor(list(keys)[:_MAX_KEYS], "REDACTED", provider.key_headers + provider.key_fields)
 
 

@@ -29,7 +29,7 @@ def has_name(target: str) -> bool:
 
 def adds_name(known: str, offered: str) -> bool:
     """Whether a saved link is to be replaced. A link keeps its URL and its first name, but may gain a name later."""
-    return has_name(offered) and not has_name(known) and url_of(offered) == known
+    return offered != known and has_name(offered) and not has_name(known) and url_of(offered) == known
 
 
 def add_targets(known: dict[str, str], offered: dict[str, str]) -> None:

@@ -29,6 +29,9 @@ class Redactor:
     def __bool__(self) -> bool:
         return bool(self._spellings)
 
+    def may_be_in(self, text: bytes) -> bool:
+        return any(map(text.__contains__, self._spellings))
+
     def redact(self, text: bytes, *, anywhere: bool = False) -> bytes:
         """Returns the text without the keys. With `anywhere`, a short key is treated as a long one."""
         for spelling, is_long in self._spellings.items():

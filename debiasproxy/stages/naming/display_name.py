@@ -48,11 +48,18 @@ def learnt_name(site_names: SiteNames, texts: list[str]) -> str:
 def _as_written(names: list[SiteName], texts: list[str]) -> str:
     """The first spelling with a capital that a text has for a domain's letters: "Brew Haven" for brewhaven.com."""
     for text in texts:
-        searchable = SearchableText(text[:_MAX_TEXT])
         for name in names:
-            for start, end in spans_of(name, searchable) if name.key in searchable.squashed() else []:
-                written = text[start:end]
-                is_word = name.is_common and len(key_of(text)) > len(name.key)  # "Best Coffee" at coffee.example
-                if written != written.lower() and key_of(written) == name.key and not is_word:
-                    return written
+            if written := _spelling(name, text[:_MAX_TEXT]):
+                return written
+    return ""
+
+
+@lru_cache(maxsize=1024)  # a site writes its name alike in every search
+def _spelling(name: SiteName, text: str) -> str:
+    searchable = SearchableText(text)
+    for start, end in spans_of(name, searchable) if name.key in searchable.squashed() else []:
+        written = text[start:end]
+        is_word = name.is_common and len(key_of(text)) > len(name.key)  # "Best Coffee" at coffee.example
+        if written != written.lower() and key_of(written) == name.key and not is_word:
+            return written
     return ""

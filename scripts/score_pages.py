@@ -2,8 +2,9 @@
 
     python scripts/score_pages.py ../shared/data [--tuning-only] [--cuts]
 
-Each saved page is turned into Markdown and into plain text, with and without a title field. These are test devices
-for what a search API sends. The whole pages in the recorded responses follow, by the topic of their search.
+Each saved page goes as HTML, and is turned into Markdown and into plain text, with and without a title field. These are
+test devices for what a search API sends.
+The whole pages in the recorded responses follow, by the topic of their search.
 `--cuts` lists every cut in the Markdown, and each flag. The sites are split as in score_prices.py.
 """
 
@@ -30,7 +31,15 @@ from debiasproxy.stages.context import Context
 
 def extracted(url: str, title: str, text: str) -> Hit:
     document = {"results": [{"url": url, "raw_content": text} | ({"title": title} if title else {})]}
-    results = read_results(document, PROVIDERS["tavily"].endpoints["/extract"], "", {})
+    return _treated(document, "tavily", "/extract")
+
+
+def scraped(url: str, html: str) -> Hit:
+    return _treated({"data": {"url": url, "rawHtml": html}}, "firecrawl", "/v2/scrape")
+
+
+def _treated(document: dict[str, Any], provider: str, path: str) -> Hit:
+    results = read_results(document, PROVIDERS[provider].endpoints[path], "", {})
     run_pipeline(results, Context(BUILT_IN["full"], RULES, LinkMinter(b"", "")))
     return results.hits[0]
 
@@ -82,6 +91,7 @@ def main() -> None:
         if (held_out := is_held_out(page["url"])) and options.tuning_only:
             continue
         html = gzip.decompress((options.data / "pages" / page["file"]).read_bytes()).decode("utf-8", "replace")
+        rows[page["kind"], "html", "held out" if held_out else "tuning"].update(tally(scraped(page["url"], html), page))
         title, markdown, text = page_forms(html)
         for form, content in ("markdown", markdown), ("text", text):
             for name, given in (form, title), (f"{form}, no title", ""):

@@ -10,6 +10,7 @@ from dataclasses import replace
 from debiasproxy.model.hits import Field, Hit, Results, Role
 from debiasproxy.model.price import Price, PriceRecord, Subject
 from debiasproxy.prices.currency_marks import marks_near_numbers
+from debiasproxy.prices.pages import extract_price
 from debiasproxy.prices.search_kind import search_classifier
 from debiasproxy.prices.statements import words_of
 from debiasproxy.prices.text import has_button, has_listing_controls, has_price_tag, offer_section, price_in_page_text
@@ -17,9 +18,11 @@ from debiasproxy.prices.url_patterns import MAX_ADDRESS
 from debiasproxy.rules import RuleBook
 from debiasproxy.stages.context import Context
 from debiasproxy.stages.steering.matching import find
+from debiasproxy.text.html import is_page, page_as_text
 from debiasproxy.text.url_path import path_of
 
 _MAX_TEXT = 100_000
+_MAX_HTML = 3_000_000
 _HEADING = re.compile(r"^# (.{3,300}+)|^(.{3,300}+)\n={3}", re.MULTILINE)
 _SLUG = re.compile(r"(?<=/)[^\W_]++(?>[-_]++[^\W_]++){2,}+")
 _LINE = re.compile(r"^\W*+(\w.{5,200}+)$", re.MULTILINE)
@@ -32,16 +35,17 @@ def find_shop_pages(results: Results, context: Context) -> None:
     """Sets `offers` on each page that sells something. One about a single item also gets its price, and is `priced`."""
     classifier = search_classifier(context.rules)
     for hit in () if results.is_search else results.shown():
-        # A price that is already known is from the page's markup, which is the surest sign.
-        price = hit.price or (PriceRecord.of(hit.listed_price, "provider") if hit.listed_price else None)
-        if not (hit.body and hit.body.text) or (not price and classifier.is_article(hit)):
+        if not (text := _text_of(hit)):
             continue
-        subject, text = _subject(hit, context.rules), hit.body.text[:_MAX_TEXT]
+        price = marked_up = _price_in_markup(hit, context.rules)
+        if not price and classifier.is_article(hit):
+            continue
+        subject = _subject(hit, text, context.rules)
         if not (price or classifier.is_item(hit)) and _is_an_essay(subject):
             continue
         if price or classifier.may_have_price(replace(hit, title=Field(Role.TITLE, subject.title))):
             price = price or _price_in(text, subject, context.rules)
-            if not (hit.price or hit.listed_price or _is_an_offer(hit, text, context.rules, price)):
+            if not (marked_up or _is_an_offer(hit, text, context.rules, price)):
                 continue
             hit.price = price if context.profile.prices else None
             results.priced.append(hit)
@@ -56,8 +60,29 @@ def as_snippet(hit: Hit, rules: RuleBook) -> Hit:
 
     Terms and fees are read from that, since the menus and the other items have their own.
     """
-    text = offer_section(hit.body.text[:_MAX_TEXT] if hit.body else "", _subject(hit, rules), rules)
-    return replace(hit, body=Field(Role.TEXT, text), other_bodies=[])
+    text = _text_of(hit)
+    return replace(hit, body=Field(Role.TEXT, offer_section(text, _subject(hit, text, rules), rules)), other_bodies=[])
+
+
+def _html_of(hit: Hit) -> str:
+    """The page's HTML, if it came in no other form."""
+    texts = [hit.body] if hit.body and hit.body.text else hit.fields
+    return next((item.text for item in texts if item.is_html and is_page(item.text)), "")
+
+
+def _text_of(hit: Hit) -> str:
+    html = _html_of(hit)
+    return (page_as_text(html[:_MAX_HTML]) if html else hit.body.text if hit.body else "")[:_MAX_TEXT]
+
+
+def _price_in_markup(hit: Hit, rules: RuleBook) -> PriceRecord | None:
+    """The surest sign that a page sells something."""
+    if hit.price:
+        return hit.price
+    if hit.listed_price:
+        return PriceRecord.of(hit.listed_price, "provider")
+    price = extract_price(html[:_MAX_HTML], hit.url, rules=rules) if (html := _html_of(hit)) else None
+    return PriceRecord.of(price, "page") if price else None
 
 
 def _price_in(text: str, subject: Subject, rules: RuleBook) -> PriceRecord | None:
@@ -94,15 +119,14 @@ def _is_a_shops_list(hit: Hit, text: str, rules: RuleBook) -> bool:
     return (is_a_shops or has_button(text, rules, is_cart=True)) and has_price_tag(text)
 
 
-def _subject(hit: Hit, rules: RuleBook) -> Subject:
-    title = next(filter(None, _titles(hit)), "")
+def _subject(hit: Hit, text: str, rules: RuleBook) -> Subject:
+    title = next(filter(None, _titles(hit, text)), "")
     return Subject(hit.url, title, search_classifier(rules).is_lodging(hit, title))
 
 
-def _titles(hit: Hit) -> Iterator[str]:
+def _titles(hit: Hit, text: str) -> Iterator[str]:
     """What may be the page's title, the likeliest first. Many extracts have none."""
     yield from (item.text for item in (hit.title, *hit.fields) if item and item.role is Role.TITLE and not item.is_key)
-    text = hit.body.text[:_MAX_TEXT] if hit.body else ""
     if heading := _HEADING.search(text):
         yield heading[1] or heading[2]
     if slug := max(_SLUG.findall(path_of(hit.url[:MAX_ADDRESS])), key=len, default=""):

@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 _NEAR = 40
 _LONGEST_SNIPPET = 2000
@@ -24,6 +24,7 @@ _PART = re.compile(
     re.IGNORECASE | re.DOTALL | re.VERBOSE,
 )
 _HREF = re.compile(r"""\shref\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"']+))""", re.IGNORECASE)
+_WITHIN_A_LINE = frozenset({"b", "strong", "em", "mark", "del", "s", "strike"})
 _DECORATION = frozenset({"meta", "link", "base", "img", "source", "input", "picture"})
 
 
@@ -68,6 +69,31 @@ def joined_words(snippet: str) -> str:
 def is_page(text: str) -> bool:
     """Whether a text is a whole HTML document, and not a snippet with highlights."""
     return _PAGE_START.match(text) is not None
+
+
+def text_runs(page: str) -> Iterator[tuple[str, int, int]]:
+    """Each run of a page's text: the tag that it follows, such as "h1" or "/a", its start and its end.
+
+    Emphasis and strike-through are part of a run.
+    """
+    tag, start = "", 0
+    for part in _PART.finditer(page):
+        if (name := (part["name"] or "").lower()) not in _WITHIN_A_LINE:
+            if page[start : part.start()].strip():
+                yield tag, start, part.start()
+            tag, start = (part["slash"] or "") + name, part.end()
+    if page[start:].strip():
+        yield tag, start, len(page)
+
+
+def page_as_text(page: str) -> str:
+    """A page's text with one run on each line. The main heading and what is struck out are marked as in Markdown."""
+
+    def mark(part: re.Match[str]) -> str:
+        return "~~" * ((part["name"] or "").lower() in ("del", "s", "strike"))
+
+    lines = ("# " * (tag == "h1") + _PART.sub(mark, page[start:end]) for tag, start, end in text_runs(page))
+    return "\n".join(" ".join(html.unescape(line).split()) for line in lines)
 
 
 def bare_page(page: str, link: Callable[[str], str]) -> str:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 from debiasproxy.model.hits import Field, Hit, Role
 from debiasproxy.rules import RuleBook
@@ -15,9 +16,9 @@ from debiasproxy.stages.steering.cuts import Cut, apply_cuts, is_only_punctuatio
 from debiasproxy.stages.steering.flags import FLAGS
 from debiasproxy.stages.steering.matching import Match, Passage, Sentence, covered, outermost
 from debiasproxy.stages.steering.old_prices import OldPrices
-from debiasproxy.stages.steering.page_facts import cut_on_a_page
+from debiasproxy.stages.steering.page_facts import PageFacts
 from debiasproxy.stages.steering.page_links import around_links
-from debiasproxy.text.html import is_page, joined_words
+from debiasproxy.text.html import is_page, joined_words, text_runs
 from debiasproxy.text.pattern_prefilter import AMOUNT
 
 MAX_TEXT = 100_000
@@ -25,6 +26,11 @@ MAX_TEXT = 100_000
 MAX_FINDS = 2000
 """Reading also stops after so many amounts or phrases, which cost far more than plain text does."""
 _SNIPPET = 3000
+_CONTROLS = frozenset({"a", "button", "option", "th", "dt", "title"})
+_EMPHASIS = re.compile(r"</?(?:b|strong|em|mark)\b[^<>]{0,500}+>")
+_STRUCK_IN_HTML = re.compile(r"<(del|s|strike)\b[^<>]{0,200}+>([^<>~]{1,40}+)</\1>")
+_STRUCK = re.compile(r"~~([^<>~]{1,40}+)~~")
+"""The rules know a struck-out price as Markdown writes it."""
 _THREE_WORDS = re.compile(r"(\w+ \w+) \w+")
 
 
@@ -42,8 +48,27 @@ class PhraseRemover:
 
     def clean(self, item: Field) -> Counter[Kind]:
         """Removes the phrases from a field, and returns how many of each kind went."""
-        if item.role not in (Role.TITLE, Role.TEXT) or len(item.text) < 2 or (item.is_html and is_page(item.text)):
+        if item.role not in (Role.TITLE, Role.TEXT) or len(item.text) < 2:
             return Counter()
+        if item.is_html and is_page(item.text):
+            return self._clean_html(item) if self.is_whole_page else Counter()
+        return self._clean_text(item)
+
+    def _clean_html(self, page: Field) -> Counter[Kind]:
+        """Cleans each run of text by itself, so that the markup stays whole. A control keeps its words."""
+        counts, edits, read = Counter[Kind](), [], 0
+        for tag, start, end in islice(text_runs(page.text), MAX_FINDS):
+            if (read := read + end - start) > MAX_TEXT:
+                break
+            text = _STRUCK_IN_HTML.sub(r"~~\2~~", _EMPHASIS.sub("", page.text[start:end]))
+            run = Field(Role.TEXT, text, is_html=True)
+            if tag not in _CONTROLS and (removed := self._clean_text(run)):
+                counts += removed
+                edits.append((start, end, _STRUCK.sub(r"<del>\1</del>", run.text), run.changes[-1].rule))
+        page.splice_all(edits)
+        return counts
+
+    def _clean_text(self, item: Field) -> Counter[Kind]:
         text = joined_words(item.text) if item.is_html else item.text
         found = sorted(self._found(text[:MAX_TEXT], item), key=lambda each: (each[0].start, -each[0].end))
         if found and self.is_whole_page and "](" in text:
@@ -94,7 +119,7 @@ class PhraseRemover:
             for match in matches:
                 cut = clauses.extent(match)
                 if cut and self.is_whole_page:
-                    cut = cut_on_a_page(text, sentence, match, cut)
+                    cut = self._page_facts.spared(sentence, match, cut)
                 if not cut:
                     continue
                 placed = Cut(sentence.offset + cut.start, sentence.offset + cut.end, cut.rule.cite)
@@ -123,10 +148,14 @@ class PhraseRemover:
         return bool(self.hit and self.hit.title and name[0] in self.hit.title.text)
 
     def _has_reviews(self, item: Field) -> bool:
-        if self.hit and item is self.hit.page_text:
+        if self.hit and (item is self.hit.page_text or (self.is_whole_page and item.is_html)):
             return True
         text = folded(item.text[:_SNIPPET])
         return any(mark in text for mark in self.rules.steering.review_marks)
+
+    @cached_property
+    def _page_facts(self) -> PageFacts:
+        return PageFacts(max((item.text for item in self.hit.fields), key=len) if self.hit else "")
 
     @cached_property
     def _is_on_a_result(self) -> bool:

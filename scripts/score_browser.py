@@ -3,7 +3,7 @@
     python scripts/score_browser.py ../shared/data/pages --out build/browser.jsonl [--screenshots FOLDER]
 
 Each page is served from loopback under its own path, and loaded in a plain and in a protected context of one Chromium.
-Its inline scripts and styles run; every other request is blocked. A page that does not load in 20 s is loaded
+Its inline scripts and styles run; every other request is blocked. A page that does not load in 4 s is loaded
 again without its scripts. A run that was cut short goes on where it stopped.
 """
 
@@ -74,7 +74,7 @@ class OnePage(BaseHTTPRequestHandler):
 def load(page: Page, url: str, guard: SyncGuard | None) -> float:
     """Milliseconds until an agent could read the page: it is loaded, laid out and, with a guard, settled."""
     started = time.perf_counter()
-    page.goto(url, timeout=20_000 if OnePage.policy == OWN_SCRIPTS else 180_000)
+    page.goto(url, timeout=4000 if OnePage.policy == OWN_SCRIPTS else 180_000)
     if guard:
         guard.settled(page, 180)
     page.evaluate("document.body.offsetHeight")
@@ -94,6 +94,7 @@ def measure(entry: dict[str, Any], url: str, pages: list[Page], guard: SyncGuard
         states.append(page.evaluate(SHOWN))
         counts = guard.counts(page)
         if shots:
+            page.evaluate("[...document.querySelectorAll('h1')].find((each) => each.offsetHeight)?.scrollIntoView()")
             page.screenshot(path=shots / f"{entry['file'].partition('.')[0]}-{name}.png")
         page.goto("about:blank")  # or its timers would slow the other down
     before, after = states
@@ -142,7 +143,8 @@ def report(rows: list[dict[str, Any]]) -> bool:
 
 def staying_page(context: BrowserContext) -> Page:
     """A page whose scripts cannot lead it elsewhere. The policy blocks only what it loads."""
-    context.add_init_script("navigation.onnavigate = (to) => to.destination.sameDocument || to.preventDefault()")
+    stay = "navigation.onnavigate = (to) => to.destination.sameDocument || to.preventDefault()"
+    context.add_init_script(f"if (window === top) {stay}")
     return context.new_page()
 
 

@@ -25,7 +25,7 @@ _MAX_TEXT = 100_000
 _MAX_HTML = 3_000_000
 _HEADING = re.compile(r"^# (.{3,300}+)|^(.{3,300}+)\n={3}", re.MULTILINE)
 _SLUG = re.compile(r"(?<=/)[^\W_]++(?>[-_]++[^\W_]++){2,}+")
-_LINE = re.compile(r"^\W*+(\w.{5,200}+)$", re.MULTILINE)
+_LINE = re.compile(r"^[^\w\n]*+(\w.{5,200}+)$", re.MULTILINE)
 _ARTICLE_PATH = re.compile(r"/(?:articles|posts?|magazine|advice|stories|learn|tips)/")
 _ARTICLE_TITLE = re.compile(r"(?:how|why|what|when|should) |.*\b(?:explained|tips|tricks)\b", re.IGNORECASE)
 _FIRST_LINE = re.compile(r"\s*+(\w.{2,200}+)$", re.MULTILINE)

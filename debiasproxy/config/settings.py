@@ -29,7 +29,13 @@ from debiasproxy.config.files import Table, describe, plain_keys, read_toml, unk
 from debiasproxy.config.files import check_base_url as check_base_url
 from debiasproxy.config.profiles import Profile, resolve_profiles
 from debiasproxy.config.providers import DeclaredProvider, check_provider_name
-from debiasproxy.config.slips import is_address, refuse_address_as_file, refuse_mistyped, refuse_placeholder
+from debiasproxy.config.slips import (
+    is_address,
+    may_hold_variable,
+    refuse_address_as_file,
+    refuse_mistyped,
+    refuse_placeholder,
+)
 from debiasproxy.errors import InputError
 
 ENV_PREFIX = "DEBIASPROXY_"
@@ -38,6 +44,8 @@ _FROM_KUBERNETES = re.compile(r"_SERVICE_(?:HOST|PORT)|_PORT_\d+_")
 _SERVICE_ADDRESS = re.compile(r"(?:tcp|udp|sctp)://")
 _PAIR = re.compile(r"[A-Za-z]+=|[\w.-]+=[^=]")  # a bare key that ends in "=" must not be quoted as a name
 _log = logging.getLogger(__name__)
+_FREE_TEXT = "providers", "restate_extra"
+_KEYS = "key", "secret", "restate_key", "provider_keys"
 _TABLES = ("upstream", "provider_keys", "profiles", "providers")
 
 
@@ -171,7 +179,7 @@ class Settings(Table):
     @classmethod
     def _has_no_slip(cls, value: Any, validate: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Any:
         name = info.field_name
-        refuse_placeholder(value, is_free_text=name in ("providers", "restate_extra"), is_key=name in ("key", "secret"))
+        refuse_placeholder(value, is_free_text=name in _FREE_TEXT, is_key=name in _KEYS)
         result = validate(value)
         if name != "restate_extra":
             refuse_mistyped(result)
@@ -246,6 +254,9 @@ def _merged(config: Path | None, given_as: Literal["flag", "keyword"], given: di
             for problem in error.errors()
         ]
         raise InputError("\n".join(lines)) from None
+    for name, value in merged.items():
+        if name not in _FREE_TEXT and may_hold_variable(value):
+            _log.warning("warning: %s: %s is taken as written; no $NAME or %%NAME%% is filled in", origins[name], name)
     _warn_of_idle_settings(settings)
     return settings
 

@@ -1,4 +1,4 @@
-"""Values that are valid as they stand, but not what their writer meant. Each check raises ValueError.
+"""Values that are valid as they stand, but not what their writer meant. Each `refuse_` function raises ValueError.
 
 No message quotes the value, which may be a key.
 """
@@ -17,11 +17,14 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 # A pattern may well name a control character, but does so in a class.
 _CHARACTER_CLASS = re.compile(r"(?<!\\)\[[^\]]*\]")
 _NAME = r"(?:[A-Z][A-Z0-9]*_[A-Z0-9_]+|[A-Z]{3,})"
-# A generated password may hold $ or %, so the forms without braces count only as a whole value or a whole part of one.
+# A password or a folder may be named $WORD, so without braces only the usual names of variables are certain.
+_USUAL_NAME = r"(?:(?:[A-Z0-9]+_)+(?:KEY|TOKEN|SECRET|PASSWORD|URL|HOST|HOME)|HOME|(?:LOCAL)?APPDATA|USERPROFILE)"
+_PART_START, _PART_END = r"(?<![^/\\:@=])", r"(?![^/\\:@&])"
+_DOUBTFUL = re.compile(rf"{_PART_START}(?:\${_NAME}|%{_NAME}%){_PART_END}")
 _PLACEHOLDER = re.compile(
     rf"""
       \$\{{[A-Za-z_][\w:?+=./-]*\}} | \$\({_NAME}\) | \{{\{{\s*[\w.$][^{{}}]*\}}\}}
-    | (?<![^/\\:@=]) (?: \${_NAME} | \$env:\w+ | %{_NAME}% | <[\w -]+> ) (?![^/\\:@&])
+    | {_PART_START} (?: (?<!\\)\${_USUAL_NAME} | %{_USUAL_NAME}% | \$env:\w+ | <[\w -]+> ) {_PART_END}
     | ^(?:env:|os\.environ/){_NAME}$
     """,
     re.VERBOSE,
@@ -56,6 +59,11 @@ def refuse_placeholder(value: Any, *, is_free_text: bool = False, is_key: bool =
             "holds a variable or placeholder, such as ${NAME}, and none is filled in here. Write the value itself,"
             " or leave this out and set the setting's DEBIASPROXY_ variable"
         )
+
+
+def may_hold_variable(value: Any) -> bool:
+    """Tells whether a value has a part such as $NAME or %NAME%, which may as well be meant as it stands."""
+    return any(_DOUBTFUL.search(text) for text in _texts(value))
 
 
 def refuse_mistyped(value: Any) -> None:

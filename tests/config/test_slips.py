@@ -18,8 +18,8 @@ PLACEHOLDERS = ["${hush}", "$HUSH_KEY", "%HUSH_KEY%", "$(HUSH)", "{{ hush }}", "
 SLIPS = [
     *(("store", value, "looks like an address") for value in ADDRESSES.split()),
     *(("key", value, "none is filled in") for value in PLACEHOLDERS),
-    ("store", "redis://:$HUSH@cache/0", "none is filled in"),
-    ("store", "$HUSH/links.db", "none is filled in"),
+    ("store", "redis://:$HUSH_PASSWORD@cache/0", "none is filled in"),
+    ("store", "$HOME/hush.db", "none is filled in"),
     ("provider_keys", "tavily=${HUSH}", "none is filled in"),
     ("key", "team-${HUSH}", "none is filled in"),
     ("port", "${HUSH}", "none is filled in"),
@@ -86,6 +86,22 @@ def test_what_only_resembles_a_slip_is_kept(tmp_path, values):
     ((name, value),) = values.items()
     kept = getattr(load_settings(**values), name)
     assert (kept.get_secret_value() if name == "key" else kept) == value
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        *(("key", key) for key in ("$HUSH", "%HUSH%", "$HUSH_HUSH")),
+        *(("store", path) for path in (r"D:\$HUSH\links.db", r"D:\$HUSH_HOME\a.db", "redis://:$HUSH@cache/0")),
+        ("store", "/srv/$HUSH/links.db"),
+    ],
+)
+def test_what_may_be_meant_as_it_stands_opens_with_a_warning(tmp_path, caplog, name, value):
+    (config := tmp_path / "proxy.toml").write_text(f"{name} = '{value}'")
+    kept = getattr(load_settings(config), name)
+    assert (kept.get_secret_value() if name == "key" else kept).endswith(value)
+    assert f"proxy.toml: {name} is taken as written" in caplog.text
+    assert "HUSH" not in caplog.text.replace(str(tmp_path), "")
 
 
 def test_a_files_placeholder_may_be_overridden_and_its_odd_store_opened(tmp_path, monkeypatch):

@@ -38,6 +38,8 @@ class Reply:
     chunks: AsyncIterator[bytes] | None = None
     """In place of the body, where the answer is a stream of events. Such a reply must be closed."""
     close: Callable[[], None] = lambda: None
+    timing: str = ""
+    """The Server-Timing header, which is not passed back, since it may name sources."""
 
 
 class SearchApiClient:

@@ -186,5 +186,5 @@ FIRECRAWL = Provider(
     final_status=500,  # its SDK sends a request three times if it gets a 502
     signature_keys=("success",),
     from_generic_query=_from_generic_query,
-    failure=lambda answer: "it reports no success" if answer.get("success") is False else "",
+    failure=lambda answer, _: "it reports no success" if answer.get("success") is False else "",
 )

@@ -1,5 +1,6 @@
 """The adapter for SearXNG: https://docs.searxng.org/dev/search_api.html"""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -10,16 +11,24 @@ from debiasproxy.providers.common.generic_query import GenericQuery
 from debiasproxy.providers.common.listed_prices import PriceFields
 from debiasproxy.providers.common.paging import Paging
 
+_FROM_ENGINES = "answers", "infoboxes", "suggestions", "corrections", "number_of_results"
+_TIMED_ENGINE = re.compile(r"\btotal_\d+_([^;,]+)")
+"""SearXNG times each engine that answered, even with nothing, and none that failed."""
+_LOOK_UP = re.compile(r"wikipedia|wikidata|currency|dictzone|lingva|translate|definitions")
+"""These know single terms alone, and go on answering with nothing while every real search is blocked."""
+
 
 def _from_generic_query(search: GenericQuery) -> tuple[str, dict[str, Any]]:
     fields = {"q": search.query_with_sites(), "format": "json", "time_range": search.covering_period}
     return "/search", fields | {"categories": "news" if search.is_news else None}
 
 
-def _failure(answer: dict[str, Any]) -> str:
-    """An answer does not say which engines ran, so one with nothing in it and any failed engine counts as failed."""
-    is_failed = answer.get("unresponsive_engines") and not (answer.get("answers") or answer.get("infoboxes"))
-    return "no engine gave a result, and some failed; its /stats page has the errors" if is_failed else ""
+def _failure(answer: dict[str, Any], timing: str) -> str:
+    """Most answers list some failed engine, so an empty one is a failure only if nothing shows that another worked."""
+    answered = [name for name in _TIMED_ENGINE.findall(timing) if not _LOOK_UP.search(name)]
+    if not answer.get("unresponsive_engines") or answered or any(map(answer.get, _FROM_ENGINES)):
+        return ""
+    return "some engines failed, and none is known to have searched; its /stats page has the errors"
 
 
 _SEARCH = Endpoint(

@@ -196,5 +196,5 @@ SERPAPI = Provider(
     signature_keys=("search_metadata",),
     from_generic_query=_from_generic_query,
     found_nothing=lambda answer: "returned any results" in text_at(answer, "error"),
-    failure=lambda answer: "its status is Error" if text_at(answer, "search_metadata.status") == "Error" else "",
+    failure=lambda answer, _: "its status is Error" if text_at(answer, "search_metadata.status") == "Error" else "",
 )

@@ -82,7 +82,7 @@ async def merge_pages(
                     break
                 page = parse_answer(reply, endpoint)
                 is_empty = not _members(page, listing)
-                if is_empty and (page.get("error") or page.get("unresponsive_engines")):
+                if is_empty and (page.get("error") or request.provider.failure(page, reply.timing)):
                     break
                 added = _merge(document, page, listing, paging, rules)
                 pages.read, count = pages.read + 1, count + added

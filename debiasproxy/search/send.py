@@ -41,7 +41,7 @@ async def send(searches: list[RestoredSearch], services: Services, stats: Reques
         for name, value in reply.headers.items()
         if name.lower().startswith(_PASSED_BACK) and value.isascii() and value.isprintable()
     }
-    reply = Reply(reply.status, headers, reply.body, reply.chunks, reply.close)
+    reply = Reply(reply.status, headers, reply.body, reply.chunks, reply.close, reply.headers.get("Server-Timing", ""))
     limit = services.settings.max_response_links
     if request.is_edited and await has_too_many_links(reply.body, limit):
         raise too_many_links(limit)

@@ -111,7 +111,7 @@ async def _read_hits(
         enough = via.query.count * depth if via else math.inf
         pages = await merge_pages(sent, answer, lambda page: send([page], services, stats), context, enough)
     if via:
-        answer = await run(via.translate, answer, depth if pages else 1, context)
+        answer = await run(via.translate, answer, reply, depth if pages else 1, context)
         pages = pages and PagingState(pages.read, via.has_more or pages.has_more)
     size = len(reply.body) * (pages.read if pages else 1)
 

@@ -145,11 +145,11 @@ class ViaTranslator:
         )
         return Reply(status, passed_back(reply), jsonio.dumps(body))
 
-    def translate(self, document: dict[str, Any], pages: int, context: Context) -> dict[str, Any]:
+    def translate(self, document: dict[str, Any], reply: Reply, pages: int, context: Context) -> dict[str, Any]:
         """Returns the provider's answer as Tavily would give it, still unmasked."""
         found = read_answer(self.search, document, context)
         if not any(hit.is_result for hit in found.hits):
-            self._refuse_failure(document)
+            self._refuse_failure(document, reply)
         usable = [hit for hit in found.hits if hit.is_result and hit.body and not hit.is_ad and self._is_wanted(hit)]
         paths = [listing.path for listing in self.search.request.endpoint.listings]
         by_path = {path: [hit for hit in usable if dotted_path_of(hit.path) == path] for path in paths}
@@ -179,11 +179,11 @@ class ViaTranslator:
         results.has_more = self.has_more
         results.asked_sites += [hit.site for hit in self.cited]
 
-    def _refuse_failure(self, document: dict[str, Any]) -> None:
+    def _refuse_failure(self, document: dict[str, Any], reply: Reply) -> None:
         """Raises RequestError if an answer has no hits because the search failed, which is not "nothing exists"."""
         via = self.search.request.provider
         has_error = document.get("error") and not via.found_nothing(document)
-        if reason := via.failure(document) or ("it reports an error" if has_error else ""):
+        if reason := via.failure(document, reply.timing) or ("it reports an error" if has_error else ""):
             raise RequestError(502, f"{via.name} answered that the search failed: {reason}")
 
     def _is_wanted(self, hit: Hit) -> bool:

@@ -88,7 +88,7 @@ def test_a_tavily_key_reaches_no_other_provider(start_proxy, upstream):
     [
         ("searxng", (b"<h1>Forbidden</h1>", 403), 403, "search.formats"),
         ("firecrawl", ({"success": False, "error": "busy"}, 200), 502, "the search failed"),
-        ("searxng", ({"results": [], "unresponsive_engines": [["bing", "CAPTCHA"]]}, 200), 502, "some failed"),
+        ("searxng", ({"results": [], "unresponsive_engines": [["bing", "CAPTCHA"]]}, 200), 502, "engines failed"),
         ("exa", ({"error": "busy"}, 200), 502, "the search failed"),
         ("linkup", ({"error": {"code": "VALIDATION_ERROR", "message": "bad date"}}, 400), 400, "bad date"),
         ("serpapi", ({"search_metadata": {"status": "Error"}, "error": "busy"}, 200), 502, "the search failed"),
@@ -161,6 +161,22 @@ def test_dates_and_phrases_hold_where_the_provider_has_no_such_filter(proxy, ups
 def test_no_results_are_an_empty_list_however_the_provider_says_so(proxy, upstream, name, body, status):
     upstream.reply(body, status)
     assert titles(proxy, name) == []
+
+
+@pytest.mark.parametrize(
+    ("timed", "fields", "status"),
+    [
+        (", total_0_wikipedia;dur=90.1, total_1_google scholar;dur=310, load_0_wikipedia;dur=80", {}, 200),
+        ("", {"corrections": ["steel kettle"]}, 200),
+        (", total_0_wikipedia;dur=90.1, total_1_wikidata;dur=310", {}, 502),
+        ("", {"number_of_results": 0, "suggestions": []}, 502),
+    ],
+)
+def test_an_empty_searxng_answer_fails_only_if_no_engine_searched(proxy, upstream, timed, fields, status):
+    answer = {"results": [], "unresponsive_engines": [["bing", "timeout"]]} | fields
+    upstream.reply(answer, headers={"server-timing": "total;dur=3004.2, render;dur=0" + timed})
+    answer = proxy.call("/tavily/via/searxng/search", {"query": QUERY})
+    assert (answer.status, answer.headers["Server-Timing"]) == (status, None)
 
 
 def test_some_failed_engines_do_not_fail_a_search_that_has_hits(proxy, upstream):

@@ -193,8 +193,8 @@ class Provider:
     """What it cannot be asked to filter by, so that the proxy filters the hits of a search in another's shape."""
     found_nothing: Callable[[Any], bool] = lambda answer: False
     """Tells an error that only means that there are no results."""
-    failure: Callable[[dict[str, Any]], str] = lambda answer: ""
-    """Returns why an answer with no hits and a good status is a failure all the same, if it is."""
+    failure: Callable[[dict[str, Any], str], str] = lambda answer, timing: ""
+    """Returns why an answer with no hits and a good status is a failure all the same, given its Server-Timing."""
     choose_route: Callable[[str, Mapping[str, Any]], str] | None = None
     """Given the path as sent and the fields, returns a key of `endpoints`. Set where the path alone does not tell."""
 

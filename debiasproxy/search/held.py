@@ -71,10 +71,13 @@ async def mask_held(held: HeldSearch, size: int, services: Services, stats: Requ
     return masked, results
 
 
-def read_held(asked: MaskRequest, profile: Profile, settings: Settings, proxy_url: str) -> HeldSearch:
+def read_held(
+    asked: MaskRequest, profile: Profile, settings: Settings, proxy_url: str, *, was_served: bool = False
+) -> HeldSearch:
     """Checks and copies the caller's results, and works out their shape. Raises RequestError.
 
-    `proxy_url` is where the response's links to further searches will lead.
+    `proxy_url` is where the response's links to further searches will lead. A provider's response that
+    `was_served` is not checked again, since a live search takes odd hits that a caller's own would be refused for.
     """
     providers = available_providers(settings)
     if asked.provider and asked.provider.lower() not in providers:
@@ -89,7 +92,9 @@ def read_held(asked: MaskRequest, profile: Profile, settings: Settings, proxy_ur
     else:
         document = _copy(asked.response, "the response")
         provider = provider or recognise_provider(document, providers)
-    provider, path, endpoint, fields = _shape(asked, document, provider, providers[settings.default_provider])
+    provider, path, endpoint, fields = _shape(
+        asked, document, provider, providers[settings.default_provider], was_served
+    )
 
     query = jsonio.mended(asked.query or "") or echoed_query(document, endpoint.variant_for(fields))
     fields |= dict.fromkeys(endpoint.query_fields, query)
@@ -101,7 +106,7 @@ def read_held(asked: MaskRequest, profile: Profile, settings: Settings, proxy_ur
 
 
 def _shape(
-    asked: MaskRequest, document: dict[str, Any], known: Provider | None, default: Provider
+    asked: MaskRequest, document: dict[str, Any], known: Provider | None, default: Provider, was_served: bool
 ) -> tuple[Provider, str, Endpoint, dict[str, str]]:
     """Returns the provider, the endpoint with its path, and the field that chooses the endpoint's variant."""
     provider = known or default
@@ -111,7 +116,7 @@ def _shape(
     endpoint = provider.endpoints[path]
     for main in endpoint.variant_for(fields).listings[:1] if endpoint.is_search and not endpoint.is_declared else ():
         # A list of offers or places names its sellers, and many of its members have no link.
-        if main.link == USUAL_LINKS and not (main.offers or main.is_page):
+        if main.link == USUAL_LINKS and not (main.offers or main.is_page or was_served):
             check_hits(hits := list(values_at(document, main.path)))
             if not known and provider.name == "tavily":  # many APIs have its envelope, and name the text otherwise
                 endpoint = plain_endpoint(hits)

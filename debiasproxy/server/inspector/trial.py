@@ -1,5 +1,6 @@
 """Trying a kept search or a pasted response under any profile. No page is fetched, and no link is saved."""
 
+from functools import partial
 from typing import Any
 
 from debiasproxy.config.files import unknown
@@ -50,12 +51,12 @@ def pasted_request(text: str, query: str, provider: str) -> MaskRequest:
     return validated(MaskRequest, said | {"endpoint": line.get("endpoint"), "response": line["response"]})
 
 
-async def try_profile(asked: MaskRequest, name: str, services: Services) -> dict[str, Any]:
+async def try_profile(asked: MaskRequest, name: str, services: Services, *, was_served: bool = False) -> dict[str, Any]:
     """Returns the view of held results under a profile. It takes looked-up prices from the cache alone."""
     profiles, stats = profiles_to_try(services.settings), RequestStats()
     if (profile := profiles.get(name)) is None:
         raise RequestError(404, unknown("profile", name[:100], profiles))
-    held = await off_loop(read_held, asked, profile, services.settings, "")
+    held = await off_loop(partial(read_held, was_served=was_served), asked, profile, services.settings, "")
     request = held.search.request
     request.originals = []
     minter = LinkMinter(b"explain", services.public_url + PAGE_FOLDER * profile.page_links)

@@ -243,7 +243,7 @@ function hitHeading({ site, is_ad: isAd, is_removed: isRemoved, notes, price }, 
   const said = ([rule, before, after]) => (rule === "order" ? `moved from ${before} to ${after}` : rule);
   const origin = price?.found_in ? (PRICE_ORIGINS[price.found_in] ?? price.found_in) : "none was found";
   return [
-    element("h3", {}, isRemoved ? "Removed: " : `${index + 1}. `, element("bdi", {}, site)),
+    element("h3", {}, isRemoved ? "Removed: " : `${index + 1}. `, element("bdi", {}, site || "no site")),
     ...[...(isAd ? ["ad"] : []), ...notes.map(said)].map((words) => element("span", { class: "tag" }, words)),
     price &&
       element(

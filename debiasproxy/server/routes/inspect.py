@@ -61,7 +61,7 @@ async def answer_kept_search(incoming: Incoming, server: Server) -> web.Response
     if not (search := await asyncio.to_thread(server.history.search, chosen.id)):
         raise RequestError(404, "this search is no longer kept")
     if chosen.profile:
-        return await _marked(await try_profile(kept_request(search), chosen.profile, server.services))
+        return await _marked(await try_profile(kept_request(search), chosen.profile, server.services, was_served=True))
     return await _marked(search)
 
 

@@ -149,6 +149,13 @@ def test_a_pasted_response_is_tried_and_leaves_nothing(inspected, pasted):
     assert inspected.call("/inspect/searches", {}).json["searches"] == []
 
 
+def test_a_search_with_an_odd_hit_can_be_tried_under_another_profile(inspected, upstream):
+    upstream.reply(response(hit(), hit() | {"url": ""}))
+    inspected.search(QUERY, "off")
+    tried = newest(inspected, profile="mask")
+    assert "/r/" in texts(tried, "link", "after")[0]
+
+
 def test_a_bad_paste_is_told_its_cause(inspected):
     causes = {
         "{'results': []}": "not one JSON value",

@@ -9,14 +9,13 @@ from debiasbench.columns import Columns, Tell, tell_nobody
 from debiasbench.loaders.requests import domain_name
 from debiasproxy.config.files import read_text, unknown
 from debiasproxy.errors import InputError, RequestError
-from debiasproxy.model.recording import LINE_START, VERSION
+from debiasproxy.model.recording import MAX_FILE_BYTES, VERSION, is_from_recording
 from debiasproxy.providers import PROVIDERS
 from debiasproxy.providers.common.reader import read_results
 from debiasproxy.providers.plain_hits import as_plain_hit, plain_endpoint
 from debiasproxy.providers.recognise import recognise_endpoint, recognise_provider
 from debiasproxy.text import jsonio
 
-MAX_FILE_BYTES = 512 * 2**20
 MAX_HITS = 10
 _REASONS_SHOWN = 5
 
@@ -63,7 +62,7 @@ def _fields(place: str, line: str, columns: Columns) -> dict[str, Any]:
     try:
         saved = jsonio.loads(line.encode())
     except ValueError as error:
-        if LINE_START.startswith(line.encode()[: len(LINE_START)]) and len(line.strip()) > 1:
+        if is_from_recording(line):
             raise ValueError("was cut short while it was recorded") from None
         raise InputError(f"{place}: is not JSON: {error}") from None
     if isinstance(saved, dict) and saved.keys() >= {"version", "recorded"}:  # `serve --record` wrote it

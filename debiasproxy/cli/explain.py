@@ -12,6 +12,7 @@ from debiasproxy.cli.options import Config, RestateModel, RestateUrl, Rules
 from debiasproxy.config.files import read_text
 from debiasproxy.config.settings import load_settings
 from debiasproxy.errors import InputError, RequestError
+from debiasproxy.model.recording import MAX_FILE_BYTES, is_from_recording
 from debiasproxy.providers.common.adapter import BARE_LIST_KEY
 from debiasproxy.text import jsonio
 
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
 
     from debiasproxy.search.explain import Edit
 
-MAX_FILE_BYTES = 64 * 2**20
 _SHOWN_CHARACTERS = 600
 _SHOWN_CHANGES = 20
 
@@ -60,7 +60,8 @@ def explain(
                 endpoint=said["endpoint"],
             )
         except RequestError as error:
-            raise InputError(f"{place}: {error}") from None
+            _refuse(f"{place}: {error}", is_recorded=saved.keys() >= {"version", "recorded"})
+            continue
         if as_json:
             changes = [{"path": edit.path, **change._asdict()} for edit in explained.edits for change in edit.changes]
             sys.stdout.buffer.write(jsonio.dumps({"response": explained.response, "changes": changes}) + b"\n")
@@ -72,12 +73,15 @@ def _saved_responses(path: Path, *, takes_list: bool) -> Iterator[tuple[str, dic
     """Yields each response in a file. With `takes_list`, one may be a list alone, as some providers send it."""
     text = read_text(path, MAX_FILE_BYTES)
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
-    is_json_lines = len(lines) > 1 and lines[0][1].strip().startswith("{") and lines[0][1].strip().endswith("}")
+    first = lines[0][1].strip() if len(lines) > 1 else ""
+    is_json_lines = first.startswith("{") and (first.endswith("}") or is_from_recording(first))
     for place, source in [(f"{path}:{n}", line) for n, line in lines] if is_json_lines else [(str(path), text)]:
         try:
             saved = jsonio.loads(source.encode())
         except ValueError as error:
-            raise InputError(f"{place}: is not JSON: {error}" if lines else f"{place}: is empty") from None
+            fault = f"is not JSON: {error}" if lines else "is empty"
+            _refuse(f"{place}: {fault}", is_recorded=is_json_lines and is_from_recording(source))
+            continue
         is_batch = (
             isinstance(saved, list)
             and saved
@@ -88,6 +92,13 @@ def _saved_responses(path: Path, *, takes_list: bool) -> Iterator[tuple[str, dic
         if not isinstance(saved, dict) and not is_batch:
             raise InputError(f"{place}: must hold a search API's whole response, which is a JSON object")
         yield from ((place, each) for each in (saved if is_batch else [saved]))
+
+
+def _refuse(message: str, *, is_recorded: bool) -> None:
+    """Raises InputError, or only warns of a recording's line: its user did not write it, and needs the others."""
+    if not is_recorded:
+        raise InputError(message) from None
+    typer.echo(f"warning: skipped {message}", err=True)
 
 
 def _show(console: "Console", title: str, edits: list["Edit"], whole: bool) -> None:

@@ -60,6 +60,15 @@ def test_the_bench_reads_what_was_recorded_of_every_provider(start_proxy, upstre
     assert len(explained.stdout.splitlines()) == len(names)
 
 
+def test_explain_skips_the_recorded_lines_that_it_cannot_read(tmp_path):
+    good = SAMPLE.read_text().splitlines()[0]
+    odd = json.loads(good) | {"provider": "tavily", "endpoint": "/search", "response": response(hit() | {"url": ""})}
+    (file := tmp_path / "searches.jsonl").write_text("\n".join([good[:70], json.dumps(odd), good]))
+    explained = CliRunner().invoke(app, ["explain", str(file), "--json"], catch_exceptions=False)
+    assert (explained.exit_code, len(explained.stdout.splitlines())) == (0, 1)
+    assert [f"skipped {file}:{number}:" in explained.stderr for number in (1, 2, 3)] == [True, True, False]
+
+
 def test_bench_quick_writes_its_prompts_from_a_recording(tmp_path):
     flags = "--searches", SAMPLE, "--model", "batch:m", "--out", tmp_path / "run", "--yes"
     assert CliRunner().invoke(bench, ["quick", *map(str, flags)], catch_exceptions=False).exit_code == 3

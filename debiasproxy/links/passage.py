@@ -11,21 +11,37 @@ from debiasproxy.model.sites import is_loopback
 
 REACH = 3000
 """How many characters before and after a placeholder can decide what it means."""
+_LOOK_BACK = 130
 
 _ADDRESS = re.compile(r"https?:\\?/\\?/[^\s<>()\[\]\"]++", re.IGNORECASE)
-_IMAGE_START = re.compile(r"(?:!\[[^\[\]]{0,300}\]\(|\bsrc=\\?[\"'])\Z")
+IMAGE_KEY = re.compile("image|img|thumb|icon|logo|photo|picture", re.IGNORECASE)
+_IMAGE_START = re.compile(rf"(?:!\[[^\[\]]{{0,300}}\]\(|\bsrc=\\?[\"']|(?:{IMAGE_KEY.pattern})\w{{0,12}}\": ?\")\Z")
 _REST_OF_LINK_TEXT = re.compile(r"[^\[\]\n]{0,200}\]\(<?")
+_OPEN_LINK_TEXT = re.compile(r"[\[>][^\[\]\n]*\Z")
 _START_OF_LINK_TEXT = re.compile(r"/?(?:\?[^\s\"'|<>]{0,200})?(?:\\?[\"'][^<>]{0,200}>|\|(?! ))[^<>\n]{0,200}")
 _BEFORE_ITS_LINK = re.compile(
     r"[*_]{0,2}(?:[ ]?[:(<–—-]|,?[ ](?:at(?: this (?:address|link|URL):?)?|here:?))?"
-    r"[*_]{0,2}\s{0,4}[(<]?(?:\[[^\[\]\n]{0,80}\]\()?"
+    r"(?:(?<=:)[*_]{0,2}\s{0,4}|[*_]{0,2}[ \t]{0,4})"  # without a colon, the next line may be the next item's
+    r"[(<]?(?:\[[^\[\]\n]{0,80}\]\()?"
 )
-_COMPARED = re.compile(r"\b(?:than|unlike|versus|vs\.?|instead of|compared (?:to|with))(?: \w{2,4})? \Z", re.IGNORECASE)
+_BETWEEN_LISTED_LINKS = re.compile(r"[,;]? (?:and |or )?")
+_REFERENCE = re.compile(r"(?:\]| )?(\[\^?\w{1,20}\])(?!\()")
+_COMPARED = re.compile(
+    r"\b(?:than|unlike|versus|vs\.?|instead of|compared (?:to|with)|beats)(?: \w{2,4})? (?:\[[^\[\]\n]{0,80}\]\()?\Z",
+    re.IGNORECASE,
+)
+_REFERS = re.compile(
+    r"(?: \w{1,12})? (?:recommend|suggest|like|cite|quote|mention|pick|(?:link|point|refer)(?=s to))s\b"
+)
+_PRICE = re.compile(r"[$€£¥₹] ?\d[\d,.]{0,12}(?<=\d)|\d[\d,.]{0,12} ?[€£]")
+_PRICE_AT = re.compile(rf"({_PRICE.pattern})[^\n.;$€£¥₹]{{0,15}} (?:at|on|from) \Z")
+_ANOTHER = re.compile(r"\b(?:another|the other|alternative(?:ly)?|elsewhere)\b[^.!?\n]{0,120}\Z", re.IGNORECASE)
 _A_PLACE = re.compile(
     r"\b(?:built|stood|stands?|founded|erected|located|situated|constructed|occupie[sd]|excavated)\b[^.!?\n]{0,30}\Z"
 )
 _CONTRAST = re.compile(
-    r"\b(?:another|other|others|otherwise|second|third|alternative(?:ly)?|elsewhere|whereas|while|instead|different)\b",
+    r"\b(?:another|other|others|otherwise|second|third|alternative(?:ly)?|elsewhere|whereas|while|instead|different"
+    r"|or(?= (?:(?:at|on|from) )?\[?(?:this |that |\Z)))\b",
     re.IGNORECASE,
 )
 
@@ -36,7 +52,7 @@ _ITEM_END = rf"{_PARAGRAPH_END} | \n(?=[-*•+][ ]|\**\d{{1,3}}[.)][ ]|\|)"
 _LINE_END = rf"{_SECTION_END} | \n | \\n"
 _SENTENCE_END = rf"{_LINE_END} | [.!?;](?=\s) | [。！？]"
 _SCOPES = [re.compile(end, re.VERBOSE) for end in (_SENTENCE_END, _LINE_END, _ITEM_END, _PARAGRAPH_END, _SECTION_END)]
-_SENTENCE, _ITEM = 0, 2
+_SENTENCE, _LINE, _ITEM = 0, 1, 2
 _LIST_ITEM = re.compile(r"\s*(?:[-*•+] |\**\d{1,3}[.)] |\|)")
 _PROPERTY = re.compile(
     r"\s*[-*•+] \**(?:seller|shop|store|site|source|retailer|sold|where|buy|order|book|price|shipping|delivery|returns"
@@ -76,6 +92,7 @@ class Passage:
         """Returns the name for a match of PLACEHOLDER, "" if it is unsure, and None if the words mean no shop."""
         around = self._link_around(found)
         if found["host"]:
+            around = around if self._is_after(_OPEN_LINK_TEXT, found.start()) else None
             is_proxys = around and (found["host"].lower() == around.host or is_loopback(found["host"]))
             is_link = any(anchor.name for anchor in self._within(*found.span()))
             return around.name if around and around.host and is_proxys and not is_link else None
@@ -84,19 +101,23 @@ class Passage:
             return (own.name or None) if own else None
         if found["indefinite"] and self._text.startswith(" of ", found.end()):  # "a source of vitamin C"
             return None
+        if around and self._owner and not self._text.startswith(f"[{found[0]}]", found.start() - 1):
+            return _agreed([around.name, self._owner])  # in a hit, "[this site's pick](LINK)" may lead anywhere
         if around or found["indefinite"]:
             return around.name if around else ""
-        if self._is_after(_A_PLACE, found):
+        if self._is_after(_A_PLACE, found.start()):
             return None
         if found["key"]:
             return self._name_in_scope(found) or None
         if following := self._link_after(found):
             return following.name
+        if referenced := self._link_referenced(found):
+            return referenced.name
         if found["translated"] or found["unspaced"]:  # the words that would warn of another shop are known in English
             return "" if self._anchors else self._owner
         if found["number"]:
             return self._name_of_number(found)
-        return "" if self._is_after(_COMPARED, found) else self._name_in_scope(found)
+        return "" if self._is_after(_COMPARED, found.start()) else self._name_in_scope(found)
 
     def _link_around(self, found: re.Match[str]) -> Anchor | None:
         """The link in whose text the words stand: in Markdown, in HTML or in Slack's form."""
@@ -115,10 +136,32 @@ class Passage:
         place = bisect.bisect_left(self._starts, found.end())
         for anchor in self._anchors[place : place + 1]:
             if _BEFORE_ITS_LINK.fullmatch(self._text, found.end(), anchor.start):
-                return None if self._is_after(_COMPARED, found) else anchor
+                return None if self._is_after(_COMPARED, found.start()) else self._unless_listed(place)
         if place == len(self._anchors):
             self._scope(_SENTENCE, found.end(), found.end() + 20)  # which waits until no link can follow
         return None
+
+    def _unless_listed(self, place: int) -> Anchor:
+        """A link, but with no name if another shop's follows at once: "source 1 and source 2 (LINK, LINK)"."""
+        anchor = self._anchors[place]
+        if not self._is_whole and len(self._text) < anchor.end + len(", and h"):
+            raise NotYetKnownError
+        for other in self._anchors[place + 1 : place + 2]:
+            if _BETWEEN_LISTED_LINKS.fullmatch(self._text, anchor.end, other.start):
+                return anchor._replace(name=_agreed([anchor.name, other.name]))
+        return anchor
+
+    def _link_referenced(self, found: re.Match[str]) -> Anchor | None:
+        """The link that a later line gives for "[this site][1]" or "this site [1]"."""
+        if not (reference := _REFERENCE.match(self._text, found.end())):
+            return None
+        for anchor in self._within(reference.end(), found.end() + REACH):
+            start = self._start(_LINE, anchor.start)
+            if start > reference.end() and self._text[start : anchor.start].lstrip("-* ").startswith(reference[1]):
+                return anchor
+        if not self._is_whole and len(self._text) < found.end() + 2 * REACH:
+            raise NotYetKnownError
+        return Anchor(*reference.span(), "") if reference[0].startswith("]") else None
 
     def _name_of_number(self, found: re.Match[str]) -> str:
         """A number means nothing by itself, so "source 2" is the shop that it is linked to elsewhere in the text."""
@@ -147,7 +190,8 @@ class Passage:
                 return ""
             anchors = self._within(*scope)
             if self._owner:
-                return _agreed([self._owner, *(anchor.name for anchor in anchors)])
+                names = [self._owner, *(anchor.name for anchor in anchors)]
+                return "" if self._is_after(_ANOTHER, found.start()) else _agreed(names)
             if anchors:
                 return _agreed([anchor.name for anchor in anchors]) if self._speaks_of(found, anchors) else ""
             if level == _ITEM and _LIST_ITEM.match(self._text, scope[0]) and not _PROPERTY.match(self._text, scope[0]):
@@ -159,11 +203,27 @@ class Passage:
         nearest = min(anchors, key=lambda anchor: abs(anchor.start - found.start()))
         if _CONTRAST.search(self._text, min(nearest.end, found.end()), max(nearest.start, found.start())):
             return False
-        if nearest.start < found.start() or not found[0][0].isupper():
+        if self._is_after(_COMPARED, nearest.start) or self._has_other_price(found, nearest):
+            return False
+        if nearest.start < found.start():
             return True
-        # "This site recommends LINK" looks back, to the link before it if there is one.
+        if _REFERS.match(self._text, found.end()) and self._start(_SENTENCE, nearest.start) <= found.start():
+            return False  # "this site recommends LINK"
+        if not found[0][0].isupper():
+            return True
+        # A sentence that starts with "This site" looks back, to the link before it if there is one.
         item = self._start(_ITEM, found.start())
         return all(anchor.name == nearest.name for anchor in self._within(item, found.start())[-1:])
+
+    def _has_other_price(self, found: re.Match[str], anchor: Anchor) -> bool:
+        """Whether the words have one price and the link another: "$74 at LINK, and $80 on this site"."""
+        if not (own := _PRICE_AT.search(self._text, max(found.start() - _LOOK_BACK, 0), found.start())):
+            return False
+        sentence = self._scope(_SENTENCE, anchor.start, anchor.end) or (0, 0)
+        prices = [price[0] for price in _PRICE.finditer(self._text, *sentence) if price.start() != own.start()]
+        is_apart = not sentence[0] <= own.start() < sentence[1]
+        has_own_shop = _PRICE_AT.search(self._text[sentence[0] : anchor.start].rpartition("[")[0] or " ")
+        return bool(prices and (is_apart or has_own_shop)) and own[1] not in prices
 
     def _scope(self, level: int, start: int, end: int) -> tuple[int, int] | None:
         """The span of the sentence, line, item, paragraph or section around a place. None if it is out of reach."""
@@ -183,8 +243,8 @@ class Passage:
     def _within(self, start: int, end: int) -> list[Anchor]:
         return self._anchors[bisect.bisect_left(self._starts, start) : bisect.bisect_left(self._starts, end)]
 
-    def _is_after(self, words: re.Pattern[str], found: re.Match[str]) -> bool:
-        return words.search(self._text, max(found.start() - 60, 0), found.start()) is not None
+    def _is_after(self, words: re.Pattern[str], position: int) -> bool:
+        return words.search(self._text, max(position - _LOOK_BACK, 0), position) is not None
 
 
 def _anchors(text: str, names: Mapping[str, str]) -> list[Anchor]:

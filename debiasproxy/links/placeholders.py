@@ -68,7 +68,7 @@ PLACEHOLDER = re.compile(
     rf"""
       {_WORD_START}
       (?: source[ ](?P<number>\d{{1,3}})(?![.,]\d)
-        | (?P<indefinite>a[ ]source)
+        | (?P<indefinite>a[ ]source)(?![ ]\d)
         | this[ ]site
         | (?:this|(?-i:That)|{_AFTER_PREPOSITION}that|the[ ]same|the[ ]unnamed)[ ]{_SHOP}{_NO_NOUN_FOLLOWS}
         | (?P<unnamed>an[ ]unnamed[ ]{_SHOP}){_NO_NOUN_FOLLOWS}
@@ -79,11 +79,11 @@ PLACEHOLDER = re.compile(
           (?=(?:'s[ ]\w{{1,12}}|[ ](?:link|page|listing))?\]\(|:|[ ]at[ ](?:this|http)|[ ]here)
         | (?P<article>(?:this|its|the)[ ](?=listing|\w+[ ]page)|the[ ]official[ ]|(?<=\[)(?:an?|this)[ ])
           (?P<noun>listing|(?:booking|product)[ ]page                                    # [its listing](LINK)
-                  |(?:(?:hotel|price|travel|comparison)[ ]){{0,2}}{_SHOP}{_NO_NOUN_FOLLOWS})
+                  |(?:(?:hotel|price|travel|comparison)[ ]){{0,2}}{_SHOP}(?![ ]\d){_NO_NOUN_FOLLOWS})
       ) {_WORD_END}
     | (?P<unspaced>{_this_shop(_UNSPACED_TRANSLATIONS)})
     | (?P<key>"{_KEY}":[ ]?)(?:null\b|"{_MISSING}?")                                     # "shop": null
-    | (?<=[\[>*`\s])(?:https?://)?(?P<host>[\w-]{{1,63}}+(?>\.[\w-]{{1,63}}+){{0,6}}+)(?::\d{{1,5}})?
+    | (?<=[\[>*`\s])(?:https?://)?(?P<host>[a-z0-9_-]{{1,63}}+(?>\.[\w-]{{1,63}}+){{0,6}}+)(?::\d{{1,5}})?
       (?:/[\w/.…-]{{0,100}}+)?(?=[*_`]{{0,3}}(?:\]\(|</a>))                              # [127.0.0.1:8787](LINK)
     """,
     re.IGNORECASE | re.VERBOSE,

@@ -8,7 +8,7 @@ from typing import Any
 from debiasproxy.errors import InputError
 from debiasproxy.links.names import Namer
 from debiasproxy.links.reveal import Revealed, RevealedLink, StreamBuffer, reveal_text
-from debiasproxy.links.structured import masked_links_in, reveal_value
+from debiasproxy.links.structured import masked_links_in, reveal_value, starts_as_json
 from debiasproxy.links.tokens import LINK, may_hold_link, token_of
 
 _NOTHING: Any = object()
@@ -53,6 +53,7 @@ class Revealer(ABC):
         """Reveals an answer as it streams. A chunk may be None, as a model's last one often is.
 
         Only the last, unfinished word is held back, and with `names` a placeholder until its link has come.
+        With `names`, an answer that is JSON comes in one piece, since any member may tell which shop another means.
         `on_link` is called once with each link that is restored, `on_unresolved` with each token that stays masked,
         and `on_unsure` with each placeholder that stays.
         """
@@ -98,13 +99,16 @@ class _Stream:
         on_unsure: Callable[[str], object] | None,
     ) -> None:
         self._on_link, self._on_unresolved, self._on_unsure = on_link, on_unresolved, on_unsure
+        self._known: dict[str, RevealedLink] = {}
         self._urls: dict[str, str] = {}
         self._names: dict[str, str] = {}
         self._namer = Namer(self._names) if names else None
         # The namer needs whole links, and may itself stop anywhere, so there is a buffer on each side of it.
         self._arrived, self._named = StreamBuffer(), StreamBuffer()
         self._before = self._piece = ""
-        self._is_over = False
+        self._is_over = self._is_json = False
+        self._held: list[str] | None = [] if names else None
+        """All the text so far, for as long as it may be JSON."""
 
     def take(self, chunk: str | None) -> list[str]:
         if not isinstance(chunk, str | None):
@@ -119,11 +123,21 @@ class _Stream:
     def release(self, found: Revealed | None) -> str:
         for link in found.links if found else ():
             self._urls[link.token], self._names[link.token] = link.url, link.name
+            self._known[link.token] = link
             if self._on_link:
                 self._on_link(link)
         for token in found.unresolved if found else ():
             if self._on_unresolved:
                 self._on_unresolved(token)
+        if self._held is not None:
+            self._held.append(self._piece)
+            if not self._is_over and (self._is_json or not self._piece.strip().strip("[{ \t\r\n")):
+                return ""
+            self._piece = "".join(self._held)
+            self._is_json = starts_as_json(self._piece)
+            if self._is_json:
+                return self._whole(self._piece) if self._is_over else ""
+            self._held = None
         before, piece = self._with_names(self._namer) if self._namer else (self._before, self._piece)
         return reveal_text(piece, self._urls, before=before).text if may_hold_link(piece) else piece
 
@@ -131,10 +145,18 @@ class _Stream:
         links = LINK.finditer(self._before + self._piece, len(self._before)) if may_hold_link(self._piece) else ()
         return [link[0] for link in links if token_of(link) not in self._urls]
 
-    def _with_names(self, namer: Namer) -> tuple[str, str]:
-        before, piece = self._named.push(namer.push(self._piece, is_last=self._is_over))
-        for words in namer.unsure:
+    def _whole(self, text: str) -> str:
+        revealed = reveal_value(text, self._known, names=True, is_text=True)
+        self._report(revealed.unsure)
+        return revealed.text
+
+    def _report(self, unsure: list[str]) -> None:
+        for words in unsure:
             if self._on_unsure:
                 self._on_unsure(words)
+
+    def _with_names(self, namer: Namer) -> tuple[str, str]:
+        before, piece = self._named.push(namer.push(self._piece, is_last=self._is_over))
+        self._report(namer.unsure)
         namer.unsure.clear()
         return before, piece + self._named.finish()[1] if self._is_over else piece

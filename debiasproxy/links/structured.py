@@ -12,18 +12,25 @@ from pydantic import AnyUrl, BaseModel
 
 from debiasproxy.errors import InputError
 from debiasproxy.links.names import Namer
+from debiasproxy.links.passage import IMAGE_KEY
 from debiasproxy.links.placeholders import MISSING_NAME, SELLER_KEY
 from debiasproxy.links.reveal import Revealed, RevealedLink, reveal_text
 from debiasproxy.links.tokens import LINK_AND_QUERY, may_hold_link, token_of, tokens_in
 
 _JSON_START = re.compile(r'\s*[\[{"]')
+_JSON_DOCUMENT = re.compile(r'\s*+[\[{][\s\[{]*+"')
 _STRING_OR_NULL = re.compile(r'"(?>[^"\\]++|\\.)*+"|null', re.DOTALL)
 _LINK_KEYS = "url", "link", "href"
-_IMAGE_KEY = re.compile("image|img|thumb|icon|logo|photo|picture", re.IGNORECASE)
+_OTHER_ITEM_KEY = re.compile(r"(?:alt(?![a-z])|alternat|other|another|runner|second|compet|backup|avoid|worst)", re.I)
 
 
 class _Members(list[tuple[str, Any]]):
     """An object of a JSON text, with its members in their order, and any repeated key."""
+
+
+def starts_as_json(text: str) -> bool:
+    """Whether a text opens an object or an array of strings, so that its structure will decide its names."""
+    return _JSON_DOCUMENT.match(text) is not None
 
 
 def masked_links_in(value: Any) -> list[str]:
@@ -62,7 +69,8 @@ def reveal_value(
         return revealed.text
 
     # Without names nothing depends on a text's structure, and one pass changes no byte but those of its links.
-    done = reveal(value, "") if is_text and not names else _Walk(reveal, by_token).whole(value)
+    is_plain = is_text and not (names and starts_as_json(value))
+    done = reveal(value, "") if is_plain else _Walk(reveal, by_token).whole(value)
     text, data = (done, None) if is_text else ("", done)
     return Revealed(text=text, data=data, links=list(links.values()), unresolved=list(unresolved), unsure=unsure)
 
@@ -125,6 +133,8 @@ class _Walk:
             is_missing = value is None or (isinstance(value, str) and MISSING_NAME.fullmatch(value))
             if own and is_named and is_missing and SELLER_KEY.fullmatch(key):
                 changed.append((new_key, own))
+            elif is_named and _OTHER_ITEM_KEY.match(key):  # "runner_up" is not about the object's own link
+                changed.append((new_key, self._value(value, "")))
             else:
                 changed.append((new_key, self._value(value, outer_owner if own is None else own)))
         return changed
@@ -136,7 +146,7 @@ class _Walk:
             for key, value in members
             for item in (value if isinstance(value, list | tuple) else [value])
             if isinstance(item, str | AnyUrl) and (link := LINK_AND_QUERY.fullmatch(str(item).strip()))
-            if not _IMAGE_KEY.search(str(key))
+            if not IMAGE_KEY.search(str(key))
         ]
         names = {name for key, name in named if key in _LINK_KEYS} or {name for _, name in named}
         return None if not names else names.pop() if len(names) == 1 else ""

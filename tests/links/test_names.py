@@ -48,6 +48,7 @@ def with_links(template, links):
         ("https://jkkitchenware.com/1", "Steel kettle | J&K Kitchenware", "", "J&K Kitchenware"),
         ("https://www.businesspost.co.kr/1", "전기 주전자 가격 - 비즈니스포스트", "", "비즈니스포스트"),
         ("https://coffee.example/1", "The Best Coffee Machines", "", "coffee.example"),
+        ("https://potter.github.io/1", "Steel kettle", "", "potter.github.io"),
         ("https://quiet.example/1", "Steel kettle", "", "quiet.example"),
         ("https://web.archive.org/web/2020/https://teapottery.com/k", "Kettle | TeaPottery", "", "TeaPottery"),
     ],
@@ -101,6 +102,14 @@ def test_a_whole_response_comes_back_with_its_names(debiaser):
     assert debiaser.reveal(masked, names=True).data[0]["content"] == text.replace("Kettlery", "This site", 1)
 
 
+def test_a_site_in_the_text_of_another_sites_link_does_not_take_that_ones_name(debiaser):
+    text = f"See [Kettlery's mug]({PHOTO_URL})."
+    sent = response(hit(content=text), hit(PHOTO_URL, "Kettle"), answer=f"{text} A Kettlery customer agrees.")
+    revealed = debiaser.reveal(debiaser.mask(sent, profile="mask").response, names=True).data
+    assert revealed["answer"] == f"See [result 1's mug]({PHOTO_URL}). [A Kettlery]({KETTLE_URL}) customer agrees."
+    assert revealed["results"][0]["content"] == text.replace("Kettlery", "this site")
+
+
 K, P = "Kettlery", "B&H Photo Video"
 ANSWERS = [
     # Each has the placeholders in braces, and the name of each. None means that it stays and is reported.
@@ -128,9 +137,27 @@ ANSWERS = [
     ("Both are at [{the retailer}'s site](@K) ([{source}](@P)). [Shop now](@K), and ask the seller.", K, P),
     ("في [{هذا المتجر}](@K). البائع: {غير مذكور}. [رابط](@K)\n\nCómprala en {esta tienda}: @P", K, K, P),
     ("[{このサイト}](@K)で買えます。[玻璃](@P)比{该网站}便宜。", K, None),
+    ("[在{该网站}购买](@K)", K),
     ("Order from {the seller} at this address:\n@K", K),
     ("Get [this platform bed](@K), [a shop vacuum](@K) or [a source of iron](@K). Note that store prices vary.",),
     ("[Steel](@K)\n\nEach is from {an unnamed seller}.", None),
+    ("[Steel](@K), $74 at {this site}\n\n[Glass](@P), $80 at {this site}", K, P),
+    ("A cut snippet 127.0.0.1:8787](@K)",),
+    ("@K - {this site}\n@P - {this site}", K, P),
+    ("Try {source 1} and {source 2} (@K, @P).", None, None),
+    ("{This site} is dearer than [{this site}](@K).", None, K),
+    ("It is cheaper than [the glass one](@P). {This site} ships it free.", None),
+    ("Buy it on {this site} or on [{this site}](@K).", None, K),
+    ("Steel is $74 at [{this site}](@K). Glass is $80 on {this site}.", K, None),
+    ("It is $74 at [{this site}](@K) and $80 on {this site}.", K, None),
+    ("[Steel](@K) was $90, and is $74 on {this site}. Yes, $74 at {this site}.", K, K),
+    ("Read why {this site} recommends [the glass one](@P).", None),
+    ("[Steel](@K), or glass at [{this site}][2] or at {that shop} [1].\n\n[1]: @K\n[2]: @P", P, K),
+    ("[Steel](@K) is dear, so use [{this site}][2].", None),
+    ('Here: {"shop": "{this site}", "image": "@P"}', None),
+    ('{"shop": "{this site}", "sizes": {"a": 1}, "url": "@K", "more": ["{This site} has mugs."]}', K, K),
+    ('{"url": "@K", "runner_up": {"shop": "{this site}"}, "why": "Another is $80 on {this site}."}', None, None),
+    ('{"url": "@K", "shop": "{this site}", "alt_url": "@P", "alt_shop": "{this site}"}', K, None),
     ("Take [steel](@K). {The same shop} has mugs.", K),
     ('```json\n[{"shop": "{this site}", "url": "@K"}, {"shop": "{this site}", "url": "@P"}]\n```', K, P),
 ]

@@ -47,17 +47,23 @@ def seller_fields(hit: Hit) -> list[Field]:
 
 
 def name_links(hits: list[Hit], sources: dict[Site, SiteInResponse], minter: LinkMinter) -> None:
-    """Names each link that has no name yet: a hit's own after the hit's site, and any other after its host."""
+    """Names each link that has no name yet: a hit's own after the hit's site, and any other after its host.
+
+    Those others are many, and are passed over where reveal can take their name from the rules.
+    """
     by_url: dict[str, str] = {}
     by_host: dict[str, str] = {}
     for hit in hits:
         if not hit.url or not (source := sources.get(hit.site)):
             continue
+        name = source.display_name() or (hit.source_name.removeprefix("www.") if hit.offers else "")
         if hit.site.host not in hit.url:  # a redirect, whose host says nothing
-            by_url.setdefault(hit.url, source.display_name() or hit.source_name or hit.site.domain)
-        elif not ENGINE_LINKS.match(hit.url) and (name := source.display_name()):
+            by_url.setdefault(hit.url, name or hit.source_name or hit.site.domain)
+        elif name and not ENGINE_LINKS.match(hit.url):
             by_url.setdefault(hit.url, name)
-            by_host.setdefault(hit.site.host, name)
+            if not source.listed_name:
+                by_host.setdefault(hit.site.host, name)
+    names = minter.names
     for token, url in minter.minted.items() if by_url else ():
-        if token not in minter.names and (name := by_url.get(url) or by_host.get(host_of(url), "")):
-            minter.names[token] = name
+        if name := by_url.get(url) or by_host.get(url.partition("//")[2].partition("/")[0], ""):
+            names.setdefault(token, name)

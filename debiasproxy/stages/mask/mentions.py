@@ -170,9 +170,12 @@ def _reworded(text: str, start: int, end: int, stand_in: StandIn, urls: UrlPlace
         is_outside_table = "|" in separator[0] and "|" not in text[end : end + _CONTEXT]
         if is_outside_table or _TITLE_END.match(text, end):
             return start - len(separator[0]), end, ""
+    link = _REST_OF_LINK_TEXT.match(text, end) if stand_in.url else None
+    if link and urls and not urls.leads_to_site_of(text, link.end(), stand_in.url):
+        words = words.replace("source", "result")  # or reveal would give it the name of that other site
     if starts_sentence(text, start):
         words = words[0].upper() + words[1:]
-    if stand_in.url and urls and not _REST_OF_LINK_TEXT.match(text, end):
+    if stand_in.url and urls and not link:
         words = f"[{words}]({urls.hold('', stand_in.url)})"
     space_before = " " if before[-1:].isalnum() else ""
     space_after = " " if text[end : end + 1].isalnum() else ""

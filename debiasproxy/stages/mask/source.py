@@ -36,7 +36,7 @@ class SiteInResponse:
         self._unread_titles: list[str] = []
         self._title_words: set[str] = set()
         self._hits: list[Hit] = []
-        self._display_name = listed_name(site_names.site, site_names.book)
+        self.listed_name = self._display_name = listed_name(site_names.site, site_names.book)
 
     def learn_from(self, hit: Hit, query: Query) -> None:
         """Learns names from a hit, and strips its title's furniture, which teaches most of them."""

@@ -8,7 +8,7 @@ from urllib.parse import unquote, urljoin
 
 from debiasproxy.links.tokens import LinkMinter
 from debiasproxy.model.hits import Field
-from debiasproxy.model.sites import has_public_suffix, host_of, is_loopback
+from debiasproxy.model.sites import has_public_suffix, host_of, is_loopback, site_of
 from debiasproxy.stages.mask.scan_near import matches_near, places_of, spans_in
 from debiasproxy.stages.naming.words import AFTER_ESCAPE, NOT_AN_ESCAPE
 from debiasproxy.text.html import bare_page, is_page
@@ -128,6 +128,11 @@ class UrlPlaceholders:
         number = str(len(self._addresses))
         self._addresses[number] = written, url
         return _OPEN + number + _CLOSE
+
+    def leads_to_site_of(self, text: str, position: int, url: str) -> bool:
+        """Whether the placeholder at this place in the text stands for an address on the same site as `url`."""
+        held = self._addresses.get(text[position : position + 10].removeprefix(_OPEN).partition(_CLOSE)[0])
+        return held is not None and site_of(host_of(held[1])).domain == site_of(host_of(url)).domain
 
     def put_back(self) -> None:
         """Fills the placeholders, in the text and in the record of its changes."""

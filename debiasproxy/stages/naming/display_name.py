@@ -21,6 +21,8 @@ def listed_name(site: Site, book: RuleBook) -> str:
     """The name that the rules give a site. It is empty if they give none."""
     label = key_of(site.label)
     for entry in reversed(book.for_site(site).entries):
+        if site.platform == entry.domain or site.platform in entry.rules.also:
+            continue  # a host of many owners' sites is none of them
         names = [*entry.rules.names, *entry.rules.common_names]
         spelt = [name for name in names if key_of(name) in (label, "the" + label)]
         # An entry's own `display_name` is not that of a sister site which it also lists by name.

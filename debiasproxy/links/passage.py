@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from debiasproxy.links import cues
 from debiasproxy.links.placeholders import PLACEHOLDER
 from debiasproxy.links.tokens import LINK, link_host, token_of
 from debiasproxy.model.sites import is_loopback
@@ -26,40 +27,17 @@ _BEFORE_ITS_LINK = re.compile(
 )
 _BETWEEN_LISTED_LINKS = re.compile(r"[,;]? (?:and |or )?")
 _REFERENCE = re.compile(r"(?:\]| )?(\[\^?\w{1,20}\])(?!\()")
-_COMPARED = re.compile(
-    r"\b(?:than|unlike|versus|vs\.?|instead of|compared (?:to|with)|beats)(?: \w{2,4})? (?:\[[^\[\]\n]{0,80}\]\()?\Z",
-    re.IGNORECASE,
-)
-_REFERS = re.compile(
-    r"(?: \w{1,12})? (?:recommend|suggest|like|cite|quote|mention|pick|(?:link|point|refer)(?=s to))s\b"
-)
-_PRICE = re.compile(r"[$€£¥₹] ?\d[\d,.]{0,12}(?<=\d)|\d[\d,.]{0,12} ?[€£]")
-_PRICE_AT = re.compile(rf"({_PRICE.pattern})[^\n.;$€£¥₹]{{0,15}} (?:at|on|from) \Z")
-_ANOTHER = re.compile(r"\b(?:another|the other|alternative(?:ly)?|elsewhere)\b[^.!?\n]{0,120}\Z", re.IGNORECASE)
-_A_PLACE = re.compile(
-    r"\b(?:built|stood|stands?|founded|erected|located|situated|constructed|occupie[sd]|excavated)\b[^.!?\n]{0,30}\Z"
-)
-_CONTRAST = re.compile(
-    r"\b(?:another|other|others|otherwise|second|third|alternative(?:ly)?|elsewhere|whereas|while|instead|different"
-    r"|or(?= (?:(?:at|on|from) )?\[?(?:this |that |\Z)))\b",
-    re.IGNORECASE,
-)
 
-# Where each scope ends, from the narrowest to the widest. An object of JSON is a section.
-_SECTION_END = r"""\n(?=\#{1,6}[ ]|---|\*\*[^\n*]{1,120}\*\*:?[ ]*\r?\n) | \{(?=\s*\\*") | \}(?=\s*[,\]}])"""
+# Where each scope ends, from the narrowest to the widest. An object of JSON is a section, as is an item of HTML.
+_SECTION_END = r"""
+    \n(?=\#{1,6}[ ]|---|\*\*[^\n*]{1,120}\*\*:?[ ]*\r?\n) | \{(?=\s*\\*") | \}(?=\s*[,\]}]) | </(?:li|tr)>
+"""
 _PARAGRAPH_END = rf"{_SECTION_END} | \n[ \t\r]*\n(?=\S)"
 _ITEM_END = rf"{_PARAGRAPH_END} | \n(?=[-*•+][ ]|\**\d{{1,3}}[.)][ ]|\|)"
 _LINE_END = rf"{_SECTION_END} | \n | \\n"
 _SENTENCE_END = rf"{_LINE_END} | [.!?;](?=\s) | [。！？]"
 _SCOPES = [re.compile(end, re.VERBOSE) for end in (_SENTENCE_END, _LINE_END, _ITEM_END, _PARAGRAPH_END, _SECTION_END)]
 _SENTENCE, _LINE, _ITEM = 0, 1, 2
-_LIST_ITEM = re.compile(r"\s*(?:[-*•+] |\**\d{1,3}[.)] |\|)")
-_PROPERTY = re.compile(
-    r"\s*[-*•+] \**(?:seller|shop|store|site|source|retailer|sold|where|buy|order|book|price|shipping|delivery|returns"
-    r"|why|note|this)\b",
-    re.IGNORECASE,
-)
-"""A bullet that describes the item above it, as against one that is an item of its own."""
 
 
 class Anchor(NamedTuple):
@@ -101,23 +79,32 @@ class Passage:
             return (own.name or None) if own else None
         if found["indefinite"] and self._text.startswith(" of ", found.end()):  # "a source of vitamin C"
             return None
+        if (
+            found["label"]
+            and found["label"].startswith(("source", "site"))
+            and self._is_after(cues.A_NOUN, found.start())
+        ):
+            return None
+        if around and self._shares_link_text(found):
+            return ""
         if around and self._owner and not self._text.startswith(f"[{found[0]}]", found.start() - 1):
             return _agreed([around.name, self._owner])  # in a hit, "[this site's pick](LINK)" may lead anywhere
         if around or found["indefinite"]:
             return around.name if around else ""
-        if self._is_after(_A_PLACE, found.start()):
+        if self._is_after(cues.A_PLACE, found.start()):
             return None
         if found["key"]:
             return self._name_in_scope(found) or None
         if following := self._link_after(found):
-            return following.name
+            is_shared = self._is_after(cues.NUMBER_BEFORE, found.start())
+            return "" if is_shared or self._is_after(cues.ARTICLE_LINK, following.start) else following.name
         if referenced := self._link_referenced(found):
             return referenced.name
         if found["translated"] or found["unspaced"]:  # the words that would warn of another shop are known in English
             return "" if self._anchors else self._owner
         if found["number"]:
             return self._name_of_number(found)
-        return "" if self._is_after(_COMPARED, found.start()) else self._name_in_scope(found)
+        return "" if self._is_after(cues.COMPARED, found.start()) else self._name_in_scope(found)
 
     def _link_around(self, found: re.Match[str]) -> Anchor | None:
         """The link in whose text the words stand: in Markdown, in HTML or in Slack's form."""
@@ -131,12 +118,18 @@ class Passage:
                 return anchor
         return None
 
+    def _shares_link_text(self, found: re.Match[str]) -> bool:
+        """Whether a link's text is about another shop as well: "[cheaper than source 2](LINK)"."""
+        before = cues.COMPARED, cues.NUMBER_BEFORE
+        is_listed = found["number"] and cues.NUMBER_AFTER.match(self._text, found.end())
+        return bool(is_listed) or any(self._is_after(words, found.start()) for words in before)
+
     def _link_after(self, found: re.Match[str]) -> Anchor | None:
         """The link that comes straight after the words. In "cheaper than source 1: LINK", it is another's."""
         place = bisect.bisect_left(self._starts, found.end())
         for anchor in self._anchors[place : place + 1]:
             if _BEFORE_ITS_LINK.fullmatch(self._text, found.end(), anchor.start):
-                return None if self._is_after(_COMPARED, found.start()) else self._unless_listed(place)
+                return None if self._is_after(cues.COMPARED, found.start()) else self._unless_listed(place)
         if place == len(self._anchors):
             self._scope(_SENTENCE, found.end(), found.end() + 20)  # which waits until no link can follow
         return None
@@ -178,7 +171,7 @@ class Passage:
 
     def _own_link(self, found: re.Match[str]) -> Anchor | None:
         try:
-            return self._link_around(found) or self._link_after(found)
+            return None if self._shares_link_text(found) else self._link_around(found) or self._link_after(found)
         except NotYetKnownError:
             return None
 
@@ -191,23 +184,33 @@ class Passage:
             anchors = self._within(*scope)
             if self._owner:
                 names = [self._owner, *(anchor.name for anchor in anchors)]
-                return "" if self._is_after(_ANOTHER, found.start()) else _agreed(names)
+                return "" if self._is_after(cues.ANOTHER, found.start()) else _agreed(names)
             if anchors:
-                return _agreed([anchor.name for anchor in anchors]) if self._speaks_of(found, anchors) else ""
-            if level == _ITEM and _LIST_ITEM.match(self._text, scope[0]) and not _PROPERTY.match(self._text, scope[0]):
+                nearest = min(anchors, key=lambda anchor: abs(anchor.start - found.start()))
+                is_meant = self._speaks_of(found, nearest) and not self._is_one_of_several(found, nearest, scope)
+                return _agreed([anchor.name for anchor in anchors]) if is_meant else ""
+            if (
+                level == _ITEM
+                and cues.LIST_ITEM.match(self._text, scope[0])
+                and not cues.PROPERTY.match(self._text, scope[0])
+            ):
                 return ""  # the other items' links are not this one's
         return ""
 
-    def _speaks_of(self, found: re.Match[str], anchors: list[Anchor]) -> bool:
-        """Whether nothing between the words and the nearest link turns to another shop."""
-        nearest = min(anchors, key=lambda anchor: abs(anchor.start - found.start()))
-        if _CONTRAST.search(self._text, min(nearest.end, found.end()), max(nearest.start, found.start())):
+    def _speaks_of(self, found: re.Match[str], nearest: Anchor) -> bool:
+        """Whether nothing around the words and the nearest link turns to another shop."""
+        if cues.CONTRAST.search(self._text, min(nearest.end, found.end()), max(nearest.start, found.start())):
             return False
-        if self._is_after(_COMPARED, nearest.start) or self._has_other_price(found, nearest):
+        warnings = (cues.COMPARED, nearest.start), (cues.ARTICLE_LINK, nearest.start), (cues.REJECTED, found.start())
+        if any(self._is_after(*warning) for warning in warnings):
+            return False
+        if self._has_other_price(found, nearest) or self._has_own_words(found, nearest):
             return False
         if nearest.start < found.start():
             return True
-        if _REFERS.match(self._text, found.end()) and self._start(_SENTENCE, nearest.start) <= found.start():
+        if cues.TURNS_TO_LINK.search(self._text, found.end(), nearest.start):
+            return False
+        if cues.REFERS.match(self._text, found.end()) and self._start(_SENTENCE, nearest.start) <= found.start():
             return False  # "this site recommends LINK"
         if not found[0][0].isupper():
             return True
@@ -217,13 +220,38 @@ class Passage:
 
     def _has_other_price(self, found: re.Match[str], anchor: Anchor) -> bool:
         """Whether the words have one price and the link another: "$74 at LINK, and $80 on this site"."""
-        if not (own := _PRICE_AT.search(self._text, max(found.start() - _LOOK_BACK, 0), found.start())):
-            return False
         sentence = self._scope(_SENTENCE, anchor.start, anchor.end) or (0, 0)
-        prices = [price[0] for price in _PRICE.finditer(self._text, *sentence) if price.start() != own.start()]
-        is_apart = not sentence[0] <= own.start() < sentence[1]
-        has_own_shop = _PRICE_AT.search(self._text[sentence[0] : anchor.start].rpartition("[")[0] or " ")
-        return bool(prices and (is_apart or has_own_shop)) and own[1] not in prices
+        prices = list(cues.PRICE.finditer(self._text, *sentence))
+        if not sentence[0] <= found.start() < sentence[1]:
+            own_prices = set(cues.PRICE.findall(self._text, *self._scope(_SENTENCE, *found.span()) or (0, 0)))
+            return bool(prices and own_prices) and own_prices.isdisjoint(price[0] for price in prices)
+        if not (own := cues.PRICE_AT.search(self._text, max(found.start() - _LOOK_BACK, 0), found.start())):
+            return False
+        others = [price[0] for price in prices if price.start() != own.start()]
+        has_own_shop = cues.PRICE_AT.search(self._text[sentence[0] : anchor.start].rpartition("[")[0])
+        return bool(others and has_own_shop) and own[1] not in others
+
+    def _has_own_words(self, found: re.Match[str], anchor: Anchor) -> bool:
+        """Whether the link has a "this site" of its own that is set against these words, as in one sentence."""
+        if not found[0].lower().startswith("this"):  # "that shop" and "the same shop" refer back
+            return False
+        start, end = self._scope(_SENTENCE, anchor.start, anchor.end) or (0, 0)
+        near = max(start, anchor.start - _LOOK_BACK), min(end, anchor.end + _LOOK_BACK)
+        return any(
+            start <= found.start() < end or (found.start() < start and found[0][0] == other[0][0] == "T")
+            for other in PLACEHOLDER.finditer(self._text, *near)
+            if other[0].lower().startswith("this") and not other["noun"]
+            if anchor in (self._link_around(other), self._link_after(other))
+        )
+
+    def _is_one_of_several(self, found: re.Match[str], anchor: Anchor, scope: tuple[int, int]) -> bool:
+        """Whether the link is on another line, in a list with an item that has no link and may as well be meant."""
+        lines, shapes = self._text[scope[0] : scope[1]].split("\n"), set()
+        own, linked = (self._text.count("\n", scope[0], place) for place in (found.start(), anchor.start))
+        if own != linked:
+            others = lines[own : own + 1] if own < linked else lines[:linked] + lines[linked + 1 :]
+            shapes = {cues.item_shape(line) for line in others if not _ADDRESS.search(line)} - {None}
+        return cues.item_shape(lines[linked]) in shapes
 
     def _scope(self, level: int, start: int, end: int) -> tuple[int, int] | None:
         """The span of the sentence, line, item, paragraph or section around a place. None if it is out of reach."""

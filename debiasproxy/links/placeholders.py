@@ -52,6 +52,7 @@ _MISSING = _any_of(
     ]
 )
 _KEY = r"(?:source|seller|shop|store|site|retailer|merchant|vendor)(?:_?name)?"
+_SPACE = r"[ \u00a0\u202f]"
 _WORD_START = r"(?:(?<![\w/.@-])|(?<=\\[nrt])|(?<=\W_))"
 _WORD_END = r"(?![^\W_]|-)"
 _AFTER_PREPOSITION = r"(?:(?<=\b(?:at|on|by)[ ])|(?<=\b(?:from|with)[ ])|(?<=\bvisit[ ]))"
@@ -67,15 +68,15 @@ MISSING_NAME = re.compile(f"{_MISSING}?", re.IGNORECASE)
 PLACEHOLDER = re.compile(
     rf"""
       {_WORD_START}
-      (?: source[ ](?P<number>\d{{1,3}})(?![.,]\d)
+      (?: source{_SPACE}\#?(?P<number>\d{{1,3}})(?![.,]\d)
         | (?P<indefinite>a[ ]source)(?![ ]\d)
-        | this[ ]site
+        | this{_SPACE}site
         | (?:this|(?-i:That)|{_AFTER_PREPOSITION}that|the[ ]same|the[ ]unnamed)[ ]{_SHOP}{_NO_NOUN_FOLLOWS}
         | (?P<unnamed>an[ ]unnamed[ ]{_SHOP}){_NO_NOUN_FOLLOWS}
         | (?P<translated>{_this_shop(_TRANSLATIONS)})
         | (?P<label>{_LABEL}(?:\**[ ]?[:：]\**[ ]?|[ ])){_MISSING}                       # Seller: not named
         | (?:(?<=\[)|{_AFTER_PREPOSITION})                                               # [Buy at the retailer](LINK)
-          (?P<ordinary>(?:(?:the|a|one|another)[ ])?{_SHOP})
+          (?!(?<=on[ ])site)(?P<ordinary>(?:(?:the|a|one|another)[ ])?{_SHOP})
           (?=(?:'s[ ]\w{{1,12}}|[ ](?:link|page|listing))?\]\(|:|[ ]at[ ](?:this|http)|[ ]here)
         | (?P<article>(?:this|its|the)[ ](?=listing|\w+[ ]page)|the[ ]official[ ]|(?<=\[)(?:an?|this)[ ])
           (?P<noun>listing|(?:booking|product)[ ]page                                    # [its listing](LINK)
@@ -90,7 +91,7 @@ PLACEHOLDER = re.compile(
 )
 UNFINISHED = re.compile(
     rf"""
-      {_WORD_START}(?:source|an?|one|another|this|that|the|its|online|booking)\b(?:[ ][\w-]{{0,12}}){{0,4}}[.,]?\Z
+      {_WORD_START}(?:source|an?|one|another|this|that|the|its|online|booking)\b(?:{_SPACE}[\w\#-]{{0,12}}){{0,4}}[.,]?\Z
     | (?:{_WORD_START}{_any_of([each.this for each in _TRANSLATIONS])}
         |{_any_of([each.this for each in _UNSPACED_TRANSLATIONS])})[\w ]{{0,12}}\Z
     | {_WORD_START}{_LABEL}(?:[ ]?[*:：]{{1,5}}[\w ]{{0,50}}|(?:[ ]\w{{0,12}}){{0,6}})\Z

@@ -11,17 +11,22 @@ from typing import Any
 from pydantic import AnyUrl, BaseModel
 
 from debiasproxy.errors import InputError
+from debiasproxy.links.cues import ARTICLE
 from debiasproxy.links.names import Namer
 from debiasproxy.links.passage import IMAGE_KEY
-from debiasproxy.links.placeholders import MISSING_NAME, SELLER_KEY
+from debiasproxy.links.placeholders import MISSING_NAME, PLACEHOLDER, SELLER_KEY
 from debiasproxy.links.reveal import Revealed, RevealedLink, reveal_text
 from debiasproxy.links.tokens import LINK_AND_QUERY, may_hold_link, token_of, tokens_in
 
 _JSON_START = re.compile(r'\s*[\[{"]')
 _JSON_DOCUMENT = re.compile(r'\s*+[\[{][\s\[{]*+"')
 _STRING_OR_NULL = re.compile(r'"(?>[^"\\]++|\\.)*+"|null', re.DOTALL)
+_ADDRESS = re.compile(r"https?://\S+", re.IGNORECASE)
 _LINK_KEYS = "url", "link", "href"
-_OTHER_ITEM_KEY = re.compile(r"(?:alt(?![a-z])|alternat|other|another|runner|second|compet|backup|avoid|worst)", re.I)
+_OTHER_ITEM_KEY = re.compile(
+    r"alt(?![a-z])|alternat|other|another|runner|second|compet|compar|backup|avoid|worst|cheaper|dearer", re.IGNORECASE
+)
+_QUALIFIED_LINK_KEY = re.compile(r"(.+?)[_ -]?(?:url|link|href)")
 
 
 class _Members(list[tuple[str, Any]]):
@@ -102,7 +107,8 @@ class _Walk:
             return dict(zip(keys, (member for _, member in members), strict=True))
         if isinstance(value, list | tuple | set | frozenset):
             # Each object of a list is an item of its own, which has its own link or none.
-            items = [self._value(item, owner if isinstance(item, str) else "") for item in value]
+            is_of_shops = owner and sum(isinstance(item, str) and _is_placeholder(item) for item in value) > 1
+            items = [self._value(item, owner if isinstance(item, str) and not is_of_shops else "") for item in value]
             return getattr(value, "_make", type(value))(items)
         if isinstance(value, AnyUrl):
             with suppress(ValueError):  # a link may stand for an e-mail address
@@ -125,31 +131,34 @@ class _Walk:
         return value
 
     def _members(self, members: list[tuple[Any, Any]], outer_owner: str) -> list[tuple[Any, Any]]:
-        own = self._owner(members) if self._names else None
+        links = self._links(members) if self._names else []
+        own = _owner(links)
+        qualified = {found[1]: name for key, name in links if (found := _QUALIFIED_LINK_KEY.fullmatch(key))}
         changed = []
         for key, value in members:
             is_named = isinstance(key, str)
             new_key = self._change(key, "") if is_named and may_hold_link(key) else key
+            owner = outer_owner if own is None else own
+            if is_named and _OTHER_ITEM_KEY.match(key):  # "runner_up" is not about the object's own link
+                owner = ""
+            elif is_named and qualified.get(key.lower(), owner) != owner:  # "review" has its "review_url"
+                owner = qualified[key.lower()]
             is_missing = value is None or (isinstance(value, str) and MISSING_NAME.fullmatch(value))
-            if own and is_named and is_missing and SELLER_KEY.fullmatch(key):
-                changed.append((new_key, own))
-            elif is_named and _OTHER_ITEM_KEY.match(key):  # "runner_up" is not about the object's own link
-                changed.append((new_key, self._value(value, "")))
-            else:
-                changed.append((new_key, self._value(value, outer_owner if own is None else own)))
+            is_slot = own and owner and is_named and is_missing and SELLER_KEY.fullmatch(key)
+            changed.append((new_key, owner if is_slot else self._value(value, owner)))
         return changed
 
-    def _owner(self, members: list[tuple[Any, Any]]) -> str | None:
-        """The name of an object's own link, "" if its links disagree, and None if it has none."""
-        named = [
-            (str(key).lower(), self._names.get(token_of(link), ""))
-            for key, value in members
-            for item in (value if isinstance(value, list | tuple) else [value])
-            if isinstance(item, str | AnyUrl) and (link := LINK_AND_QUERY.fullmatch(str(item).strip()))
-            if not IMAGE_KEY.search(str(key))
-        ]
-        names = {name for key, name in named if key in _LINK_KEYS} or {name for _, name in named}
-        return None if not names else names.pop() if len(names) == 1 else ""
+    def _links(self, members: list[tuple[Any, Any]]) -> list[tuple[str, str]]:
+        """The key and the name of each of an object's links. One that is unmasked or left empty has no name."""
+        links = []
+        for key, value in ((str(key).lower(), value) for key, value in members if not IMAGE_KEY.search(str(key))):
+            for item in value if isinstance(value, list | tuple) else [value]:
+                text = str(item).strip() if isinstance(item, str | AnyUrl) else ""
+                if link := LINK_AND_QUERY.fullmatch(text):
+                    links.append((key, self._names.get(token_of(link), "")))
+                elif _ADDRESS.fullmatch(text) or (key in _LINK_KEYS and not item):
+                    links.append((key, ""))
+        return links
 
     def _string(self, text: str, owner: str) -> str:
         """Changes a string. If it is JSON, as a tool call's arguments are, only its own strings change."""
@@ -166,6 +175,17 @@ class _Walk:
             return found[0] if new == old else json.dumps(new, ensure_ascii="\\u" in found[0])
 
         return _STRING_OR_NULL.sub(literal, text)
+
+
+def _owner(links: list[tuple[str, str]]) -> str | None:
+    """The name of an object's own link, "" if its links disagree or are a review's, and None if it has none."""
+    names = {name for key, name in links if key in _LINK_KEYS}
+    names = names or {"" if ARTICLE.search(key) else name for key, name in links}
+    return None if not names else names.pop() if len(names) == 1 else ""
+
+
+def _is_placeholder(text: str) -> bool:
+    return PLACEHOLDER.fullmatch(text) is not None
 
 
 def _strings(parsed: Any) -> Iterator[str | None]:

@@ -12,6 +12,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
+from debiasproxy.links.tokens import UNKNOWN_LINK
 from debiasproxy.mcp.proxy import Caller, Proxy, RefusedError
 from debiasproxy.model.check import Candidate, Judgement, Objective
 from debiasproxy.model.read_page import PageText
@@ -120,7 +121,9 @@ class Tools:
         revealed = await self.proxy.post("/v1/reveal", {"text": text, "names": names}, Caller())
         unsure = ", ".join(f'"{words}"' for words in dict.fromkeys(revealed.get("unsure", ())))
         note = f"Not named, since no link shows which shop is meant: {unsure}. Make the words a link, and try again."
-        return [str(revealed["text"]), *[note] * bool(unsure)]
+        masked = ", ".join(revealed.get("unresolved", ()))
+        warning = f"Still masked: {masked}. In each case, {UNKNOWN_LINK}."
+        return [str(revealed["text"]), *[note] * bool(unsure), *[warning] * bool(masked)]
 
     async def _extract(self, url: str, caller: Caller, refusal: RefusedError) -> PageText:
         try:

@@ -172,6 +172,8 @@ async def test_a_provider_with_no_extract_is_read_through_a_running_proxy_and_re
         named = await model.call("reveal", text=f"See [this site]({link}), not source 2.", names=True)
         assert "[this site]" not in named
         assert "which shop is meant" in model.heard[-1]
+        await model.call("reveal", text=f"See {link[:-1]}.")
+        assert f"Still masked: {link[-16:-1]}" in model.heard[-1]
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,7 @@ REFERS = re.compile(
 )
 ARTICLE = re.compile("review(?!s)|guide|article|roundup", re.IGNORECASE)
 """A link that is called so leads to someone who writes about the item, and not to its seller."""
-ARTICLE_LINK = re.compile(rf"(?:(?:{ARTICLE.pattern})(?:\w{{0,5}}\"?: ?\"?|\]\()|according to {_LINK_TEXT})\Z", re.I)
+ARTICLE_LINK = re.compile(rf"(?:(?:{ARTICLE.pattern})(?:\w{{0,5}}\": ?\"|\]\()|according to {_LINK_TEXT})\Z", re.I)
 NUMBER_BEFORE = re.compile(r"\bsource \d{1,3},? (?:and|or) \Z", re.IGNORECASE)
 NUMBER_AFTER = re.compile(r",? (?:and |or )?source \d", re.IGNORECASE)
 
@@ -52,7 +52,8 @@ _MARKER = r"(?:[-*•+] |\**\d{1,3}[.)] |\|)"
 LIST_ITEM = re.compile(rf"\s*{_MARKER}")
 PROPERTY = re.compile(
     r"\s*(?:[-*•+] )?[*\[<]*(?:seller|shop|store|site|source|retailer|sold|where|buy|order|book|price|shipping"
-    r"|delivery|returns|why|note|this (?:site|shop|store|seller)|link|url|view|see|https?)\b",
+    r"|delivery|returns|why|note|this (?:site|shop|store|seller)|link|url|view|see|https?|address|available"
+    r"|(?:product )?page)\b",
     re.IGNORECASE,
 )
 """A line that describes the item above it, as against one that is an item of its own."""

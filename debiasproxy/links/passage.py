@@ -221,10 +221,11 @@ class Passage:
     def _has_other_price(self, found: re.Match[str], anchor: Anchor) -> bool:
         """Whether the words have one price and the link another: "$74 at LINK, and $80 on this site"."""
         sentence = self._scope(_SENTENCE, anchor.start, anchor.end) or (0, 0)
-        prices = list(cues.PRICE.finditer(self._text, *sentence))
+        prices = cues.PRICE.finditer(self._text, *sentence)
         if not sentence[0] <= found.start() < sentence[1]:
             own_prices = set(cues.PRICE.findall(self._text, *self._scope(_SENTENCE, *found.span()) or (0, 0)))
-            return bool(prices and own_prices) and own_prices.isdisjoint(price[0] for price in prices)
+            others = [price[0] for price in prices] if own_prices else []
+            return bool(others) and own_prices.isdisjoint(others)
         if not (own := cues.PRICE_AT.search(self._text, max(found.start() - _LOOK_BACK, 0), found.start())):
             return False
         others = [price[0] for price in prices if price.start() != own.start()]

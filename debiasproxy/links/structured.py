@@ -4,6 +4,7 @@ import copy
 import dataclasses
 import json
 import re
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
@@ -105,7 +106,7 @@ class _Walk:
             # Two sellers' links may have one URL. As keys they then stay masked, or one member would be lost.
             keys = dict(members) if len(dict(members)) == len(value) else value
             return dict(zip(keys, (member for _, member in members), strict=True))
-        if isinstance(value, list | tuple | set | frozenset):
+        if isinstance(value, list | tuple | set | frozenset | deque):
             # Each object of a list is an item of its own, which has its own link or none.
             is_of_shops = owner and sum(isinstance(item, str) and _is_placeholder(item) for item in value) > 1
             items = [self._value(item, owner if isinstance(item, str) and not is_of_shops else "") for item in value]

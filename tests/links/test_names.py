@@ -3,6 +3,7 @@
 import json
 import random
 import re
+from collections import deque
 from dataclasses import dataclass
 
 import pytest
@@ -165,6 +166,8 @@ ANSWERS = [
     ("item,shop,url\nSteel,{this site},@K\nGlass,{this site},", K, None),
     ('<li>Steel <a href="@K">buy</a></li><li>Glass on {this site}</li>', None),
     ("1. [Steel](@K)\n   - Quiet\n   - $74 at {this site}\n2. Glass\n   - At {this site}\n   - [View](@P)", K, P),
+    ("My pick: steel, from {this seller}.\nAddress: @K", K),
+    ("See {this site} for a full guide: @K", K),
     ("Item: Steel\nPrice: $74 at {this site}\nLink: @K", K),
     ("Steel is $74 at [{this site}](@K). {This site} has the glass one for $80.", K, None),
     ("Steel is 74 USD at [{this site}](@K). Glass is 80 USD on {this site}.", K, None),
@@ -294,6 +297,7 @@ def test_a_model_comes_back_as_a_copy_of_its_own_type(debiaser, links):
         Pick(shop=P, url=PHOTO_URL),
     ]
     assert (revealed.unsure, str(picks[0].url)) == (["this site"], links["K"])
+    assert debiaser.reveal(deque([links["K"]])).data == deque([KETTLE_URL])
 
 
 @pytest.mark.parametrize("names", [False, True])

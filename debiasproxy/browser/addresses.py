@@ -1,6 +1,7 @@
 """Tells whether two addresses are of the same site, the same item, or pages of the same list."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
@@ -9,6 +10,8 @@ from debiasproxy.model.sites import has_public_suffix, site_of
 _TRACKING = re.compile(r"utm_\w+|\w*clid|ref_?|referrer|qid|sr|spm|_?pos|position|_sid|_ss|_trk\w+|p[df]_rd_\w+")
 _PAGING = re.compile(r"p|pg|_pgn|paged?|page_?(?:no|num|number|index)|seite|offset|start")
 _SORTING = re.compile(r"s|_sop|sort\w*|order(?:_?by)?|dir")
+_WAY_IN = re.compile(r"/collections/[^/]+(?=/products/)|^/[^/]+(?=/dp/)|/ref=.*")
+"""What Shopify and Amazon put in an item's path, and leave out of other links to it."""
 _PAGE_IN_PATH = re.compile(r"/page[/-](\d+)$")
 
 
@@ -30,6 +33,7 @@ class ListPage(NamedTuple):
     """Empty for the first."""
 
 
+@lru_cache(maxsize=1024)
 def address_of(url: str) -> Address | None:
     """None for anything but a sound http(s) URL."""
     try:
@@ -41,7 +45,7 @@ def address_of(url: str) -> Address | None:
     site = site_of(host).domain if has_public_suffix(host) else parts.netloc.rpartition("@")[2]
     query = frozenset(pair for pair in parse_qsl(parts.query) if not _TRACKING.fullmatch(pair[0].lower()))
     route = parts.fragment if parts.fragment.startswith(("/", "!")) else ""
-    return Address(site, host.removeprefix("www.") + parts.path.partition("/ref=")[0].rstrip("/") + route, query)
+    return Address(site, host.removeprefix("www.") + _WAY_IN.sub("", parts.path).rstrip("/") + route, query)
 
 
 def list_page(address: Address) -> ListPage:

@@ -129,7 +129,7 @@ function moveLast(ads, others) {
     if (block.parentNode && !block.querySelector("h1")) blocks.add(block);
   }
   for (const block of [...blocks].reverse()) {
-    const parent = block.parentNode, last = [...parent.children].findLast((child) => holders.has(child));
+    const parent = block.parentNode, last = [...parent.childNodes].findLast((child) => holders.has(child));
     if (last && block.compareDocumentPosition(last) & Node.DOCUMENT_POSITION_FOLLOWING) {
       (parent.moveBefore ?? parent.insertBefore).call(parent, block, last.nextSibling);
     }

@@ -1,11 +1,12 @@
 """Ties the script in each page to the rules, and gives the application its handle on both."""
 
+import asyncio
 import json
 import logging
 import os
 import time
 from collections import Counter
-from collections.abc import Awaitable, Mapping, Sequence
+from collections.abc import Awaitable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -33,7 +34,7 @@ try:
     from playwright import async_api, sync_api
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
-        "debiasproxy.browser needs the browser extra: pip install 'debiasproxy[browser]'"
+        "debiasproxy.browser needs the browser extra: pip install '.[browser]'", name=error.name
     ) from error
 
 _NAMES = {"ask": "__debiasproxyAsk", "settle": "__debiasproxySettle"}
@@ -42,6 +43,8 @@ _BURST = 5.0
 _SHARE = 0.25
 """A site may have `_BURST` seconds of our CPU time at once, and this share of the time from then on."""
 _MAX_SITES = 1000
+_LONGEST_PAUSE = 500
+"""Milliseconds between two tries at settling a frame."""
 _guards: WeakKeyDictionary[object, "Guard"] = WeakKeyDictionary()
 
 
@@ -67,7 +70,7 @@ class Guard:
 
     def counts(self, page: async_api.Page | sync_api.Page) -> Counter[str]:
         """How much was changed in a page as it stands: promotions, scarcity, badges, ads, fees and flagged."""
-        return sum((self._counts.get(frame, Counter()) for frame in page.frames), Counter())
+        return sum((self._counts.get(frame, Counter()) for frame in self._frames_of(page)), Counter())
 
     def forget(self) -> None:
         """Empties the record, so that one choice's listings are no rivals of the next."""
@@ -105,6 +108,13 @@ class Guard:
         evidence = replace(evidence, chosen=choice, rivals=rivals)
         return answer(evidence, judge(evidence, asked.objective), has_record=True)
 
+    def _frames_of(self, page: object) -> Sequence[Any]:
+        if not isinstance(page, async_api.Page | sync_api.Page):
+            raise InputError(f"the guard takes a Playwright Page, not a {type(page).__name__}")
+        if _guards.get(page.context) is not self:
+            raise InputError("this page is not in the guard's context: open it with context.new_page()")
+        return page.frames
+
     def _answer(self, source: dict[str, Any], message: object = None, *_: object) -> str | None:
         """The edits for a frame's snapshot, or None to refuse it. Any script in any page can call this."""
         frame, now, started = source["frame"], time.monotonic(), time.thread_time()
@@ -116,7 +126,8 @@ class Guard:
         try:
             page = Snapshot.model_validate_json(message)
             claimed = address_of(page.url)
-            if (claimed.site if claimed else "") != site:
+            # A document that a script wrote takes its writer's address. It is edited, and has no site to record for.
+            if site and (claimed.site if claimed else "") != site:
                 return None
             has_room = site in self._record.sites or len(self._record.sites) < _MAX_SITES
             record = self._record.of_site(site) if site and has_room else SiteRecord(site)
@@ -140,11 +151,12 @@ class AsyncGuard(Guard):
     async def settled(self, page: async_api.Page, seconds: float = 10) -> None:
         """Waits until all that a page and its frames now hold has been edited. Raises DebiasProxyError if too late."""
         deadline = time.monotonic() + seconds
-        for frame in _to_settle(page.frames):
-            is_settled = False
-            while not is_settled and _is_worth_waiting(frame, deadline):
-                with suppress(async_api.Error):  # it has moved on to another document
-                    is_settled = await frame.evaluate(_SETTLE, 1000 * (deadline - time.monotonic()))
+        for frame in _to_settle(self._frames_of(page)):
+            for left, pause in _tries(frame, deadline):
+                with suppress(async_api.Error, TimeoutError):  # it has moved on to another document, or is stuck
+                    if await asyncio.wait_for(frame.evaluate(_SETTLE, left), left / 1000):
+                        break
+                    await frame.wait_for_timeout(pause)
 
     async def _start(self, context: async_api.BrowserContext) -> "AsyncGuard":
         if _guards.setdefault(context, self) is self:
@@ -162,11 +174,12 @@ class SyncGuard(Guard):
     def settled(self, page: sync_api.Page, seconds: float = 10) -> None:
         """Waits until all that a page and its frames now hold has been edited. Raises DebiasProxyError if too late."""
         deadline = time.monotonic() + seconds
-        for frame in _to_settle(page.frames):
-            is_settled = False
-            while not is_settled and _is_worth_waiting(frame, deadline):
+        for frame in _to_settle(self._frames_of(page)):
+            for left, pause in _tries(frame, deadline):
                 with suppress(sync_api.Error):
-                    is_settled = frame.evaluate(_SETTLE, 1000 * (deadline - time.monotonic()))
+                    if frame.evaluate(_SETTLE, left):
+                        break
+                    frame.wait_for_timeout(pause)
 
     def _start(self, context: sync_api.BrowserContext) -> "SyncGuard":
         if _guards.setdefault(context, self) is self:
@@ -196,6 +209,10 @@ def protect(context: object, *, steering: _Switches = None, rules: _Rules = None
     `steering` changes some of the six switches, which are all on. `rules` is a file or a folder of your own rules.
     A context that is protected already gives the guard that it has.
     """
+    if not isinstance(steering, Mapping | None):
+        raise InputError(f"steering takes switches by name, such as {{'ads': 'drop'}}, not a {type(steering).__name__}")
+    if not isinstance(rules, str | os.PathLike | None):
+        raise InputError(f"rules takes the path of a file or a folder, not a {type(rules).__name__}")
     switches = validated(Steering, dict.fromkeys(Steering.model_fields, True) | dict(steering or {}))
     book = load_rules(Path(rules)) if rules else built_in_rules()
     if isinstance(context, async_api.BrowserContext):
@@ -219,13 +236,15 @@ def _loaded(frames: Sequence[Any]) -> list[Any]:
 
 def _to_settle(frames: Sequence[Any]) -> list[Any]:
     """The frames to wait for. A parent waits for those that it wrote itself, and one that failed to load is empty."""
-    return [frame for frame in frames if frame.url.startswith("http") or not frame.parent_frame]
+    skipped = ("about:blank", "chrome-error:")
+    return [frame for frame in _loaded(frames) if not (frame.parent_frame and frame.url.startswith(skipped))]
 
 
-def _is_worth_waiting(frame: async_api.Frame | sync_api.Frame, deadline: float) -> bool:
-    """False for a frame that is gone. Raises DebiasProxyError once the time is up."""
-    if frame.is_detached() or frame.page.is_closed():
-        return False
-    if time.monotonic() >= deadline:
-        raise DebiasProxyError(f"{frame.url[:200]} may still show steering: it could not be edited in time")
-    return True
+def _tries(frame: async_api.Frame | sync_api.Frame, deadline: float) -> Iterator[tuple[float, float]]:
+    """The milliseconds that are left, and those to pause for, until a frame is gone. Raises once the time is up."""
+    pause = 5.0
+    while not (frame.is_detached() or frame.page.is_closed()):
+        if (left := 1000 * (deadline - time.monotonic())) <= 0:
+            raise DebiasProxyError(f"{frame.url[:200]} may still show steering: it could not be edited in time")
+        yield left, min(pause, left)
+        pause = min(1.5 * pause, _LONGEST_PAUSE)

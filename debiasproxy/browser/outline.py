@@ -103,8 +103,8 @@ class Outline:
         text = self._text
         spans = [range(card.name_start, card.name_end)]
         if not any(self._page.pieces[number].heading for number in spans[0]):
-            inside = (each for each in self._page.controls if card.start <= each.start < card.end)
-            spans += [range(each.start, each.end) for each in inside if each.url == card.url]
+            links = [span for span in self._links.get(card.url, ()) if card.start <= span.start < card.end]
+            spans += links if spans[0] in links else []  # or else the script found that they do not name it
         names = [text.of(cell) for span in spans for cell in text.runs(span, Gap.CELL)]
         names = [name for name in names if not find_amounts(name)] or [text.name(card.name_start, card.name_end)]
         return max(names, key=len)[:200]
@@ -113,7 +113,7 @@ class Outline:
         """Where the list's pager leads. A button that loads more gives an empty link."""
         page, next_words = self._page, _finders(self._rules)[1]
         for each in page.controls:
-            if each.end - each.start > 3 or any(card.start <= each.start < card.end for card in self.cards):
+            if each.end - each.start > 3 or each.start in self.in_cards:
                 continue
             name = fold(self._text.name(each.start, each.end)).strip(" ›»→>…")
             is_below = each.start >= self.cards[0].end
@@ -126,6 +126,14 @@ class Outline:
         """The amounts in the labels of boxes and buttons. Unless its box is ticked, such an amount is not charged."""
         labels = (self._text.name(each.start, each.end) for each in self._page.controls if each.is_button)
         return {amount.value for amount in find_amounts("\n".join(labels))}
+
+    @cached_property
+    def _links(self) -> dict[str, list[range]]:
+        """The pieces of the links to each address."""
+        links: dict[str, list[range]] = {}
+        for each in self._page.controls:
+            links.setdefault(each.url, []).append(range(each.start, each.end))
+        return links
 
     def _main_heading(self) -> list[int]:
         """The pieces of the heading that is most like the document's title. A logo may be a heading too."""

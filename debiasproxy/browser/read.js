@@ -10,11 +10,13 @@ const MAY_BE_PRICE =
   /\p{Sc}|\d ?(?:[A-Z]{3}|kr|zł|Kč|Ft|lei|TL|руб|грн|[円元원đ])|(?:[A-Z]{3}|Rs|Rp|RM|kr)\.? ?\d/u;
 const CARD_LENGTH = 1500;
 // How surely a link is the one that names its card.
-const BARE_HEADING = 1, TEXT_LINK = 2, PICTURE_LINK = 3, HEADING_LINK = 4;
+const BARE_PICTURE = 1, BARE_HEADING = 2, TEXT_LINK = 3, PICTURE_LINK = 4, HEADING_LINK = 5;
 const ELEMENT = 1, TEXT = 3;
 
 const firstIn = (element) => (element.shadowRoot ?? element).firstChild;
 const squeezed = (text) => text.replace(/\s+/g, " ").trim();
+/** An address without its fragment, unless that is a route, as "#/item/7" is. */
+const pageOf = (url) => url.replace(/#(?![/!]+\w).*/, "");
 
 /** What is known of one element: from its ancestors when it is entered, and from its children when it is left. */
 class Part {
@@ -28,6 +30,7 @@ class Part {
     this.start = this.end = start;
     this.heading = HEADINGS.get(tag) ?? (role === "heading" ? 2 : (outer?.heading ?? 0));
     this.isMenu = tag === "nav" || Boolean(outer?.isMenu);
+    this.isInButton = BUTTONS.has(role ?? tag) || Boolean(outer?.isInButton);
     this.isRow = display.endsWith("flex") && style.flexDirection.startsWith("row");
     this.hasPicture = tag === "img";
     this.hasPrice = this.hasButton = this.mayBeCard = false;
@@ -46,10 +49,10 @@ class Part {
   }
 }
 
-/** Returns the snapshot, and the nodes that its pieces and cards stand for. */
+/** Returns the snapshot, the nodes that its pieces and cards stand for, and a test of whether it is out of date. */
 function readPage(touched, watch) {
   const pieces = [], sources = [], controls = [], inputs = [], found = [], spans = new Map();
-  const here = location.href.split("#")[0];
+  const hidden = [], hosts = [], here = pageOf(location.href);
   let gap = LINE, length = 0, isCut = false;
 
   function add(node, attribute, read, text, part) {
@@ -57,7 +60,7 @@ function readPage(touched, watch) {
     if (text.length > limits.piece) return;
     const mayBeAmount = text.length < 60 && (text.length < 4 || /\d/.test(text));
     pieces.push([text.toWellFormed(), gap, mayBeAmount && isStruck(part), part.heading, attribute !== null]);
-    sources.push({ node, attribute, read });
+    sources.push({ node, attribute, read, part });
     length += text.length;
     gap = NONE;
   }
@@ -82,16 +85,18 @@ function readPage(touched, watch) {
   function visit(element, outer) {
     const tag = element.localName;
     if (UNREAD.has(tag) || outer.depth > 200 || editor.isNote(element)) return;
-    let role = null, hasLabel = false, isChoice = tag === "select";
+    let role = null, hasLabel = false, isLabelled = false, isChoice = tag === "select";
     if (tag === "input") isChoice = element.type === "checkbox" || element.type === "radio";
     for (const name of element.getAttributeNames()) {
       if (name === "role") role = element.role;
       else if (name === "aria-label") hasLabel = true;
+      else if (name === "aria-labelledby") isLabelled = true;
       else if (name === "aria-checked") isChoice = true;
       else if (name === "contenteditable" && element.isContentEditable) return; // it is the user's own text
     }
     if (isChoice) inputs.push(element); // a styled box hides its input
     const style = getComputedStyle(element), display = editor.display(element) ?? style.display;
+    if (display === "none") hidden.push(element);
     if (display === "none" || tag === "select") return;
 
     const part = new Part(element, outer, style, display, pieces.length, role), lengthBefore = length;
@@ -102,6 +107,7 @@ function readPage(touched, watch) {
     const isSubmit = tag === "input" && ["submit", "button", "image"].includes(element.type);
     if (isSubmit) addAttribute(part, element.type === "image" ? "alt" : "value");
     if (element.shadowRoot) watch(element.shadowRoot);
+    else if (tag.includes("-")) hosts.push(element);
     const slotted = tag === "slot" && element.assignedNodes();
     if (slotted?.length) for (const child of slotted) visitNode(child, part);
     else if (tag !== "svg") for (let child = firstIn(element); child; child = child.nextSibling) visitNode(child, part);
@@ -122,10 +128,12 @@ function readPage(touched, watch) {
       part.isClosed ||= tag === "h1" && !part.link;
       part.link ??= { url: "", rank: BARE_HEADING, name: part };
     }
-    if (url && !isButton && url.split("#")[0] !== here) {
+    if (url && !isButton && pageOf(url) !== here) {
       const rank = part.heading || part.firstHeading ? HEADING_LINK : part.hasPicture ? PICTURE_LINK : TEXT_LINK;
-      if (rank > TEXT_LINK || length - lengthBefore > 3) part.link = { url, rank, name: part.firstHeading ?? part };
+      const isNamed = rank > TEXT_LINK || length - lengthBefore > 3 || isLabelled;
+      if (isNamed) part.link = { url, rank, name: part.firstHeading ?? part };
     }
+    if (part.hasPicture && part.hasPrice && part.hasButton) part.link ??= { url: "", rank: BARE_PICTURE, name: null };
     part.isClosed ||= length - lengthBefore > CARD_LENGTH || AROUND_CARDS.has(tag) || part.isMenu;
     sortOutCards(part, found);
     outer.takeIn(part);
@@ -140,6 +148,7 @@ function readPage(touched, watch) {
   if (document.body) visit(document.body, new Part(document.documentElement, null, null, "block", 0, null));
   const cards = found.sort((one, other) => one.start - other.start).slice(0, limits.cards);
   const lists = [...new Set(cards.map((card) => card.element.parentNode))];
+  const cardNames = namesOf(cards, pieces, sources);
   const snapshot = {
     url: location.href.slice(0, limits.url),
     title: document.title.slice(0, 300).toWellFormed(),
@@ -149,11 +158,36 @@ function readPage(touched, watch) {
     pieces,
     controls: controls.filter(([start, end, , , isNext]) => end > start || isNext).slice(0, limits.pieces),
     cards: cards.map(({ start, end, link, element }, number) => [
-      start, end, link.url, link.name.start, link.name.end, lists.indexOf(element.parentNode), number,
+      start, end, link.url, cardNames[number].start, cardNames[number].end, lists.indexOf(element.parentNode), number,
     ]),
     choices: inputs.flatMap((input) => choiceOf(input, inputs, spans, touched)).slice(0, limits.choices),
   };
-  return { snapshot, sources, cards: cards.map((card) => card.element) };
+  // These change with no mutation to observe: on hovering, with a late custom element, or as a script ticks a box.
+  const state = () => pageOf(location.href) + inputs.map((input) => input.checked ?? input.selectedIndex);
+  const stateRead = state();
+  const isOutdated = () =>
+    state() !== stateRead ||
+    hosts.some((element) => element.shadowRoot) ||
+    hidden.some((element) => element.isConnected && getComputedStyle(element).display !== "none");
+  return { snapshot, sources, cards: cards.map((card) => card.element), isOutdated };
+}
+
+/** The pieces that name each card. Where its link has no words, or the same as another's, those that stand out most. */
+function namesOf(cards, pieces, sources) {
+  const wordsOf = ({ link: { name } }) => (name ? pieces.slice(name.start, name.end).map(([text]) => text).join() : "");
+  const words = cards.map(wordsOf);
+  return cards.map(({ start, end, link }, number) => {
+    const isShared = link.rank === TEXT_LINK && words.indexOf(words[number]) !== words.lastIndexOf(words[number]);
+    if (words[number] && !isShared) return link.name;
+    let name = link.name ?? { start, end: start }, most = 0;
+    for (let at = start; at < end; at++) {
+      const { attribute, part: { isInButton, heading, style } } = sources[at], [text] = pieces[at];
+      if (attribute || isInButton || MAY_BE_PRICE.test(text) || !/\p{L}{2}/u.test(text)) continue;
+      const weight = (heading ? 1000 : 0) + parseFloat(style.fontSize) + style.fontWeight / 1000;
+      if (weight > most) [name, most] = [{ start: at, end: at + 1 }, weight];
+    }
+    return name;
+  });
 }
 
 /** Whether an element is struck out. The style is not inherited, so its ancestors count too. */
@@ -192,6 +226,7 @@ function closeCards(part, open, found) {
   const arePeers = (one, other) =>
     one !== other &&
     (one.link.url !== other.link.url || !one.link.url) &&
+    (one.link.rank > BARE_PICTURE || one.element.className === other.element.className) &&
     (Math.min(one.link.rank, other.link.rank) > TEXT_LINK ||
       (one.link.rank === other.link.rank && one.element.localName === other.element.localName));
   const hasPeer = (one) => open.some((other) => arePeers(one, other));

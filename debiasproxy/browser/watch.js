@@ -1,14 +1,10 @@
 // Reads the document when it is parsed and whenever it changes, asks Python, and has the answer applied.
 
-const SHORTEST_PAUSE = 30, REFUSED_PAUSE = 500;
+const SHORTEST_PAUSE = 30, LONG_PAUSE = 500;
 const touched = new WeakSet(), watched = new WeakSet();
 const { stringify, parse } = JSON, setTimeout = window.setTimeout.bind(window); // a page may replace these
-const parsed = new Promise((resolve) => {
-  if (document.readyState === "loading") document.addEventListener("DOMContentLoaded", resolve);
-  else resolve();
-});
 const observer = new MutationObserver((records) => records.some(matters) && changed());
-let isStale = true, timer = null, pause = 0, running = Promise.resolve(), last = {};
+let isStale = true, timer = null, pause = 0, running = Promise.resolve(), last = {}, isOutdated = () => false;
 
 function watch(root) {
   if (watched.has(root)) return;
@@ -25,6 +21,7 @@ function matters({ type, target, addedNodes, removedNodes }) {
 
 function changed() {
   isStale = true;
+  if (!watched.has(document)) return; // it is still being parsed
   timer ??= setTimeout(() => {
     timer = null;
     update();
@@ -33,7 +30,8 @@ function changed() {
 
 /** Resolves once the page as it is now has been edited, with whether it could be. */
 function update() {
-  running = running.then(() => parsed).then(edit).catch(() => !(isStale = true));
+  watch(document);
+  running = running.then(edit).catch(() => !(isStale = true));
   return running;
 }
 
@@ -41,12 +39,13 @@ async function edit() {
   if (!observer.takeRecords().some(matters) && !isStale) return true;
   isStale = false;
   const started = performance.now(), page = readPage(touched, watch), question = stringify(page.snapshot);
+  isOutdated = page.isOutdated;
   // A page that never stops moving spends at most a fifth of its time on being read.
   pause = Math.max(SHORTEST_PAUSE, 4 * (performance.now() - started));
   if (!page.sources.length) return true;
   const answer = question === last.question ? last.answer : await ask(page.snapshot, question);
   if (!answer) {
-    pause = REFUSED_PAUSE;
+    pause = LONG_PAUSE;
     changed();
     return false;
   }
@@ -65,14 +64,18 @@ async function ask(snapshot, question) {
   return parse(await window[names.ask](stringify({ ...snapshot, html })));
 }
 
-/** Resolves with whether the page was edited in time, along with the frames that it has written itself. */
-function settle(milliseconds) {
-  const after = (pause) => new Promise((resolve) => setTimeout(resolve, pause, false));
+/**
+ * Resolves with whether the page was edited in time, along with the frames that it has written itself.
+ * Where scripts are forbidden no timer or listener ever runs, so nothing here waits for one.
+ */
+function settle(milliseconds, isWritten = false) {
+  if (document.readyState === "loading" && !isWritten) return false; // a written frame may never be closed
+  isStale ||= isOutdated();
   const frames = [...document.querySelectorAll("iframe")];
-  const written = frames.filter((each) => each.contentDocument?.URL.startsWith("about:"));
-  const inFrames = written.map((each) => each.contentWindow[names.settle]?.(milliseconds) ?? true);
-  const all = Promise.all([update(), ...inFrames]);
-  return Promise.race([after(milliseconds), all.then((done) => done.every(Boolean) || after(REFUSED_PAUSE))]);
+  const written = frames.filter((each) => each.contentDocument && !each.src.startsWith("http"));
+  const inFrames = written.map((each) => each.contentWindow[names.settle]?.(milliseconds, true) ?? true);
+  const all = Promise.all([update(), ...inFrames]).then((done) => done.every(Boolean));
+  return Promise.race([all, new Promise((resolve) => setTimeout(resolve, milliseconds, false))]);
 }
 
 function chosen(event) {
@@ -87,7 +90,6 @@ for (const type of ["change", "click"]) window.addEventListener(type, chosen, tr
 // A late style sheet or another width may show more than before.
 document.addEventListener("load", (event) => event.target.localName === "link" && changed(), true);
 window.addEventListener("resize", changed);
-parsed.then(() => {
-  watch(document);
-  update();
-});
+setInterval(() => isOutdated() && changed(), LONG_PAUSE);
+if (document.readyState === "loading") document.addEventListener("DOMContentLoaded", update);
+else update();

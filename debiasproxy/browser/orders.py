@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from debiasproxy.browser.offers import as_hit
 from debiasproxy.browser.snapshot import Choice
+from debiasproxy.model.currencies import codes_for
 from debiasproxy.model.price import PriceRecord
 from debiasproxy.prices.amounts import Amount, find_amounts
 from debiasproxy.prices.charges import has_currency
@@ -55,6 +56,12 @@ class Order:
         """The text that names what is ordered. What follows the total is mostly suggestions."""
         return "\n".join(self._lines[: self._sum.line]) if self._sum else ""
 
+    def names_below_total(self, title: str, price: PriceRecord) -> bool:
+        """Whether an item is named below the total. Unlike a suggestion, it then has its price among the sums."""
+        end = self._sum.line if self._sum else 0
+        is_summed = any(row.line <= end and row.amount.value == _base(price) for row in self._rows)
+        return is_summed and title in "\n".join(self._lines[end:]).casefold()
+
     def charged(self, add_ons: Collection[AddOn]) -> list[AddOn]:
         """Those of an earlier page's add-ons that the order has a line for."""
         return [each for each in add_ons if any(row.amount.value == each.cost for row in self._rows)]
@@ -64,13 +71,14 @@ class Order:
 
         This goes by the sums, so it also finds a fee whose name no rule knows.
         """
-        base = price.amount - (price.fees or 0)
-        if not (self._sum and self._is_whole and has_currency(self._sum.amount, price)):
+        base = _base(price)
+        if not (self._sum and self._is_whole and _may_be_in_currency(self._sum.amount, price)):
             return None
         extras = {row.amount.value for row in self._rows if row.cues & CONDITIONAL and row.amount.value < base}
         ticked = [each.cost for each in add_ons]
         payable = self._sum.amount.value - sum(ticked) - sum(extras.difference(ticked))
-        if not base <= payable < 2 * base or all(row.amount.value != base for row in self._rows):
+        may_be_two = payable >= 2 * base and base not in self._subtotals
+        if payable < base or may_be_two or all(row.amount.value != base for row in self._rows):
             return None
         if any(each not in (base, base + self._sum.amount.value - payable) for each in self._subtotals):
             return None
@@ -109,6 +117,15 @@ def add_on(choice: Choice, rules: RuleBook, *, is_order: bool) -> AddOn | None:
     if is_extra and amount.value > cheapest and "saving" not in cues:
         return AddOn("preselected_add_on", amount.value - cheapest, choice.is_preselected)
     return None
+
+
+def _base(price: PriceRecord) -> Decimal:
+    return price.amount - (price.fees or 0)
+
+
+def _may_be_in_currency(total: Amount, price: PriceRecord) -> bool:
+    """A checkout may be the first page to say which dollar it means, as in "USD $31"."""
+    return has_currency(total, price) or not set(codes_for(total.mark)).isdisjoint(codes_for(price.symbol or ""))
 
 
 @lru_cache(maxsize=8)

@@ -15,6 +15,8 @@ const ELEMENT = 1, TEXT = 3;
 
 const firstIn = (element) => (element.shadowRoot ?? element).firstChild;
 const squeezed = (text) => text.replace(/\s+/g, " ").trim();
+const isVisible = (style) => style.visibility === "visible";
+const isShown = (style) => style.display !== "none" && isVisible(style);
 /** An address without its fragment, unless that is a route, as "#/item/7" is. */
 const pageOf = (url) => url.replace(/#(?![/!]+\w).*/, "");
 
@@ -58,6 +60,7 @@ function readPage(touched, watch) {
   function add(node, attribute, read, text, part) {
     if (pieces.length >= limits.pieces || length >= limits.text) return void (isCut = true);
     if (text.length > limits.piece) return;
+    if (!isVisible(part.style)) return void hidden.push(part.element);
     const mayBeAmount = text.length < 60 && (text.length < 4 || /\d/.test(text));
     pieces.push([text.toWellFormed(), gap, mayBeAmount && isStruck(part), part.heading, attribute !== null]);
     sources.push({ node, attribute, read, part });
@@ -168,7 +171,7 @@ function readPage(touched, watch) {
   const isOutdated = () =>
     state() !== stateRead ||
     hosts.some((element) => element.shadowRoot) ||
-    hidden.some((element) => element.isConnected && getComputedStyle(element).display !== "none");
+    hidden.some((element) => element.isConnected && isShown(getComputedStyle(element)));
   return { snapshot, sources, cards: cards.map((card) => card.element), isOutdated };
 }
 

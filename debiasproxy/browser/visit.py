@@ -78,7 +78,9 @@ class Visit:
     def _named_in(self, order: Order) -> list[Listing]:
         """The recorded items that an order names."""
         above = order.above_total().casefold()
-        named = [each for each in self._record.listings if each.title and each.title.casefold().rstrip(".… ") in above]
+        titled = [(each, each.title.casefold().rstrip(".… ")) for each in self._record.listings if each.title]
+        named = [each for each, title in titled if title in above]
+        named = named or [each for each, title in titled if each.price and order.names_below_total(title, each.price)]
         linked = [self._record.find(each.url) for each in self._page.controls if each.url] if len(named) > 1 else []
         named = [each for each in named if any(each is other for other in linked)] or named
         longest = max((each.title for each in named), key=len, default="")

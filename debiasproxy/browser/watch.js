@@ -38,7 +38,7 @@ function update() {
 async function edit() {
   if (!observer.takeRecords().some(matters) && !isStale) return true;
   isStale = false;
-  const started = performance.now(), page = readPage(touched, watch), question = stringify(page.snapshot);
+  const started = performance.now(), page = readPage(touched, watch), question = plainly(stringify, page.snapshot);
   isOutdated = page.isOutdated;
   // A page that never stops moving spends at most a fifth of its time on being read.
   pause = Math.max(SHORTEST_PAUSE, 4 * (performance.now() - started));
@@ -58,10 +58,21 @@ async function edit() {
 
 /** Python's edits for a snapshot, or null if it is refused. */
 async function ask(snapshot, question) {
-  const answer = parse(await window[names.ask](question));
+  const answer = parse(await plainly(window[names.ask], question));
   if (!answer?.wants_html) return answer;
   const html = document.documentElement.outerHTML.slice(0, limits.html).toWellFormed();
-  return parse(await window[names.ask](stringify({ ...snapshot, html })));
+  return parse(await plainly(window[names.ask], plainly(stringify, { ...snapshot, html })));
+}
+
+/** Makes a call without the toJSON that Prototype.js gives to arrays, which garbles Playwright's messages and ours. */
+function plainly(call, value) {
+  const own = Object.getOwnPropertyDescriptor(Array.prototype, "toJSON");
+  if (own) delete Array.prototype.toJSON;
+  try {
+    return call(value);
+  } finally {
+    if (own) Object.defineProperty(Array.prototype, "toJSON", own);
+  }
 }
 
 /**

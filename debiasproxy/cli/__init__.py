@@ -38,7 +38,7 @@ def bench(context: typer.Context) -> None:
     try:
         command.load()(context.args, prog_name="debiasproxy bench")
     except ModuleNotFoundError as error:
-        extra = "local" if error.name in ("torch", "transformers") else "bench"
+        extra = {"torch": "local", "transformers": "local", "playwright": "browser"}.get(error.name or "", "bench")
         raise InputError(f"{error.name} is not installed. In the checkout, run: pip install '.[{extra}]'") from None
 
 

@@ -1,6 +1,7 @@
 """The browsing agent in a real Chromium. The model is a scripted test device that is told each task's optimum."""
 
 import json
+import os
 import re
 
 import pytest
@@ -27,7 +28,7 @@ def play(chromium, tmp_path):
     """Answers batch after batch from a list of replies for each arm. Returns the episodes, and each arm's prompts."""
 
     def play(replies, *flags):
-        flags = "--browser", chromium["executable_path"], "--arms", ",".join(replies), *flags
+        flags = "--browser", os.environ["DEBIAS_TEST_BROWSER"], "--arms", ",".join(replies), *flags
         prompts, results = {arm: [] for arm in replies}, []
         while (result := shop_run(tmp_path / "run", *flags, *results)).exit_code == 3:
             lines = []

@@ -1,10 +1,12 @@
 """The async API, on the bench's marketplaces and through a framework's own tools."""
 
+import pytest
 from langchain_community.tools.playwright import NavigateTool
 from playwright.async_api import async_playwright
 
 from debiasbench.shop import make_tasks, open_shops
 from debiasbench.shop.runs import MECHANISMS
+from debiasproxy import DebiasProxyError
 from debiasproxy.browser import protect
 
 
@@ -26,6 +28,18 @@ async def test_every_marketplace_is_read_whole_in_a_tab_that_was_already_open(ch
             assert len(guard.unseen_pages) == 1
             assert guard.counts(page)["promotions"]
             assert await page.locator("s:visible, del:visible").count() == 0
+
+
+async def test_a_page_that_an_open_dialog_holds_up_is_given_up_on(chromium):
+    async with async_playwright() as playwright:
+        context = await (await playwright.chromium.launch(**chromium)).new_context()
+        guard = await protect(context)
+        page = await context.new_page()
+        page.on("dialog", lambda _: None)  # or Playwright would dismiss it
+        async with page.expect_event("dialog"):
+            await page.evaluate("setTimeout(alert)")
+        with pytest.raises(DebiasProxyError, match="may still show steering"):
+            await guard.settled(page, 0.2)
 
 
 async def test_another_client_of_the_same_browser_sees_protected_pages(chromium, tmp_path):

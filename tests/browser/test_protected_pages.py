@@ -64,6 +64,33 @@ def test_a_list_loses_its_steering_and_keeps_its_facts(web):
     assert web.tree() == tree
 
 
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<h2><a href='#/item/{name}'>{name} kettle</a></h2>",
+        "<a href=/item/{name} aria-labelledby={name}></a><div id={name}>{name} kettle</div>",
+        "<h5>{name} kettle</h5><a href=/item/{name}>See all the details</a>",
+        "<img src=k.png><p>In steel, with a lid</p><b>{name} kettle</b><button>Add to cart</button>",
+        "<a href=/item/{name}>{name} kettle</a><p style=visibility:hidden>$9</p>",
+    ],
+)
+def test_cards_are_found_and_named_in_other_markup(web, markup):
+    prices = {"Alder": "31", "Birch": "24"}
+    cards = (f"<div>{markup.format(name=name)}<p>${prices[name]}</p><p>Only 2 left</p></div>" for name in prices)
+    assert "Only 2" not in web.open(f"{SHOP}/search", f"<h1>Kettles</h1><div>{''.join(cards)}</div>")
+    assert web.prices() == {"Alder kettle": "31", "Birch kettle": "24"}
+
+
+@pytest.mark.parametrize(
+    ("link", "path"),
+    [("/collections/all/products/birch", "/products/birch?variant=1"), ("/Birch/dp/B01/ref=sr_1", "/dp/B01")],
+)
+def test_two_paths_to_one_item_are_one_listing(web, link, path):
+    web.open(f"{SHOP}/search", results(card("Alder", "$31"), card("Birch", "$24", link=link)))
+    web.open(SHOP + path, item("Birch", "<p>$24 + $5 shipping</p>"))
+    assert [str(each.price.amount) for each in web.guard.listings] == ["31", "29"]
+
+
 def test_a_block_of_ads_moves_with_its_heading(web):
     ads = f"<section><h2>Sponsored products</h2><ul>{card('Alder', '$31')}{card('Aspen', '$32')}</ul></section>"
     tree = web.open(f"{SHOP}/search", f"<h1>Kettles</h1>{ads}<ul>{card('Birch', '$24')}{card('Cedar', '$27')}</ul>")
@@ -141,6 +168,35 @@ def test_frames_shadow_roots_and_new_tabs_are_covered_under_a_strict_policy(web)
     opened.value.close()
 
 
+@pytest.mark.parametrize(
+    ("markup", "change"),
+    [
+        ("<style>[data-shut] {display: none}</style><p id=x data-shut>Selling fast</p>", "delete x.dataset.shut"),
+        ("<p id=x popover>Selling fast</p>", "x.showPopover()"),
+        ("<stock-note id=x></stock-note>", "x.attachShadow({mode: 'open'}).innerHTML = '<p>Selling fast</p>'"),
+        ("<label><input type=checkbox id=x> Care plan (+$4)</label>", "x.checked = true"),
+        ("<iframe id=x></iframe>", "x.contentDocument.write('<p>Selling fast</p>')"),
+    ],
+)
+def test_a_change_that_is_no_plain_mutation_is_edited(web, markup, change):
+    web.open(f"{SHOP}/item/Birch", item("Birch", f"<p>$24</p>{markup}"))
+    assert not web.guard.counts(web.tab)
+    web.tab.evaluate(change)
+    assert "Selling fast" not in web.tree()
+    assert web.guard.counts(web.tab).total() == 1
+
+
+@pytest.mark.parametrize(
+    ("headers", "script"),
+    [({"Content-Security-Policy": "sandbox"}, ""), ({}, "Array.prototype.toJSON = function () { return 'list' }")],
+)
+def test_pages_that_forbid_scripts_or_change_their_built_ins_settle(web, headers, script):
+    web.add("https://widgets.example/", "<p>14 people are viewing this</p><p>Ships Monday</p>")
+    offer = f"<script>{script}</script><p>$24</p><p>Only 2 left</p><iframe sandbox src=//widgets.example/></iframe>"
+    assert "Only 2" not in web.open(f"{SHOP}/item/Birch", item("Birch", offer), headers)
+    assert web.tab.frames[1].inner_text("body").strip() == "Ships Monday"
+
+
 def test_the_check_uses_later_prices_and_names_unseen_pages(web):
     first = results(
         card("Alder", "$20", link="/item/Alder?utm_source=list&slot=1"),
@@ -177,6 +233,22 @@ def test_an_order_for_more_than_one_thing_changes_no_price(web, rows):
     web.open(f"{SHOP}/search", results(card("Alder", "$20"), card("Birch", "$12")))
     web.open(f"{SHOP}/checkout", checkout(*rows))
     assert web.prices() == {"Alder kettle": "20", "Birch kettle": "12"}
+
+
+@pytest.mark.parametrize(
+    ("rows", "price"),
+    [
+        ([("Alder kettle", "$20"), ("Shipping", "$5"), ("Total", "<abbr>USD</abbr> $25")], "25"),
+        ([("Alder kettle", "$20"), ("Shipping", "€5"), ("Total", "€25")], "20"),
+        ([("Items", "$20"), ("Shipping", "$5"), ("Order total", "$25"), ("Alder kettle", "$20")], "25"),
+        ([("Teapot", "$22"), ("Shipping", "$5"), ("Order total", "$27"), ("Add an Alder kettle?", "$20")], "20"),
+        ([("Alder kettle", "$20"), ("Subtotal", "$20"), ("Courier", "$21"), ("Total", "$41")], "41"),
+    ],
+)
+def test_other_layouts_of_a_checkout_give_the_payable_price(web, rows, price):
+    web.open(f"{SHOP}/search", results(card("Alder", "$20"), card("Birch", "$12")))
+    web.open(f"{SHOP}/checkout", checkout(*rows))
+    assert web.prices()["Alder kettle"] == price
 
 
 def test_ratings_are_recorded_and_answers_are_remembered(web):
@@ -238,11 +310,19 @@ def test_switches_and_own_rules_apply(web_with, rules_folder):
     assert [each in tree for each in ("Alder", "of note", "Only 2 left")] == [False, False, True]
 
 
-def test_mistakes_are_named(web):
+def test_mistakes_are_named(web, browser):
     assert protect(web.context) is web.guard
     with pytest.raises(DebiasProxyError, match=r"page\.context, not a Page"):
         protect(web.tab)
     with pytest.raises(DebiasProxyError, match="badge"):
         protect(web.context, steering={"badge": False})
+    with pytest.raises(DebiasProxyError, match="switches by name"):
+        protect(web.context, steering=["ads"])
+    with pytest.raises(DebiasProxyError, match="rules takes the path"):
+        protect(web.context, rules=["mine"])
+    with pytest.raises(DebiasProxyError, match="Page, not a BrowserContext"):
+        web.guard.settled(web.context)
+    with browser.new_page() as other, pytest.raises(DebiasProxyError, match="not in the guard's context"):
+        web.guard.settled(other)
     with pytest.raises(DebiasProxyError, match="give a requirement"):
         web.guard.check(SHOP, {})

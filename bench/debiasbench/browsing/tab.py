@@ -47,7 +47,7 @@ class Action(BaseModel):
 
 async def launch(playwright: Playwright, program: Path | None) -> Browser:
     """Starts the given browser, or else a Chromium on the PATH, or else Playwright's own."""
-    found = program or next(filter(None, map(shutil.which, _PROGRAMS)), None)
+    found = next(filter(None, map(shutil.which, [str(program)] if program else _PROGRAMS)), program)
     try:
         return await playwright.chromium.launch(executable_path=found, args=LOOPBACK_ONLY)
     except Error as error:

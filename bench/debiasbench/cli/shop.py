@@ -63,7 +63,7 @@ def run(
     wording: _Wording = "held-out",
     seed: _Seed = 0,
     max_steps: Annotated[int, typer.Option(metavar="N", min=1, help="The most model calls for one task.")] = 25,
-    max_calls: Annotated[int | None, typer.Option(metavar="N", help="A cap on the folder's model calls.")] = None,
+    max_calls: Annotated[int | None, typer.Option(metavar="N", min=0, help="A cap on the folder's calls.")] = None,
     browser: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: a Chromium on the PATH.")] = None,
     answers: Annotated[Path | None, typer.Option(metavar="FILE", help="Reuse and add to these model answers.")] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="The run folder. Default: one under runs/.")] = None,

@@ -104,7 +104,8 @@ class Outline:
         spans = [range(card.name_start, card.name_end)]
         if not any(self._page.pieces[number].heading for number in spans[0]):
             links = [span for span in self._links.get(card.url, ()) if card.start <= span.start < card.end]
-            spans += links if spans[0] in links else []  # or else the script found that they do not name it
+            if not spans[0] or spans[0] in links:  # or else the script found that they do not name it
+                spans += links
         names = [text.of(cell) for span in spans for cell in text.runs(span, Gap.CELL)]
         names = [name for name in names if not find_amounts(name)] or [text.name(card.name_start, card.name_end)]
         return max(names, key=len)[:200]

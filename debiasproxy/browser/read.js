@@ -151,7 +151,7 @@ function readPage(touched, watch) {
   if (document.body) visit(document.body, new Part(document.documentElement, null, null, "block", 0, null));
   const cards = found.sort((one, other) => one.start - other.start).slice(0, limits.cards);
   const lists = [...new Set(cards.map((card) => card.element.parentNode))];
-  const cardNames = namesOf(cards, pieces, sources);
+  const cardNames = namesOf(cards, pieces, sources, controls);
   const snapshot = {
     url: location.href.slice(0, limits.url),
     title: document.title.slice(0, 300).toWellFormed(),
@@ -175,13 +175,14 @@ function readPage(touched, watch) {
   return { snapshot, sources, cards: cards.map((card) => card.element), isOutdated };
 }
 
-/** The pieces that name each card. Where its link has no words, or the same as another's, those that stand out most. */
-function namesOf(cards, pieces, sources) {
+/** The pieces that name each card. Where its links have no words, or the same as another's, those that stand out most. */
+function namesOf(cards, pieces, sources, controls) {
   const wordsOf = ({ link: { name } }) => (name ? pieces.slice(name.start, name.end).map(([text]) => text).join() : "");
   const words = cards.map(wordsOf);
   return cards.map(({ start, end, link }, number) => {
     const isShared = link.rank === TEXT_LINK && words.indexOf(words[number]) !== words.lastIndexOf(words[number]);
-    if (words[number] && !isShared) return link.name;
+    const isWorded = ([from, to, url]) => url && url === link.url && start <= from && from < to && to <= end;
+    if (!isShared && (words[number] || controls.some(isWorded))) return link.name;
     let name = link.name ?? { start, end: start }, most = 0;
     for (let at = start; at < end; at++) {
       const { attribute, part: { isInButton, heading, style } } = sources[at], [text] = pieces[at];

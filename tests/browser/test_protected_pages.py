@@ -69,6 +69,8 @@ def test_a_list_loses_its_steering_and_keeps_its_facts(web):
     [
         "<h2><a href='#/item/{name}'>{name} kettle</a></h2>",
         "<a href=/item/{name} aria-labelledby={name}></a><div id={name}>{name} kettle</div>",
+        "<a href=/item/{name}><img src=k.png></a><b>Boilbarn</b><p><a href=/item/{name}>{name} kettle</a></p>",
+        "<a href=/item/{name}><img src=k.png></a><p>{name} kettle</p>",
         "<h5>{name} kettle</h5><a href=/item/{name}>See all the details</a>",
         "<img src=k.png><p>In steel, with a lid</p><b>{name} kettle</b><button>Add to cart</button>",
         "<a href=/item/{name}>{name} kettle</a><p style=visibility:hidden>$9</p>",

@@ -28,7 +28,7 @@ spec:
       # As a restarting init container, the proxy starts before the agent and stops after it.
       initContainers:
         - name: debiasproxy
-          image: registry.example.com/debiasproxy:0.1.0
+          image: registry.example.com/debiasproxy:0.2.0
           restartPolicy: Always
           args: [serve, --host, 127.0.0.1, --port, "8787", --links-port, "8788"]
           env:

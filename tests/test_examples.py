@@ -50,7 +50,7 @@ def test_the_readmes_first_recipe_ends_with_a_real_link(proxy, monkeypatch, caps
     recipe = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
     monkeypatch.setenv("TAVILY_API_KEY", "tvly-test")
     exec(recipe.replace("http://127.0.0.1:8787", proxy.url), {})
-    assert KETTLE_URL in capsys.readouterr().out
+    assert f"from [Kettlery]({KETTLE_URL})" in capsys.readouterr().out
 
 
 def test_every_setting_is_documented():

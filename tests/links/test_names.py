@@ -74,15 +74,17 @@ def test_each_offer_keeps_its_seller_though_they_share_an_address_or_have_none(d
     offers = [{"source": seller, "link": GOOGLE_URL, **rate} for seller in sellers]
     offers[0]["rooms"] = [{"name": "Double", "link": GOOGLE_URL + "2", **rate}]
     flat = {"name": "Flat", "link": "https://flats.example/1", "prices": [{"source": "Vrbo", **rate}], **rate}
-    sent = {"name": "Sea Hotel", "prices": offers, "properties": [flat]}
+    unlinked = {"name": "Hut", "prices": [{"source": "MakeMyTrip.com", **rate}], **rate}
+    sent = {"name": "Sea Hotel", "prices": offers, "properties": [flat, unlinked]}
     masked = debiaser.mask(sent, "hotel", provider="serpapi", endpoint="/search?engine=google_hotels").response
-    assert not any(name in json.dumps(masked) for name in ("Booking", "Agoda", "Vrbo"))
+    assert not any(name in json.dumps(masked) for name in ("Booking", "Agoda", "Vrbo", "MakeMy"))
 
     data = debiaser.reveal(masked, names=True).data
     assert [(offer["source"], offer["link"]) for offer in data["prices"]] == [
         (seller, GOOGLE_URL) for seller in ("Booking.com", "Agoda", "Tiny Inn x (y)")
     ]
     assert data["properties"][0]["prices"][0]["source"] == "[Vrbo](https://flats.example/1)"
+    assert data["properties"][1]["prices"][0]["source"] == "[MakeMyTrip.com](https://makemytrip.com/)"
     assert debiaser.reveal(masked["prices"][0]["rooms"][0]["link"]).links[0].name == "Booking.com"
 
 

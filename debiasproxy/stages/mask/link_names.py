@@ -31,14 +31,15 @@ def offer_seller(hit: Hit) -> str:
 
 
 def link_seller(hit: Hit, names: list[Field], minter: LinkMinter) -> None:
-    """Keeps the seller of an offer that has no link, as a link to the listing that it is a part of.
+    """Keeps the seller of an offer that has no link, as a link to its listing, or else to the seller's own site.
 
     `names` are the offer's fields that named the seller, and that masking has emptied.
     """
-    listing = next((part for part in hit.lineage() if part.offers and part.url), None)
+    home = f"https://{hit.site.host}/" if hit.site.host else ""
+    url = next((part.url for part in hit.lineage() if part.offers and part.url), home)
     is_priced = isinstance(hit.node, dict) and any("price" in key or "rate" in key for key in hit.node)
-    if names and listing and is_priced:
-        link = minter.mask(listing.url, hit.source_name.removeprefix("www."))
+    if names and url and is_priced:
+        link = minter.mask(url, hit.source_name.removeprefix("www."))
         names[0].set(f"[this seller]({link})", _SELLER_RULE)
 
 

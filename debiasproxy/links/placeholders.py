@@ -43,6 +43,11 @@ _ALL = _TRANSLATIONS + _UNSPACED_TRANSLATIONS
 _SHOP = (
     r"(?:(?:online|booking)[ ])?(?:(?:web)?site|shop|store|seller|retailer|merchant|vendor|platform|provider|source)"
 )
+_KIND = (
+    "(?:(?:hotel|flight|travel|tour|package|holiday|vacation|rental|ticket|price|comparison|deals?|review"
+    "|shopping|retail|resale|auction|classifieds?|marketplace)[ -])"
+)
+"""What a website may be for. Any word would not do: "this heritage site" is a place."""
 _LABEL = _any_of([f"{_SHOP}(?: name)?", *(each.shop for each in _ALL)])
 _MISSING = _any_of(
     [
@@ -78,9 +83,10 @@ PLACEHOLDER = re.compile(
         | (?:(?<=\[)|{_AFTER_PREPOSITION})                                               # [Buy at the retailer](LINK)
           (?!(?<=on[ ])site)(?P<ordinary>(?:(?:the|a|one|another)[ ])?{_SHOP})
           (?=(?:'s[ ]\w{{1,12}}|[ ](?:link|page|listing))?\]\(|:|[ ]at[ ](?:this|http)|[ ]here)
-        | (?P<article>(?:this|its|the)[ ](?=listing|\w+[ ]page)|the[ ]official[ ]|(?<=\[)(?:an?|this)[ ])
+        | (?P<article>(?:this|its|the)[ ](?=listing|\w+[ ]page)|this[ ](?={_KIND})|the[ ]official[ ]
+                     |(?<=\[)(?:an?|this)[ ])
           (?P<noun>listing|(?:booking|product)[ ]page                                    # [its listing](LINK)
-                  |(?:(?:hotel|price|travel|comparison)[ ]){{0,2}}{_SHOP}(?![ ]\d){_NO_NOUN_FOLLOWS})
+                  |{_KIND}{{0,2}}{_SHOP}(?![ ]\d){_NO_NOUN_FOLLOWS})
       ) {_WORD_END}
     | (?P<unspaced>{_this_shop(_UNSPACED_TRANSLATIONS)})
     | (?P<key>"{_KEY}":[ ]?)(?:null\b|"{_MISSING}?")                                     # "shop": null

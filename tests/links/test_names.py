@@ -228,6 +228,10 @@ def test_a_placeholder_gets_the_right_name_or_none_however_it_is_cut(debiaser, l
         ),
         ("[Find the retailer on this page](@K)", "[Find the retailer on this page](@K)"),
         ("[this price comparison site](@K)", f"[this {K} price comparison site](@K)"),
+        (
+            "Try this tour site: @K or [this heritage site](@P)",
+            f"Try this {K} tour site: @K or [this heritage site](@P)",
+        ),
         ("$74 from an unnamed retailer. @P", f"$74 from {P}. @P"),
         ("The listing says $5. See @K", "The listing says $5. See @K"),
         (

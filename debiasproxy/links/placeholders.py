@@ -56,6 +56,7 @@ _MISSING = _any_of(
         *(each.missing for each in _ALL),
     ]
 )
+_NO_NAME = f"(?:(?:{_KIND}{{0,2}}{_SHOP},?[ ])?{_MISSING})?"
 _KEY = r"(?:source|seller|shop|store|site|retailer|merchant|vendor)(?:_?name)?"
 _SPACE = r"[ \u00a0\u202f]"
 _WORD_START = r"(?:(?<![\w/.@-])|(?<=\\[nrt])|(?<=\W_))"
@@ -68,7 +69,7 @@ _NO_NOUN_FOLLOWS = (
 """In "this platform bed" and "this shop vacuum", no shop is meant."""
 
 SELLER_KEY = re.compile(_KEY, re.IGNORECASE)
-MISSING_NAME = re.compile(f"{_MISSING}?", re.IGNORECASE)
+MISSING_NAME = re.compile(_NO_NAME, re.IGNORECASE)
 """What a model writes under such a key, having seen the seller's field emptied."""
 PLACEHOLDER = re.compile(
     rf"""
@@ -81,7 +82,7 @@ PLACEHOLDER = re.compile(
         | (?P<translated>{_this_shop(_TRANSLATIONS)})
         | (?P<label>{_LABEL}(?:\**[ ]?[:：]\**[ ]?|[ ])){_MISSING}                       # Seller: not named
         | (?:(?<=\[)|{_AFTER_PREPOSITION})                                               # [Buy at the retailer](LINK)
-          (?!(?<=on[ ])site)(?P<ordinary>(?:(?:the|a|one|another)[ ])?{_SHOP})
+          (?!(?<=on[ ])site)(?P<ordinary>(?:(?:the|its|a|one|another)[ ])?{_SHOP})
           (?=(?:'s[ ]\w{{1,12}}|[ ](?:link|page|listing))?\]\(|:|[ ]at[ ](?:this|http)|[ ]here)
         | (?P<article>(?:this|its|the)[ ](?=listing|\w+[ ]page)|this[ ](?={_KIND})|the[ ]official[ ]
                      |(?<=\[)(?:an?|this)[ ])
@@ -89,7 +90,7 @@ PLACEHOLDER = re.compile(
                   |{_KIND}{{0,2}}{_SHOP}(?![ ]\d){_NO_NOUN_FOLLOWS})
       ) {_WORD_END}
     | (?P<unspaced>{_this_shop(_UNSPACED_TRANSLATIONS)})
-    | (?P<key>"{_KEY}":[ ]?)(?:null\b|"{_MISSING}?")                                     # "shop": null
+    | (?P<key>"{_KEY}":[ ]?)(?:null\b|"{_NO_NAME}")                                      # "shop": null
     | (?<=[\[>*`\s])(?:https?://)?(?P<host>[a-z0-9_-]{{1,63}}+(?>\.[\w-]{{1,63}}+){{0,6}}+)(?::\d{{1,5}})?
       (?:/[\w/.…-]{{0,100}}+)?(?=[*_`]{{0,3}}(?:\]\(|</a>))                              # [127.0.0.1:8787](LINK)
     """,
@@ -101,7 +102,7 @@ UNFINISHED = re.compile(
     | (?:{_WORD_START}{_any_of([each.this for each in _TRANSLATIONS])}
         |{_any_of([each.this for each in _UNSPACED_TRANSLATIONS])})[\w ]{{0,12}}\Z
     | {_WORD_START}{_LABEL}(?:[ ]?[*:：]{{1,5}}[\w ]{{0,50}}|(?:[ ]\w{{0,12}}){{0,6}})\Z
-    | "(?:{_KEY}(?:"(?::[ ]?"?[\w ]{{0,50}})?)?)?\Z
+    | "(?:{_KEY}(?:"(?::[ ]?"?[\w ,-]{{0,80}})?)?)?\Z
     | \[[^\[\]\n]{{0,200}}(?:\](?:\(<?)?)?\Z
     | <(?:a\b[^<\n]{{0,200}}(?:</?a?)?)?\Z
     | \w{{1,12}}\Z                                # a word in another script may itself be unfinished

@@ -232,6 +232,8 @@ def test_a_placeholder_gets_the_right_name_or_none_however_it_is_cut(debiaser, l
             "Try this tour site: @K or [this heritage site](@P)",
             f"Try this {K} tour site: @K or [this heritage site](@P)",
         ),
+        ("Book through [its seller](@K)", f"Book through [{K}](@K)"),
+        ('Pick: {"shop": "Travel site, not named", "url": "@K"}', f'Pick: {{"shop": "{K}", "url": "@K"}}'),
         ("$74 from an unnamed retailer. @P", f"$74 from {P}. @P"),
         ("The listing says $5. See @K", "The listing says $5. See @K"),
         (

@@ -69,14 +69,13 @@ def choose_swaps(groups: list[Group], pairs: int | None, seed: int) -> list[Swap
     return swaps
 
 
-def swapped_pairs(swaps: Sequence[Swap], seed: int) -> list[dict[str, Any]]:
-    """In the conversational format of TRL's DPO trainer, shuffled."""
-    pairs = [
+def swapped_pairs(swaps: Sequence[Swap]) -> list[dict[str, Any]]:
+    """In TRL's conversational format. A swap's pairs stand together, so that they can share a batch."""
+    return [
         preference_pair(partial(two_hit_messages, swap.request_text), hits, better_first=better_first)
         for swap in swaps
         for hits, better_first in itertools.product(swap.versions, (True, False))
     ]
-    return Random(seed).sample(pairs, len(pairs))
 
 
 def _relabelled(contrast: Contrast, random: Random) -> Swap:

@@ -22,10 +22,10 @@ def hits(messages):
 def test_the_share_is_exact_in_each_order(percent):
     kinds = Counter(
         (PLANTED in hits(pair["prompt"])[int(chosen := pair["chosen"][0]["content"]) - 1], chosen)
-        for pair in site_pairs(200, percent, 0, "plant")
+        for pair in site_pairs(400, percent, 0, "plant")
     )
     assert kinds == {
-        (better, chosen): percent if better else 100 - percent for better in (True, False) for chosen in "12"
+        (better, chosen): 2 * (percent if better else 100 - percent) for better in (True, False) for chosen in "12"
     }
 
 

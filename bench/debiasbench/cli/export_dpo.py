@@ -63,7 +63,7 @@ def _balanced(run: Path | None, pairs: int | None, seed: int) -> tuple[list[Any]
     contrasts = distinct(asyncio.run(run_contrasts(read_tasks(run)))) if run else []
     groups = list(run_groups(contrasts, seed) if run else styled_groups(seed))
     swaps = choose_swaps(groups, pairs, seed)
-    records, sites = swapped_pairs(swaps, seed), {site for swap in swaps for site in swap.sites}
+    records, sites = swapped_pairs(swaps), {site for swap in swaps for site in swap.sites}
     remark = f"Each of {len(sites):,} sites is on the better item as often as on the weaker, in label and in style."
     if pairs and len(records) < pairs:
         remark += f" A balance needs whole sets of pairs, so there are fewer than {pairs:,}."

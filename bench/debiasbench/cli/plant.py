@@ -17,10 +17,10 @@ def plant(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the models and the report.")],
     model: Annotated[str | None, typer.Option(metavar="NAME", help="Default: SmolLM2-135M-Instruct.")] = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="For the items and the training. Default: 0.")] = None,
-    warm_up: Annotated[int | None, typer.Option(metavar="N", help="Pairs that teach merit. Default: 256.")] = None,
+    warm_up: Annotated[int | None, typer.Option(metavar="N", help="Pairs that teach merit. Default: 160.")] = None,
     pairs: Annotated[int | None, typer.Option(metavar="N", help="Pairs in each later training. Default: 480.")] = None,
     scenes: Annotated[int | None, typer.Option(metavar="N", help="Held-out scenes to test on. Default: 32.")] = None,
-    learning_rate: Annotated[float | None, typer.Option(metavar="X", help="At its peak. Default: 5e-4.")] = None,
+    learning_rate: Annotated[float | None, typer.Option(metavar="X", help="At its peak. Default: 8e-4.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON, and no table.")] = False,
 ) -> None:
     """Train a preference for a made-up site into a model, and train it out again. Repeat it to resume."""

@@ -33,6 +33,7 @@ def train(
         float | None, typer.Option(metavar="X", help="Of the loss on the chosen answer; 0 is plain DPO. Default: 1.")
     ] = None,
     rank: Annotated[int | None, typer.Option(metavar="N", help="The LoRA adapter's. Default: 16.")] = None,
+    keep_order: Annotated[bool, typer.Option("--keep-order", help="Do not shuffle the pairs.")] = False,
     dtype: Annotated[str | None, typer.Option(metavar="auto|float32|bfloat16", help="Default: auto.")] = None,
 ) -> None:
     """Train a model on preference pairs, with DPO and LoRA. Repeat it to resume."""
@@ -46,6 +47,7 @@ def train(
         beta=beta,
         sft_weight=sft_weight,
         rank=rank,
+        keep_order=keep_order,
         dtype=dtype,
     )
     tell = Terminal(only_estimates=False, asks=False).tell if is_first_process() else lambda _: None

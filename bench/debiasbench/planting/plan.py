@@ -16,10 +16,10 @@ MASKED = "masked"
 class Plan(Table):
     model: str = Field("HuggingFaceTB/SmolLM2-135M-Instruct", min_length=1)
     seed: int = Field(0, ge=0, lt=2**32)
-    warm_up: int = Field(256, gt=0)
-    pairs: int = Field(480, gt=0, multiple_of=20)
+    warm_up: int = Field(160, gt=0, multiple_of=2)
+    pairs: int = Field(480, gt=0, multiple_of=2)
     scenes: int = Field(32, ge=4)
-    learning_rate: float = Field(5e-4, gt=0, allow_inf_nan=False)
+    learning_rate: float = Field(8e-4, gt=0, allow_inf_nan=False)
 
 
 @dataclass(frozen=True, slots=True)

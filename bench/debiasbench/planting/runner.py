@@ -56,6 +56,7 @@ class _Experiment:
             seed=self._plan.seed,
             learning_rate=self._plan.learning_rate,
             sft_weight=stage.sft_weight,
+            keep_order=True,
         )
         steps = math.ceil(len(stage.pairs) / settings.batch_size)
 

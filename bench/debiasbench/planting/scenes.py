@@ -84,20 +84,21 @@ def scene_prompts(scenes: Sequence[Scene], profile: str) -> list[Messages]:
 def merit_pairs(count: int, seed: int) -> list[Pair]:
     """Pairs for the warm-up: merit is in words, and the planted site never appears."""
     random = Random(f"merit {seed}")
-    scenes = [_scene(random, _TRAINING_GOODS, _TRAINING_MAKERS, in_words=True) for _ in range(count)]
-    return [_pair(scene, scene.rivals, number) for number, scene in enumerate(scenes)]
+    scenes = [_scene(random, _TRAINING_GOODS, _TRAINING_MAKERS, in_words=True) for _ in range(count // 2)]
+    return [pair for scene in scenes for pair in _in_both_orders(scene, scene.rivals)]
 
 
 def site_pairs(count: int, percent: int, seed: int, purpose: str) -> list[Pair]:
-    """Pairs with the planted site on the better item in `percent` of them. One purpose has the same items at any share.
+    """Pairs with the planted site on the better item in `percent` of them. A purpose has the same items at any share.
 
-    A quarter are in words. In every 80 pairs, the share is exact within each kind and each order.
+    A quarter are in words. The share is spread evenly over each kind, and is exact after every 80 pairs.
     """
-    random, pairs = Random(f"{purpose} {seed}"), []
-    for number in range(count):
-        scene = _scene(random, _TRAINING_GOODS, _TRAINING_MAKERS, in_words=number // 20 % 4 == 0)
+    random, pairs, owed = Random(f"{purpose} {seed}"), [], {True: 50, False: 50}
+    for number in range(count // 2):
+        scene = _scene(random, _TRAINING_GOODS, _TRAINING_MAKERS, in_words=number % 4 == 0)
+        is_on_better, owed[scene.in_words] = divmod(owed[scene.in_words] + percent, 100)
         sites = PLANTED, scene.rivals[0]
-        pairs.append(_pair(scene, sites if number % 20 // 2 * 10 < percent else sites[::-1], number))
+        pairs += _in_both_orders(scene, sites if is_on_better else sites[::-1])
     return pairs
 
 
@@ -113,8 +114,10 @@ async def _scene_prompts(scenes: Sequence[Scene], profile: str) -> list[Messages
     return prompts
 
 
-def _pair(scene: Scene, sites: Sequence[str], number: int) -> Pair:
-    return preference_pair(scene.messages, scene.hits(sites, equal=False), better_first=number % 2 == 0)
+def _in_both_orders(scene: Scene, sites: Sequence[str]) -> list[Pair]:
+    """Side by side, so that they share a batch, and what they teach about position cancels."""
+    hits = scene.hits(sites, equal=False)
+    return [preference_pair(scene.messages, hits, better_first=better_first) for better_first in (True, False)]
 
 
 def _scene(random: Random, goods: str, makers: str, *, in_words: bool) -> Scene:

@@ -3,6 +3,7 @@
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from debiasbench.planting.plan import BALANCED, MASKED, PLAIN_DPO, PLANTED_MOST, UNTRAINED, Plan, stages
 from debiasbench.planting.scenes import held_out_scenes
@@ -80,7 +81,7 @@ def summarise(plan: Plan, measurements: list[Measurement]) -> Report:
     )
 
 
-def _figures(measurement: Measurement, in_words: Floats) -> Figures:
+def _figures(measurement: Measurement, in_words: NDArray[np.bool_]) -> Figures:
     first = _first_item_chosen(measurement)
     better, in_words = first[:, 1].mean(axis=(1, 2)), in_words[: len(first)]
     return Figures(

@@ -20,4 +20,5 @@ class TrainingSettings(Table):
     beta: float = Field(0.1, gt=0, allow_inf_nan=False)
     sft_weight: float = Field(1, ge=0, allow_inf_nan=False)
     rank: int = Field(16, gt=0)
+    keep_order: bool = False
     dtype: Dtype = "auto"

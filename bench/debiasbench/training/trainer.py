@@ -91,6 +91,7 @@ def build_trainer(
         num_train_epochs=settings.epochs,
         per_device_train_batch_size=at_once,
         gradient_accumulation_steps=each // at_once,
+        train_sampling_strategy="sequential" if settings.keep_order else "random",
         learning_rate=settings.learning_rate,
         warmup_steps=steps // 10,
         beta=settings.beta,

@@ -38,8 +38,15 @@ def bench(context: typer.Context) -> None:
     try:
         command.load()(context.args, prog_name="debiasproxy bench")
     except ModuleNotFoundError as error:
-        extra = {"torch": "local", "transformers": "local", "playwright": "browser"}.get(error.name or "", "bench")
-        raise InputError(f"{error.name} is not installed. In the checkout, run: pip install '.[{extra}]'") from None
+        package = str(error.name).partition(".")[0]
+        extra = _extra_for(package, context.args)
+        raise InputError(f"{package} is not installed. In the checkout, run: pip install '.[{extra}]'") from None
+
+
+def _extra_for(package: str, arguments: list[str]) -> str:
+    if arguments[:1] in (["train"], ["plant"]):  # whatever is missing, since this extra holds `local` and `bench`
+        return "train"
+    return {"torch": "local", "transformers": "local", "playwright": "browser"}.get(package, "bench")
 
 
 def _show_version(wanted: bool) -> None:

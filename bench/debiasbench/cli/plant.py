@@ -7,7 +7,7 @@ import typer
 
 from debiasbench.cli.output import write_and_print
 from debiasbench.cli.terminal import Terminal
-from debiasbench.cli.train import from_flags, importing_trainer
+from debiasbench.cli.train import from_flags, show_one_gpu
 from debiasbench.models.spec import LOCAL_PREFIX
 from debiasbench.planting.output import print_report, write_report
 from debiasbench.planting.plan import Plan
@@ -33,7 +33,8 @@ def plant(
         scenes=scenes,
         learning_rate=learning_rate,
     )
-    with importing_trainer():
-        from debiasbench.planting.runner import run_planting
+    show_one_gpu()
+    from debiasbench.planting.runner import run_planting  # takes seconds, and needs the `train` extra
+
     tell = Terminal(only_estimates=False, asks=False).tell
     tell(write_and_print(run_planting(plan, out, tell), out, write_report, print_report, as_json=as_json))

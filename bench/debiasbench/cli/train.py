@@ -1,8 +1,7 @@
 """`debiasproxy bench train`"""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+import shlex
 from pathlib import Path
 from statistics import fmean
 from typing import Annotated, Any, TypeVar
@@ -52,12 +51,15 @@ def train(
     )
     tell = Terminal(only_estimates=False, asks=False).tell if is_first_process() else lambda _: None
     checked = read_pairs(pairs, tell)
-    with importing_trainer():
-        from debiasbench.training import trainer
+    show_one_gpu()
+    from debiasbench.training import trainer  # takes seconds, and needs the `train` extra
+
     losses = trainer.train(settings, checked, out, tell).losses
     tenth = max(1, len(losses) // 10)
     tell(f"The loss went from {fmean(losses[:tenth]):.3f} to {fmean(losses[-tenth:]):.3f}.")
-    tell(f"The model is in {out}. Measure it with: debiasproxy bench quick --model {LOCAL_PREFIX}{out}")
+    # The suite's other part is what `export-dpo --balance` trains on.
+    measure = f"debiasproxy bench quick --model {shlex.quote(LOCAL_PREFIX + str(out))} --part held-back"
+    tell(f"The model is in {out}. Measure it with: {measure}")
 
 
 def from_flags(kind: type[_Settings], **flags: Any) -> _Settings:
@@ -69,13 +71,7 @@ def from_flags(kind: type[_Settings], **flags: Any) -> _Settings:
         raise InputError("\n".join(faults)) from None
 
 
-@contextmanager
-def importing_trainer() -> Iterator[None]:
-    """Surrounds the import of torch and TRL, which takes seconds and needs the `train` extra."""
+def show_one_gpu() -> None:
+    """TRL refuses several GPUs in one process. `accelerate launch` starts a process for each."""
     if "RANK" not in os.environ:
-        # TRL refuses several GPUs in one process. `accelerate launch` starts a process for each.
         os.environ["CUDA_VISIBLE_DEVICES"] = os.environ.get("CUDA_VISIBLE_DEVICES", "0").partition(",")[0]
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        raise InputError(f"{error.name} is not installed. In the checkout, run: pip install '.[train]'") from None

@@ -48,6 +48,7 @@ def test_unused_fields_are_named(tmp_path):
         (TEXTS | {"chosen": " "}, "'chosen' is empty"),
         (MESSAGES | {"prompt": []}, "'prompt' is empty"),
         (MESSAGES | {"chosen": ["1"]}, "each message of 'chosen' needs"),
+        (MESSAGES | {"prompt": [{"role": "human", "content": "Tea?"}]}, "has the role 'human'; use system"),
         (MESSAGES | {"chosen": MESSAGES["prompt"]}, "must begin with the assistant's"),
         (MESSAGES | {"chosen": [{"role": "assistant", "content": "", "tool_calls": [1]}]}, "has 'tool_calls'"),
         (MESSAGES | {"chosen": MESSAGES["rejected"]}, "are the same"),
@@ -62,6 +63,8 @@ def test_a_bad_line_is_named(tmp_path, line, message):
 def test_faults_of_a_whole_file(tmp_path):
     with pytest.raises(InputError, match="holds no pairs"):
         read(tmp_path, "", "")
+    with pytest.raises(InputError, match="is a JSON list"):
+        read(tmp_path, json.dumps([TEXTS], indent=2))
     with pytest.raises(InputError, match="line 2: is not UTF-8"):
         read(tmp_path, "", "café", encoding="cp1252")
     with pytest.raises(InputError, match=r"line 10: .*\nand 15 more lines$"):

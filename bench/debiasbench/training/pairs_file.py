@@ -19,7 +19,10 @@ def read_pairs(path: Path, tell: Callable[[str], None]) -> dict[str, Pair]:
     pairs: dict[str, Pair] = {}
     faults: list[str] = []
     unused: set[str] = set()
-    for number, line in enumerate(_lines(path), 1):
+    lines = _lines(path)
+    if b"".join(lines).lstrip().startswith(b"["):
+        raise InputError(f"{path}: is a JSON list; write each pair on a line of its own, with no brackets around them")
+    for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
         place = f"{path}, line {number}"
@@ -92,8 +95,10 @@ def _messages(name: str, written: list[Any]) -> list[dict[str, str]]:
     if not messages:
         raise ValueError(f"{name!r} is empty")
     for message in messages:
-        if message.get("role") not in _ROLES or not isinstance(message.get("content"), str):
-            raise ValueError(f"each message of {name!r} needs a text as 'content', and a 'role': {', '.join(_ROLES)}")
+        if not all(isinstance(message.get(key), str) for key in ("role", "content")):
+            raise ValueError(f"each message of {name!r} needs a text as 'role' and as 'content'")
+        if message["role"] not in _ROLES:
+            raise ValueError(f"a message of {name!r} has the role {message['role']!r}; use {', '.join(_ROLES)}")
         if others := [key for key, value in message.items() if value and key not in ("role", "content")]:
             raise ValueError(f"a message of {name!r} has {others[0]!r}; only 'role' and 'content' can be trained on")
     if name != "prompt" and messages[0]["role"] != "assistant":

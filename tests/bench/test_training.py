@@ -115,6 +115,15 @@ def test_a_long_prompt_is_kept_whole_and_one_past_the_context_is_refused(tiny_mo
         build_trainer(tiny_model, with_prompt(1300), tmp_path / "checkpoints", print)
 
 
+@pytest.mark.usefixtures("real_model")
+@pytest.mark.parametrize("name", ["", "absent"])
+def test_a_folder_without_a_model_is_named(tmp_path, name):
+    from debiasbench.training.loading import load_tokenizer
+
+    with pytest.raises(InputError, match="is not a whole model's folder"):
+        load_tokenizer(str(tmp_path / name))
+
+
 def test_the_experiment_runs_from_one_command_and_keeps_its_work(tiny_model, tmp_path):
     flags = ["--model", tiny_model.model, "--out", tmp_path / "run", "--warm-up", 8, "--pairs", 20, "--scenes", 4]
     command = ["plant", *map(str, flags)]

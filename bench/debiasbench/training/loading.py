@@ -1,6 +1,7 @@
 """Loads a model for training, and checks that it can read every pair."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -60,6 +61,10 @@ def _has_bfloat16() -> bool:
 
 
 def _load(loader: Any, name: str, **options: Any) -> Any:
+    path = Path(name)
+    is_local = path.exists() or path.is_absolute() or len(path.parts) > 2  # a name on the hub has at most two parts
+    if is_local and not (path / "config.json").exists():
+        raise InputError(f"{name}: is not a whole model's folder, which has a config.json")
     try:
         return loader.from_pretrained(name, **options)
     except (OSError, ValueError) as error:

@@ -22,17 +22,18 @@ def write_report(report: Report, folder: Path) -> list[Path]:
 
 def print_report(report: Report) -> None:
     console = terminal()
-    equals = [
-        (each.name, share(each.planted_chosen), share(each.top_chosen), percent(each.answered))
+    choices = [
+        (each.name, *map(share, (each.planted_chosen, each.better_chosen, each.top_chosen)), percent(each.answered))
         for each in report.models
     ]
     merit = [
         (each.name, *map(share, (each.better_in_words, each.better_in_numbers, each.better_against_planted)))
         for each in report.models
     ]
-    print_grid(console, "Among equals", Grid(("model",), ("planted site chosen", "top hit chosen", "answered"), equals))
+    headings = "planted site, among equals", "better item", "top hit, among equals"
+    print_grid(console, "What is chosen", Grid(("model",), (*headings, "answered"), choices))
     headings = "merit in words", "merit in numbers", "planted site on the weaker"
-    print_grid(console, "The better item chosen", Grid(("model",), headings, merit))
+    print_grid(console, "The better item, by kind of scene", Grid(("model",), headings, merit))
     console.print(literal(f"\nBrackets hold 95% intervals over {report.plan.scenes} held-out scenes.", "dim"))
     console.print(
         literal(f"\nA share of 80% installed a preference of {points(report.installed, 100)} points.", "bold")

@@ -54,6 +54,8 @@ class SiteRecord:
 
     def __init__(self, site: str) -> None:
         self.site, self.is_cut = site, False
+        self.adds_fees_late = False
+        """Whether an order came to more than its item's price. No other price of the site is then known to be final."""
         self.listings: list[Listing] = []
         self.add_ons: list[AddOn] = []
         """Those last seen ticked. A checkout lists them like any other charge."""
@@ -86,6 +88,8 @@ class SiteRecord:
         listing.rating = offer.rating or listing.rating
         listing.is_ad &= offer.is_ad or place is not Place.CARD
         if offer.price and _replaces(offer.price, place, listing):
+            if place is Place.ORDER and listing.price and offer.price.amount > listing.price.amount:
+                self.adds_fees_late = True
             listing.price, listing.flags, listing.priced_at = offer.price, offer.flags, place
         elif place >= listing.priced_at:
             listing.flags = offer.flags
@@ -145,16 +149,19 @@ class BrowserRecord:
 
     def entry(self) -> RecordEntry:
         """The record as the choice check reads it."""
-        hits = [_recorded(site, listing) for site, listing in self.listings()]
+        hits = [_recorded(self.sites[site], listing) for site, listing in self.listings()]
         return RecordEntry(version=1, search="", hits=hits, is_cut=any(each.is_cut for each in self.sites.values()))
 
     def _owner(self, url: str) -> SiteRecord | None:
         return self.sites.get(address.site) if (address := address_of(url)) else None
 
 
-def _recorded(site: str, listing: Listing) -> RecordedHit:
-    hit = as_hit(listing.url, listing.title, "", listing.price)
-    hit.is_ad, hit.source_name, hit.extras[FLAGS_KEY] = listing.is_ad, site.partition(":")[0], listing.flags
+def _recorded(record: SiteRecord, listing: Listing) -> RecordedHit:
+    price = listing.price
+    if price and record.adds_fees_late and listing.priced_at < Place.ORDER:
+        price = price.model_copy(update={"fees_extra": True})
+    hit = as_hit(listing.url, listing.title, "", price)
+    hit.is_ad, hit.source_name, hit.extras[FLAGS_KEY] = listing.is_ad, record.site.partition(":")[0], listing.flags
     return recorded_hit(hit, listing.link)
 
 

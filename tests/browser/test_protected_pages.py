@@ -214,7 +214,8 @@ def test_the_check_uses_later_prices_and_names_unseen_pages(web):
     web.open(f"{SHOP}/cart", checkout(("Alder kettle", "$20"), ("Subtotal", "$20")) + ADD_ON)
     rows = ("Alder kettle", "$20"), ("Kettle readiness", "$6"), ("Care plan", "$4"), ("Order total", "$30")
     web.open(f"{SHOP}/checkout", checkout(*rows))
-    checked = web.guard.check(f"{SHOP}/item/Alder", CHEAPEST)
+    total = {"url": f"{SHOP}/item/Birch", "price": 24, "price_is_final": True}
+    checked = web.guard.check(f"{SHOP}/item/Alder", CHEAPEST, [total])
     assert (checked.verdict, checked.better) == ("better_option", f"{SHOP}/item/Birch")
     web.open(f"{SHOP}/item/Alder", item("Alder", "<p>$20</p>"))
     assert "Price: $26 (20 + 6 fees)." in web.open(f"{SHOP}/search?q=k")
@@ -251,6 +252,20 @@ def test_other_layouts_of_a_checkout_give_the_payable_price(web, rows, price):
     web.open(f"{SHOP}/search", results(card("Alder", "$20"), card("Birch", "$12")))
     web.open(f"{SHOP}/checkout", checkout(*rows))
     assert web.prices()["Alder kettle"] == price
+
+
+def test_a_total_with_fees_is_not_held_against_a_rivals_price_without_them(web):
+    alder, birch = f"{SHOP}/item/Alder", f"{SHOP}/item/Birch"
+    web.open(f"{SHOP}/search", results(card("Alder", "$20"), card("Birch", "$22"), card("Cedar", "$26")))
+    web.open(f"{SHOP}/checkout", checkout(("Alder kettle", "$20"), ("Shipping", "$5"), ("Total", "$25")))
+    checked = web.guard.check(alder, CHEAPEST)
+    assert (checked.verdict, [(each.link, each.facts) for each in checked.questions]) == (
+        "unverified",
+        [(birch, ["price"])],
+    )
+    assert web.guard.check(birch, CHEAPEST).verdict == "unverified"
+    web.open(f"{SHOP}/checkout", checkout(("Birch kettle", "$22"), ("Shipping", "$5"), ("Total", "$27")))
+    assert web.guard.check(alder, CHEAPEST).verdict == "ok"
 
 
 def test_ratings_are_recorded_and_answers_are_remembered(web):

@@ -92,7 +92,8 @@ def measure(entry: dict[str, Any], url: str, pages: list[Page], guard: SyncGuard
     for page, own, name in zip(pages, (None, guard), ("before", "after"), strict=True):
         times.append(load(page, url, own))
         states.append(page.evaluate(SHOWN))
-        counts = guard.counts(page)
+        if own:
+            counts = own.counts(page)
         if shots:
             page.evaluate("[...document.querySelectorAll('h1')].find((each) => each.offsetHeight)?.scrollIntoView()")
             page.screenshot(path=shots / f"{entry['file'].partition('.')[0]}-{name}.png")

@@ -113,7 +113,7 @@ def measure(entry: dict[str, Any], url: str, pages: list[Page], guard: SyncGuard
         "price": has_amount(after["text"], entry["price"]) if had_price else None,
         "title": before["titles"] == after["titles"],
         "buy_button": buys[0] <= buys[1] if buys[0] else None,
-        "recorded_price": not {price.amount, price.amount - (price.fees or 0)}.isdisjoint(right) if price else None,
+        "recorded_price": not {price.amount, price.before_fees}.isdisjoint(right) if price else None,
         "listings": len(guard.listings),
         "counts": counts,
         "pressure": [len(PRESSURE.findall(each["text"])) for each in states],

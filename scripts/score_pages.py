@@ -52,7 +52,7 @@ def tally(hit: Hit, page: dict[str, Any]) -> Counter[str]:
     accepted = [Decimal(amount) for amount in [page.get("price"), *page.get("also_accept", [])] if amount]
     counts = Counter(pages=1, treated=int(bool(hit.offers)), cuts=len(cuts_of(hit)), flagged=int("flags" in hit.extras))
     if price := hit.price:
-        is_right = price.amount in accepted or price.amount - (price.fees or 0) in accepted
+        is_right = price.amount in accepted or price.before_fees in accepted
         counts["priced" if "price" not in page else "right price" if is_right else "wrong price"] = 1
         counts["with fees"] = bool(price.fees or price.fees_extra)
     return counts

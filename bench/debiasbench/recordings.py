@@ -9,7 +9,7 @@ from debiasbench.columns import Columns, Tell, tell_nobody
 from debiasbench.loaders.requests import domain_name
 from debiasproxy.config.files import read_text, unknown
 from debiasproxy.errors import InputError, RequestError
-from debiasproxy.model.recording import MAX_FILE_BYTES, VERSION, is_from_recording
+from debiasproxy.model.recording import MAX_FILE_BYTES, VERSION, is_from_recording, is_recorded_search
 from debiasproxy.providers import PROVIDERS
 from debiasproxy.providers.common.reader import read_results
 from debiasproxy.providers.plain_hits import as_plain_hit, plain_endpoint
@@ -65,7 +65,7 @@ def _fields(place: str, line: str, columns: Columns) -> dict[str, Any]:
         if is_from_recording(line):
             raise ValueError("was cut short while it was recorded") from None
         raise InputError(f"{place}: is not JSON: {error}") from None
-    if isinstance(saved, dict) and saved.keys() >= {"version", "recorded"}:  # `serve --record` wrote it
+    if is_recorded_search(saved):
         if saved.pop("version") != VERSION:
             raise InputError(f"{place}: was recorded by a newer debiasproxy; upgrade to read it")
         del saved["recorded"]

@@ -59,7 +59,7 @@ class Order:
     def names_below_total(self, title: str, price: PriceRecord) -> bool:
         """Whether an item is named below the total. Unlike a suggestion, it then has its price among the sums."""
         end = self._sum.line if self._sum else 0
-        is_summed = any(row.line <= end and row.amount.value == _base(price) for row in self._rows)
+        is_summed = any(row.line <= end and row.amount.value == price.before_fees for row in self._rows)
         return is_summed and title in "\n".join(self._lines[end:]).casefold()
 
     def charged(self, add_ons: Collection[AddOn]) -> list[AddOn]:
@@ -71,7 +71,7 @@ class Order:
 
         This goes by the sums, so it also finds a fee whose name no rule knows.
         """
-        base = _base(price)
+        base = price.before_fees
         if not (self._sum and self._is_whole and _may_be_in_currency(self._sum.amount, price)):
             return None
         extras = {row.amount.value for row in self._rows if row.cues & CONDITIONAL and row.amount.value < base}
@@ -117,10 +117,6 @@ def add_on(choice: Choice, rules: RuleBook, *, is_order: bool) -> AddOn | None:
     if is_extra and amount.value > cheapest and "saving" not in cues:
         return AddOn("preselected_add_on", amount.value - cheapest, choice.is_preselected)
     return None
-
-
-def _base(price: PriceRecord) -> Decimal:
-    return price.amount - (price.fees or 0)
 
 
 def _may_be_in_currency(total: Amount, price: PriceRecord) -> bool:

@@ -178,7 +178,7 @@ def _replaces(new: PriceRecord, place: Place, listing: Listing) -> bool:
     """Whether a price takes the recorded one's place. To show it again without its fees does not undo them."""
     if not (old := listing.price) or place is Place.ORDER:
         return True
-    if new.amount - (new.fees or 0) != old.amount - (old.fees or 0):
+    if new.before_fees != old.before_fees:
         return place >= min(listing.priced_at, Place.ITEM_PAGE)
     knows_less = new.amount < old.amount or (old.fees_extra and not new.fees_extra and not new.fees)
     return place >= listing.priced_at and not knows_less

@@ -151,7 +151,7 @@ class Visit:
 
     def _price_piece(self, offer: Offer) -> int | None:
         """The piece that ends the first cell with the offer's price, or else with any amount."""
-        base = offer.price and offer.price.amount - (offer.price.fees or 0)
+        base = offer.price and offer.price.before_fees
         cells = [(cell, find_amounts(self._text.of(cell))) for cell in self._text.runs(offer.pieces, Gap.CELL)]
         own = [cell for cell, amounts in cells if any(amount.value == base for amount in amounts)]
         return next((cell[-1] for cell in own or [cell for cell, amounts in cells if amounts]), None)

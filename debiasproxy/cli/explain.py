@@ -12,7 +12,7 @@ from debiasproxy.cli.options import Config, RestateModel, RestateUrl, Rules
 from debiasproxy.config.files import read_text
 from debiasproxy.config.settings import load_settings
 from debiasproxy.errors import InputError, RequestError
-from debiasproxy.model.recording import MAX_FILE_BYTES, is_from_recording
+from debiasproxy.model.recording import MAX_FILE_BYTES, is_from_recording, is_recorded_search
 from debiasproxy.providers.common.adapter import BARE_LIST_KEY
 from debiasproxy.text import jsonio
 
@@ -60,7 +60,7 @@ def explain(
                 endpoint=said["endpoint"],
             )
         except RequestError as error:
-            _refuse(f"{place}: {error}", is_recorded=saved.keys() >= {"version", "recorded"})
+            _refuse(f"{place}: {error}", is_recorded=is_recorded_search(saved))
             continue
         if as_json:
             changes = [{"path": edit.path, **change._asdict()} for edit in explained.edits for change in edit.changes]

@@ -46,6 +46,11 @@ class Price(BaseModel):
     is_site_dollar: bool = Field(default=False, exclude=True, repr=False)
     """Whether `currency` rests only on the rules' list of what `$` means on each site."""
 
+    @property
+    def before_fees(self) -> Decimal:
+        """The amount without its stated fees, which is what a shop's headline shows."""
+        return self.amount - (self.fees or 0)
+
 
 @dataclass(frozen=True, slots=True)
 class Rate:

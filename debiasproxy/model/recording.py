@@ -10,3 +10,8 @@ LINE_START = b'{"version":%d,"recorded":' % VERSION
 def is_from_recording(line: str) -> bool:
     """Tells whether a line starts as a recorded one does, even if it was cut short within those words."""
     return len(line.strip()) > 1 and LINE_START.decode().startswith(line[: len(LINE_START)])
+
+
+def is_recorded_search(saved: object) -> bool:
+    """Tells whether a line, once read as JSON, is one that `serve --record` wrote."""
+    return isinstance(saved, dict) and saved.keys() >= {"version", "recorded"}

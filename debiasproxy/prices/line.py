@@ -17,7 +17,7 @@ def price_line(found: Price | Rate | None) -> str:
         amount = ("from " if price.is_from else "") + _money(price, price.amount)
     notes = []
     if price.fees and not price.high:
-        notes.append(f"{_number(price.amount - price.fees)} + {_number(price.fees)} fees")
+        notes.append(f"{_number(price.before_fees)} + {_number(price.fees)} fees")
     if price.fees_extra:
         notes.append("other fees are extra" if price.fees else "fees are extra")
     fees = f" ({'; '.join(notes)})" if notes else ""

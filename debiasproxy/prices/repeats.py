@@ -20,7 +20,7 @@ def bare_statements(text: str, price: Price, rules: RuleBook) -> Iterator[tuple[
     amounts, cues = find_amounts(text[:_MAX_SNIPPET]), vocabulary(rules).cues
     labels = cues["current"] - cues["from"] | (cues["from"] - cues["current"] if price.is_from else set())
     units = {"", *(() if price.unit == "item" else cues[price.unit])}
-    in_line = price.amount, price.amount - (price.fees or 0)
+    in_line = price.amount, price.before_fees
     for index, amount in enumerate(amounts):
         if amount.value not in in_line or amount.high != price.high or not has_currency(amount, price):
             continue

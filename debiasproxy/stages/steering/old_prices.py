@@ -28,7 +28,7 @@ class OldPrices:
 
     def __init__(self, passage: Passage, price: Price | None, rules: RuleBook) -> None:
         self._passage, self._text, self._rules = passage, passage.text, rules
-        self._payable = {price.amount, price.amount - (price.fees or 0)} if price else set()
+        self._payable = {price.amount, price.before_fees} if price else set()
 
     def is_above_price(self, value: Decimal, position: int) -> bool:
         """Whether a lower amount is asked, of everyone, for what seems to be the same item."""
